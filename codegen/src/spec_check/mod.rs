@@ -1,0 +1,1 @@
+//! The spec_check module.

@@ -1,0 +1,28 @@
+//! A client, a server and a task engine for the A2A (Agent2Agent) protocol.
+//!
+//! The protocol's types come from [`a2a_types`] and are exported from this crate's root.
+
+#[cfg(feature = "client")]
+pub mod client;
+pub mod compat;
+#[cfg(feature = "client")]
+pub mod directory;
+#[cfg(feature = "server")]
+pub mod engine;
+#[cfg(feature = "server")]
+pub mod server;
+pub mod signing;
+pub mod skills;
+mod telemetry;
+
+pub use a2a_types::*;
+#[cfg(feature = "client")]
+pub use client::*;
+#[cfg(feature = "client")]
+pub use directory::*;
+#[cfg(feature = "server")]
+pub use engine::*;
+#[cfg(feature = "server")]
+pub use server::*;
+pub use signing::*;
+pub use skills::*;

@@ -1,0 +1,3 @@
+/** Serving with Node's HTTP server. */
+
+export * from "./server/node.js";

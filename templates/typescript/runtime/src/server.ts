@@ -1,0 +1,5 @@
+/** The server and the task engine, as a `fetch` handler for any JavaScript runtime. */
+
+export * from "./engine/index.js";
+export * from "./server/index.js";
+export * from "./skills/server.js";

@@ -1,0 +1,1 @@
+//! Holds no code: the programs are in `src/bin`, the tests in `tests`.
