@@ -1,0 +1,46 @@
+"""Fixtures that any test may use."""
+
+import pytest
+
+from support import LANGUAGES, Postgres, WebhookReceiver, official_agent, scripted_agent
+
+
+@pytest.fixture(scope="session", params=LANGUAGES)
+def language(request):
+    """Runs a test once for each runtime."""
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def agent(language):
+    """The scripted agent with its default settings, shared between tests."""
+    with scripted_agent(language) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def official_1_0():
+    """The scripted agent on the official SDK for A2A 1.0."""
+    with official_agent("1.0") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def official_0_3():
+    """The scripted agent on the official SDK for A2A 0.3."""
+    with official_agent("0.3") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A shared cluster. A test that stops the server opens a `Postgres` of its own."""
+    with Postgres() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def webhook():
+    """A webhook receiver that has been sent nothing yet."""
+    with WebhookReceiver() as receiver:
+        yield receiver
