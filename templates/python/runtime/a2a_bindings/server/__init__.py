@@ -1,1 +1,24 @@
-__all__: list[str] = []
+"""Serves a `Service` over JSON-RPC and HTTP+JSON, as an ASGI application."""
+
+from .access import Caller, Identity, PresentedCredential, Verifier
+from .api_keys import ApiKeyVerifier
+from .app import Server, ServerOptions
+from .call import CallContext
+from .jwt import JwtVerifier
+from .serving import listen, serve
+from .service import Service
+
+__all__ = [
+    "ApiKeyVerifier",
+    "CallContext",
+    "Caller",
+    "Identity",
+    "JwtVerifier",
+    "PresentedCredential",
+    "Server",
+    "ServerOptions",
+    "Service",
+    "Verifier",
+    "listen",
+    "serve",
+]

@@ -1,0 +1,217 @@
+"""Enforces the security requirements of a card."""
+
+import logging
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..errors import A2AError, PermissionDeniedError, UnauthenticatedError
+from ..types import AgentCard, SecurityRequirement, SecurityScheme
+from .exchange import Exchange
+
+logger = logging.getLogger(__package__)
+
+
+@dataclass(frozen=True, slots=True)
+class PresentedCredential:
+    """What a request holds for one security scheme."""
+
+    value: str = field(repr=False)
+    """The API key, or what follows the scheme in `Authorization`. Empty for mutual TLS."""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The request's headers, by lower-case name."""
+    scope: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """The ASGI scope, with whatever the server or a middleware has put there."""
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """Whom a verifier found a credential to belong to."""
+
+    subject: str
+    issuer: str | None = None
+    """Who vouches for the subject. The same subject from another issuer is another caller."""
+    scopes: Set[str] = frozenset()
+    claims: Mapping[str, Any] = field(default_factory=dict)
+
+
+Verifier = Callable[[PresentedCredential], Awaitable[Identity | None]]
+"""Checks a credential, and returns None to refuse it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """An authenticated caller."""
+
+    id: str
+    """The scheme, issuer and subject together, such as `apiKey:ann`. It owns the caller's tasks."""
+    subject: str = ""
+    """The name that the verifier gave, such as `ann`. Two schemes may give the same one."""
+    scopes: Set[str] = frozenset()
+    claims: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class _Scheme:
+    verify: Verifier
+    find: Callable[[Exchange], str | None]
+    challenge: str | None
+    hint: str
+
+
+class Access:
+    """A card's security schemes and requirements, checked against the verifiers at start-up."""
+
+    def __init__(self, card: AgentCard, verifiers: Mapping[str, Verifier]) -> None:
+        declared = card.security_schemes
+        of_skills = [each for skill in card.skills for each in skill.security_requirements]
+        required = {
+            name for each in card.security_requirements + of_skills for name in each.schemes
+        }
+        if unknown := (required | verifiers.keys()) - declared.keys():
+            raise ValueError(
+                f"the security scheme {min(unknown)!r} is required or has a verifier, "
+                "but the card's securitySchemes does not declare it"
+            )
+        if unchecked := declared.keys() - verifiers.keys():
+            name = min(unchecked)
+            raise ValueError(
+                f"the card declares the security scheme {name!r}, but nothing verifies it: "
+                f"pass verifiers={{{name!r}: ...}}"
+            )
+        if declared and not required:
+            logger.warning("the card has no securityRequirements, so anonymous callers are served")
+        self.requirements = card.security_requirements
+        self.schemes = {name: _scheme(declared[name], verifiers[name]) for name in sorted(declared)}
+        challenges = dict.fromkeys(scheme.challenge for scheme in self.schemes.values())
+        self.challenge = ", ".join(filter(None, challenges)).encode()
+
+
+class Credentials:
+    """The credentials of one request. Each is verified at most once, when first needed."""
+
+    __slots__ = ("_access", "_exchange", "_refused", "_verified")
+
+    def __init__(self, access: Access, exchange: Exchange) -> None:
+        self._access = access
+        self._exchange = exchange
+        self._verified: dict[str, Identity | None] = {}
+        self._refused = False
+
+    async def authenticate(self) -> Caller | None:
+        """Enforces the card's own requirements. Returns None for an anonymous caller."""
+        requirements = self._access.requirements
+        if identities := await self._satisfy(requirements):
+            return _caller(identities)
+        if not admits_anyone(requirements):
+            raise self._refusal(requirements)
+        for name in self._access.schemes:
+            if identity := await self._identify(name):
+                return _caller({name: identity})
+        # A caller with an expired token must hear so, rather than find its tasks gone.
+        if self._refused:
+            raise self._refusal(requirements)
+        return None
+
+    async def require(self, requirements: Sequence[SecurityRequirement]) -> None:
+        """Raises unless one of the requirements is met."""
+        if not admits_anyone(requirements) and not await self._satisfy(requirements):
+            raise self._refusal(requirements)
+
+    async def _satisfy(self, requirements: Iterable[SecurityRequirement]) -> dict[str, Identity]:
+        for requirement in requirements:
+            identities: dict[str, Identity] = {}
+            for name, scopes in requirement.schemes.items():
+                identity = await self._identify(name)
+                if identity and all(scope in identity.scopes for scope in scopes.list):
+                    identities[name] = identity
+            if identities and len(identities) == len(requirement.schemes):
+                return identities
+        return {}
+
+    async def _identify(self, name: str) -> Identity | None:
+        if name in self._verified:
+            return self._verified[name]
+        identity = None
+        scheme = self._access.schemes.get(name)
+        if scheme and (value := scheme.find(self._exchange)) is not None:
+            presented = PresentedCredential(value, self._exchange.headers, self._exchange.scope)
+            identity = await scheme.verify(presented)
+            self._refused |= identity is None and value != ""
+        self._verified[name] = identity
+        return identity
+
+    def _refusal(self, requirements: Sequence[SecurityRequirement]) -> A2AError:
+        alternatives = [each.schemes for each in requirements if each.schemes]
+        for schemes in alternatives:
+            if all(self._verified.get(name) for name in schemes):
+                scopes = sorted({scope for scopes in schemes.values() for scope in scopes.list})
+                return PermissionDeniedError(f"These scopes are required: {', '.join(scopes)}")
+        if self._refused:
+            return UnauthenticatedError("The credentials were not accepted")
+        hints = {name: scheme.hint for name, scheme in self._access.schemes.items()}
+        wanted = (" and ".join(hints.get(name, name) for name in sorted(s)) for s in alternatives)
+        return UnauthenticatedError(f"Authentication is required: send {', or '.join(wanted)}")
+
+
+def admits_anyone(requirements: Sequence[SecurityRequirement]) -> bool:
+    """Whether a caller with no credentials meets the requirements."""
+    return not requirements or any(not requirement.schemes for requirement in requirements)
+
+
+def _caller(identities: Mapping[str, Identity]) -> Caller:
+    ordered = sorted(identities.items())
+    return Caller(
+        id=",".join(_qualified(name, identity) for name, identity in ordered),
+        subject=ordered[0][1].subject,
+        scopes=frozenset(scope for _, identity in ordered for scope in identity.scopes),
+        claims={key: value for _, identity in ordered for key, value in identity.claims.items()},
+    )
+
+
+def _qualified(scheme: str, identity: Identity) -> str:
+    # Stores keep this text, so it is the same in every language.
+    issuer = [identity.issuer] if identity.issuer else []
+    return ":".join(
+        piece.replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
+        for piece in (scheme, *issuer, identity.subject)
+    )
+
+
+def _scheme(declared: SecurityScheme, verify: Verifier) -> _Scheme:
+    if key := declared.api_key_security_scheme:
+        location = key.location.lower()
+        hint = f"an API key in the {location} {key.name}"
+        return _Scheme(verify, _api_key_finder(location, key.name), 'ApiKey realm="a2a"', hint)
+    if declared.mtls_security_scheme:
+        return _Scheme(verify, lambda _: "", None, "a client certificate")
+    http = declared.http_auth_security_scheme
+    word = http.scheme.capitalize() if http else "Bearer"
+    if not (word.isascii() and word.replace("-", "").isalnum()):
+        raise ValueError(f"{word!r} is not the name of an HTTP authentication scheme")
+
+    def find(exchange: Exchange) -> str | None:
+        given, _, value = exchange.headers.get("authorization", "").partition(" ")
+        return (value.strip() or None) if given.capitalize() == word else None
+
+    return _Scheme(verify, find, f'{word} realm="a2a"', f"the header Authorization: {word}")
+
+
+def _api_key_finder(location: str, name: str) -> Callable[[Exchange], str | None]:
+    header = name.lower()
+    match location:
+        case "header":
+            return lambda exchange: exchange.headers.get(header) or None
+        case "query":
+            return lambda exchange: exchange.query.get(name) or None
+        case "cookie":
+            return lambda exchange: _cookie(exchange.headers.get("cookie", ""), name) or None
+    raise ValueError(f"an API key's location is header, query or cookie, not {location!r}")
+
+
+def _cookie(header: str, name: str) -> str | None:
+    for pair in header.split(";"):
+        key, _, value = pair.partition("=")
+        if key.strip() == name:
+            return value.strip().strip('"')
+    return None

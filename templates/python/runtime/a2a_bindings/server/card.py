@@ -1,0 +1,71 @@
+"""The Agent Card as the server publishes it."""
+
+from functools import lru_cache
+from hashlib import sha256
+
+from pydantic_core import to_json
+
+from .. import compat
+from ..protocol import HTTP_JSON_BINDING, JSONRPC_BINDING, PROTOCOL_VERSION
+from ..signing import SigningKey, sign_card
+from ..types import AgentCard, AgentInterface
+from .exchange import Exchange, Headers
+
+_MAX_AGE_SECONDS = 300
+
+
+class CardPublisher:
+    """Fills in a card's interfaces, signs it and serves it."""
+
+    def __init__(
+        self, card: AgentCard, public_url: str | None, signing_key: SigningKey | None, legacy: bool
+    ) -> None:
+        if signing_key is not None and public_url is None:
+            # Otherwise anyone could get a signature on a card that points at their own host.
+            raise ValueError("a signed card needs a fixed address: set PUBLIC_URL or public_url")
+        self._card = card
+        self._public_url = public_url
+        self._signing_key = signing_key
+        self._legacy = legacy
+        self._document = lru_cache(maxsize=16)(self._render)
+        if public_url is not None:
+            self._document(public_url)
+
+    def complete(self, card: AgentCard, base_url: str) -> AgentCard:
+        """The card with this server's interfaces and signature. A signed one stays as it is."""
+        if card.signatures and self._signing_key is None:
+            return card
+        served = [(JSONRPC_BINDING, PROTOCOL_VERSION), (HTTP_JSON_BINDING, PROTOCOL_VERSION)]
+        tenant = next((each.tenant for each in card.supported_interfaces if each.tenant), None)
+        # 0.3 cannot name a tenant.
+        if self._legacy and tenant is None:
+            served.append((JSONRPC_BINDING, compat.LEGACY_VERSION))
+        interfaces = [
+            AgentInterface(
+                url=base_url, protocol_binding=binding, protocol_version=version, tenant=tenant
+            )
+            for binding, version in served
+        ]
+        card = card.model_copy(update={"supported_interfaces": interfaces, "signatures": []})
+        return card if self._signing_key is None else sign_card(card, self._signing_key)
+
+    async def serve(self, exchange: Exchange) -> None:
+        """Answers a request for the public card."""
+        body, etag = self._document(self._public_url or exchange.base_url())
+        # A card made from one caller's Host header must never reach another through a cache.
+        audience = b"public" if self._public_url else b"private"
+        headers: Headers = [
+            (b"etag", etag.encode()),
+            (b"cache-control", b"%b, max-age=%d" % (audience, _MAX_AGE_SECONDS)),
+        ]
+        held = exchange.headers.get("if-none-match", "")
+        if held == "*" or etag in held:
+            await exchange.begin(304, headers)
+            await exchange.write(b"", last=True)
+        else:
+            await exchange.respond(200, [*headers, (b"content-type", b"application/json")], body)
+
+    def _render(self, base_url: str) -> tuple[bytes, str]:
+        card = self.complete(self._card, base_url)
+        body = to_json(compat.publish_card(card)) if self._legacy else card.to_json()
+        return body, f'"{sha256(body).hexdigest()[:32]}"'

@@ -1,0 +1,12 @@
+"""Recognizes the names of this machine."""
+
+import re
+
+_LOOPBACK = re.compile(
+    r"(([\w-]+\.)*localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.ASCII | re.IGNORECASE
+)
+
+
+def is_loopback(authority: str) -> bool:
+    """Whether a host, with or without a port, can only mean this machine."""
+    return _LOOPBACK.fullmatch(authority) is not None

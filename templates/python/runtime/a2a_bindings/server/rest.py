@@ -1,0 +1,98 @@
+"""The HTTP+JSON binding."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+from urllib.parse import unquote
+
+from pydantic import ValidationError
+from pydantic_core import to_json
+
+from ..errors import A2AError, InvalidRequestError, invalid_params
+from ..protocol import A2A_MEDIA_TYPE, OPERATIONS, PROTOCOL_VERSION, Operation
+from ..wire import violations
+from .binding import requested_version
+from .body import parse_json
+from .exchange import Exchange
+
+_BOOLEANS = {"true": True, "false": False}
+
+
+def _pattern(template: str) -> re.Pattern[str]:
+    # A colon starts a verb, as in `/tasks/{id}:cancel`, yet ids may hold colons too.
+    return re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", template))
+
+
+# The first match wins: routes without a tenant come first, and among those the ones with a verb.
+_ROUTES = [
+    (route.method, _pattern(prefix + route.path), operation)
+    for prefix in ("", "/{tenant}")
+    for has_verb in (True, False)
+    for operation in OPERATIONS
+    for route in operation.routes
+    if (":" in route.path) == has_verb
+]
+
+
+def find_route(method: str, path: str) -> "Rest | None":
+    """The call that a method and path stand for."""
+    for route_method, pattern, operation in _ROUTES:
+        if route_method == method and (match := pattern.fullmatch(path)):
+            fields = {name: unquote(value) for name, value in match.groupdict().items()}
+            return Rest(operation, fields)
+    return None
+
+
+def allowed_methods(path: str) -> Iterator[str]:
+    """The methods that have a route at `path`."""
+    return (method for method, pattern, _ in _ROUTES if pattern.fullmatch(path))
+
+
+class Rest:
+    """One HTTP+JSON call."""
+
+    __slots__ = ("_operation", "_path_fields")
+    media_type = A2A_MEDIA_TYPE.encode()
+    version = PROTOCOL_VERSION
+
+    def __init__(self, operation: Operation[Any, Any], path_fields: Mapping[str, str]) -> None:
+        self._operation = operation
+        self._path_fields = path_fields
+
+    def decode(self, exchange: Exchange, body: bytes) -> tuple[Operation[Any, Any], Any]:
+        requested_version(exchange, (PROTOCOL_VERSION,))
+        try:
+            request = self._from_body(body) if body else self._from_query(exchange.query)
+        except ValidationError as error:
+            raise invalid_params(violations(error)) from None
+        return self._operation, request
+
+    def encode(self, result: Any) -> bytes:
+        json: bytes = result.to_json()
+        return json
+
+    @staticmethod
+    def encode_error(error: A2AError) -> tuple[int, bytes]:
+        return error.http_status, to_json(error.to_status())
+
+    def _from_body(self, body: bytes) -> Any:
+        if not self._path_fields:
+            try:
+                return self._operation.request.from_json(body)
+            except ValidationError:
+                pass  # The steps below tell bad JSON from bad fields.
+        fields = parse_json(body)
+        if not isinstance(fields, dict):
+            raise InvalidRequestError("The body must be a JSON object")
+        return self._operation.request.model_validate({**fields, **self._path_fields})
+
+    def _from_query(self, query: Mapping[str, str]) -> Any:
+        fields: dict[str, Any] = {**query, **self._path_fields}
+        try:
+            return self._operation.request.model_validate(fields)
+        except ValidationError as error:
+            # A query has only text, so `true` is a boolean just where text is refused.
+            for violation in violations(error):
+                if fields.get(violation.field) in _BOOLEANS:
+                    fields[violation.field] = _BOOLEANS[fields[violation.field]]
+        return self._operation.request.model_validate(fields)

@@ -1,0 +1,115 @@
+"""Runs a server on uvicorn."""
+
+import asyncio
+import logging
+import os
+import signal
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
+from typing import TYPE_CHECKING
+
+from .app import Server
+
+if TYPE_CHECKING:
+    import uvicorn
+
+logger = logging.getLogger(__package__)
+
+_DEFAULT_HOST = "127.0.0.1"
+_DEFAULT_PORT = 8000
+_CLOSE_SECONDS = 2
+# Longer than load balancers keep an idle connection, so that they are the side to close it.
+_IDLE_SECONDS = 75
+
+
+def serve(server: Server, *, host: str | None = None, port: int | None = None) -> None:
+    """Serves until SIGTERM or Ctrl-C, then drains. A second signal ends the process at once.
+
+    `host` and `port` default to `HOST` and `PORT`, and then to 127.0.0.1 and 8000.
+    """
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    package = logging.getLogger(__name__.partition(".")[0])
+    package.setLevel(package.level or min(logging.INFO, package.getEffectiveLevel()))
+
+    async def run() -> None:
+        loop = asyncio.get_running_loop()
+        stop = asyncio.Event()
+
+        def on_signal(number: int, frame: object) -> None:
+            signal.signal(number, signal.SIG_DFL)
+            loop.call_soon_threadsafe(stop.set)
+
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, on_signal)
+        async with listen(server, host=host, port=port):
+            await stop.wait()
+
+    with asyncio.Runner(loop_factory=_configure(server).get_loop_factory()) as runner:
+        runner.run(run())
+
+
+@asynccontextmanager
+async def listen(
+    server: Server, *, host: str | None = None, port: int | None = None
+) -> AsyncIterator[str]:
+    """Serves in the running event loop, yields the local URL, and drains on the way out.
+
+    Port 0 lets the system choose one. Signals are left to the application.
+    """
+    config = _configure(server)
+    host = (host or os.environ.get("HOST") or _DEFAULT_HOST).strip("[]")
+    address = (host, _port_from_environment() if port is None else port)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    with socket.create_server(address, family=family, dualstack_ipv6=host == "::") as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        authority = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        server._listening_on(authority)
+        await server.start()
+        http = _without_signals(config)
+        serving = asyncio.create_task(http.serve([listener]))
+        logger.info("listening on http://%s", authority)
+        try:
+            yield f"http://{authority}"
+        finally:
+            logger.info("draining")
+            try:
+                await server.drain()
+            finally:
+                http.should_exit = True
+                await serving
+
+
+def _configure(server: Server) -> "uvicorn.Config":
+    try:
+        import uvicorn
+    except ImportError as error:
+        raise ImportError("serving needs the extra: a2a-bindings[server]") from error
+    return uvicorn.Config(
+        server,
+        interface="asgi3",
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,  # A URL may hold an API key.
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=_IDLE_SECONDS,
+        timeout_graceful_shutdown=_CLOSE_SECONDS,
+    )
+
+
+def _without_signals(config: "uvicorn.Config") -> "uvicorn.Server":
+    import uvicorn
+
+    # On a signal uvicorn would wait for open streams, which only our drain can end.
+    http = uvicorn.Server(config)
+    http.capture_signals = nullcontext  # type: ignore[assignment,method-assign]
+    return http
+
+
+def _port_from_environment() -> int:
+    text = os.environ.get("PORT") or str(_DEFAULT_PORT)
+    if not text.isdecimal() or int(text) > 65535:
+        raise ValueError(f"PORT must be a number from 0 to 65535, not {text!r}")
+    return int(text)
