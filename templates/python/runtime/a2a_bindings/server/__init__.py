@@ -5,8 +5,8 @@ from .api_keys import ApiKeyVerifier
 from .app import Server, ServerOptions
 from .call import CallContext
 from .jwt import JwtVerifier
-from .serving import listen, serve
 from .service import Service
+from .serving import listen, serve
 
 __all__ = [
     "ApiKeyVerifier",

@@ -3,18 +3,12 @@
 import re
 from typing import Any, Protocol
 
-from ..compat import LEGACY_VERSION
+from ..compat import LEGACY_VERSION, is_legacy_version
 from ..errors import A2AError, VersionNotSupportedError
-from ..protocol import PROTOCOL_VERSION, VERSION_HEADER, Operation
+from ..protocol import VERSION_HEADER, Operation
 from .exchange import Exchange
 
 _VERSION = re.compile(r"(\d+\.\d+)(\.\d+)?")
-# 0.3 only added to 0.2, so one dialect serves both.
-_DIALECTS = {
-    PROTOCOL_VERSION: PROTOCOL_VERSION,
-    LEGACY_VERSION: LEGACY_VERSION,
-    "0.2": LEGACY_VERSION,
-}
 _VERSION_HEADER = VERSION_HEADER.lower()
 
 
@@ -40,7 +34,7 @@ def requested_version(exchange: Exchange, supported: tuple[str, ...]) -> str | N
     if not given or given in supported:
         return given or None
     match = _VERSION.fullmatch(given)
-    version = _DIALECTS.get(match[1]) if match else None
+    version = LEGACY_VERSION if is_legacy_version(given) else match and match[1]
     if version not in supported:
         raise VersionNotSupportedError(f"This interface speaks A2A {' and '.join(supported)}")
     return version

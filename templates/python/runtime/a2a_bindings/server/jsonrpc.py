@@ -74,8 +74,7 @@ class JsonRpc:
         return b'{"jsonrpc":"2.0","id":%b,"result":%b}' % (self._id, json)
 
     def encode_error(self, error: A2AError) -> tuple[int, bytes]:
-        wire = error.to_jsonrpc()
-        json = to_json(wire if self.version == PROTOCOL_VERSION else compat.downgrade_error(wire))
+        json = to_json(error.to_jsonrpc())
         status = error.http_status if isinstance(error, _HTTP_ERRORS) else 200
         return status, b'{"jsonrpc":"2.0","id":%b,"error":%b}' % (self._id, json)
 
@@ -118,9 +117,7 @@ class JsonRpc:
                 raise VersionNotSupportedError(replaced)
             self.version = compat.LEGACY_VERSION
             return operation
-        if replacement := compat.replacement_for(method):
-            raise MethodNotFoundError(f"{method} is no longer part of A2A: use {replacement}")
-        raise MethodNotFoundError()
+        raise MethodNotFoundError(compat.replacement_for(method))
 
 
 @cache
