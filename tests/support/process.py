@@ -36,8 +36,8 @@ class Server:
     It keeps its port and its log when it is started again.
     """
 
-    def __init__(self, command, env=None, cwd=ROOT):
-        self.port = free_port()
+    def __init__(self, command, env=None, cwd=ROOT, port=None):
+        self.port = port or free_port()
         self.url = f"http://{HOST}:{self.port}"
         self.command = command
         self.cwd = cwd

@@ -1,0 +1,94 @@
+"""`ListTasks`: order, filters and cursor paging."""
+
+import pytest
+
+from support.raw import new_id
+from support.tasks import output, refused, text_of
+
+
+@pytest.fixture
+def context():
+    return new_id()
+
+
+def send_apart(client, context, *scripts):
+    """Sends tasks whose timestamps differ, and returns them newest first."""
+    tasks = []
+    for script in scripts:
+        tasks.insert(0, client.send(script, contextId=context))
+        client.send("sleep 2")
+    return tasks
+
+
+def listed(client, **filters):
+    return ids(client.call("ListTasks", **filters)["tasks"])
+
+
+def ids(tasks):
+    return [task["id"] for task in tasks]
+
+
+def test_an_empty_page_has_every_required_field(client, context):
+    page = client.call("ListTasks", contextId=context)
+
+    assert page == {"tasks": [], "nextPageToken": "", "pageSize": 50, "totalSize": 0}
+
+
+def test_the_most_recently_updated_task_comes_first(client, context):
+    newer, older = send_apart(client, context, "ask", "ask")
+    assert listed(client, contextId=context) == ids([newer, older])
+
+    client.send("answer", taskId=older["id"])
+    assert listed(client, contextId=context) == ids([older, newer])
+
+
+def test_filters_combine(client, context):
+    done, asked, first = send_apart(client, context, "hello", "ask", "hello")
+    since = {"contextId": context, "statusTimestampAfter": asked["status"]["timestamp"]}
+
+    assert listed(client, contextId=context, status="TASK_STATE_COMPLETED") == ids([done, first])
+    assert listed(client, **since) == ids([done, asked])
+    assert listed(client, **since, status="TASK_STATE_INPUT_REQUIRED") == ids([asked])
+    assert client.call("ListTasks", **since, pageSize=1)["totalSize"] == 2
+    assert done["id"] in listed(client, statusTimestampAfter=done["status"]["timestamp"])
+
+
+def test_artifacts_and_history_come_on_request(client, context):
+    client.send("answer", taskId=client.send("ask", contextId=context)["id"])
+
+    [plain] = client.call("ListTasks", contextId=context, historyLength=0)["tasks"]
+    [full] = client.call("ListTasks", contextId=context, historyLength=1, includeArtifacts=True)[
+        "tasks"
+    ]
+
+    assert plain.keys() == {"id", "contextId", "status"}
+    assert output(full) == text_of(*full["history"]) == "answer"
+
+
+def test_paging_visits_each_task_once_while_new_ones_arrive(client, context):
+    # Sent back to back, so that some may share a timestamp.
+    tasks = [client.send("hello", contextId=context) for _ in range(9)]
+    client.send("sleep 2")
+    pages = [client.call("ListTasks", contextId=context, pageSize=3)]
+    while token := pages[-1]["nextPageToken"]:
+        client.send("latecomer", contextId=context)
+        pages.append(client.call("ListTasks", contextId=context, pageSize=3, pageToken=token))
+
+    assert (pages[0]["pageSize"], pages[0]["totalSize"]) == (3, 9)
+    assert [len(page["tasks"]) for page in pages] == [3, 3, 3]
+    assert sorted(ids(task for page in pages for task in page["tasks"])) == sorted(ids(tasks))
+
+
+def test_bad_parameters_are_refused(client):
+    for bad in (
+        {"pageSize": 0},
+        {"pageSize": -1},
+        {"pageSize": 101},
+        {"pageToken": "not a token"},
+        {"historyLength": -1},
+        {"status": "TASK_STATE_BORED"},
+        {"statusTimestampAfter": "yesterday"},
+    ):
+        with refused("INVALID_PARAMS") as caught:
+            client.call("ListTasks", **bad)
+        assert next(iter(bad)) in str(caught.value.error)
