@@ -1,0 +1,94 @@
+//! The bounds that clients and servers keep to, in every language.
+
+const KIB: u64 = 1024;
+const MIB: u64 = 1024 * KIB;
+
+/// A row of [`Limits::TABLE`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Limit {
+    /// The field's name, such as `max_body_bytes`.
+    pub name: &'static str,
+    /// Its default.
+    pub default: u64,
+    /// What it bounds.
+    pub description: &'static str,
+}
+
+macro_rules! limits {
+    ($($(#[doc = $doc:literal])+ $name:ident = $default:expr;)+) => {
+        /// Bounds on size, count and time.
+        ///
+        /// ```
+        /// use a2a_types::Limits;
+        ///
+        /// let limits = Limits { max_body_bytes: 1 << 20, ..Limits::default() };
+        /// assert_eq!(limits.max_depth, 100);
+        /// ```
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub struct Limits {
+            $($(#[doc = $doc])+ pub $name: u64,)+
+        }
+
+        impl Limits {
+            /// Every limit with its default, as a table for code generation.
+            pub const TABLE: &'static [Limit] = &[$(Limit {
+                name: stringify!($name),
+                default: $default,
+                description: concat!($($doc),+).trim_ascii(),
+            }),+];
+        }
+
+        impl Default for Limits {
+            fn default() -> Self {
+                Self { $($name: $default),+ }
+            }
+        }
+    };
+}
+
+limits! {
+    /// The largest request body that a server reads.
+    max_body_bytes = 64 * MIB;
+    /// The deepest nesting of arrays and objects in a request.
+    max_depth = 100;
+    /// The most tasks that one process runs at once.
+    max_running_tasks = 10_000;
+    /// The most streams that one server holds open.
+    max_streams = 10_000;
+    /// The most webhooks that one task may have.
+    max_webhooks_per_task = 32;
+    /// The largest response body that a client reads.
+    max_response_bytes = 256 * MIB;
+    /// The largest stream event that a client reads.
+    max_event_bytes = 256 * MIB;
+    /// The largest agent card that a client reads.
+    max_card_bytes = 8 * MIB;
+    /// How far a subscriber may fall behind.
+    max_subscriber_backlog_bytes = 64 * MIB;
+    /// How long a subscriber over the backlog limit may take nothing before it is cut off.
+    stall_seconds = 5;
+    /// The most tasks that the in-memory store keeps.
+    max_memory_tasks = 100_000;
+    /// The most bytes of tasks that the in-memory store keeps.
+    max_memory_bytes = 512 * MIB;
+    /// The size of a page when the request names none.
+    default_page_size = 50;
+    /// The largest page that a request may ask for.
+    max_page_size = 100;
+    /// How long a handler may run before its task fails, or 0 for no limit.
+    task_timeout_seconds = 3600;
+    /// How long a stream may be silent before the server sends a keep-alive comment.
+    keep_alive_seconds = 15;
+    /// How long a stopping server waits for running work.
+    drain_seconds = 25;
+    /// How long a replica may be silent before the others take it for dead.
+    replica_lease_seconds = 20;
+    /// How long a client waits for a response.
+    request_timeout_seconds = 300;
+    /// How long one webhook call may take.
+    webhook_timeout_seconds = 10;
+    /// How many times a notification is tried before it is given up.
+    max_webhook_attempts = 8;
+    /// The most requests that one caller may make in a minute, or 0 for no limit.
+    requests_per_minute = 0;
+}

@@ -1,0 +1,139 @@
+//! Optional values, lists and maps.
+
+use std::collections::BTreeMap;
+
+use serde::Serializer;
+use serde::de::{MapAccess, SeqAccess};
+
+use super::read::Reader;
+use super::{Found, Place, Presence, Scalar, Wire, Written};
+use crate::ModelType;
+
+impl<T: Wire> Wire for Option<T> {
+    const EXPECTED: &'static str = T::EXPECTED;
+    const PRESENCE: Presence = T::OPTION_PRESENCE;
+
+    fn is_default(&self) -> bool {
+        self.as_ref().is_none_or(T::is_default)
+    }
+
+    fn is_unset(&self) -> bool {
+        self.is_none()
+    }
+
+    fn unset_default(&mut self) {
+        *self = None;
+    }
+
+    fn from_scalar(scalar: Scalar<'_>) -> Result<Self, String> {
+        T::from_scalar(scalar).map(Some)
+    }
+
+    fn read_array<'de, A: SeqAccess<'de>>(
+        &mut self,
+        array: A,
+        place: &Place<'_>,
+    ) -> Result<Found, A::Error> {
+        self.get_or_insert_default().read_array(array, place)
+    }
+
+    fn read_object<'de, A: MapAccess<'de>>(
+        &mut self,
+        object: A,
+        place: &Place<'_>,
+    ) -> Result<Found, A::Error> {
+        self.get_or_insert_default().read_object(object, place)
+    }
+
+    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Some(value) => value.write(serializer),
+            None => serializer.serialize_none(),
+        }
+    }
+
+    fn register(catalog: &mut Vec<ModelType>) {
+        T::register(catalog);
+    }
+
+    #[cfg(feature = "schemars")]
+    fn schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        T::schema(generator)
+    }
+}
+
+impl<T: Wire> Wire for Vec<T> {
+    const EXPECTED: &'static str = "an array";
+
+    fn is_default(&self) -> bool {
+        self.is_empty()
+    }
+
+    fn read_array<'de, A: SeqAccess<'de>>(
+        &mut self,
+        mut array: A,
+        place: &Place<'_>,
+    ) -> Result<Found, A::Error> {
+        loop {
+            let (mut item, here) = (T::default(), place.index(self.len()));
+            if array
+                .next_element_seed(Reader::element(&mut item, &here))?
+                .is_none()
+            {
+                return Ok(Found::new(self.is_empty()));
+            }
+            // Most lists hold one item, and a first `push` would make room for four.
+            if self.is_empty() {
+                self.reserve_exact(1);
+            }
+            self.push(item);
+        }
+    }
+
+    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter().map(Written))
+    }
+
+    fn register(catalog: &mut Vec<ModelType>) {
+        T::register(catalog);
+    }
+
+    #[cfg(feature = "schemars")]
+    fn schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "type": "array", "items": T::schema(generator) })
+    }
+}
+
+impl<T: Wire> Wire for BTreeMap<String, T> {
+    const EXPECTED: &'static str = "an object";
+
+    fn is_default(&self) -> bool {
+        self.is_empty()
+    }
+
+    fn read_object<'de, A: MapAccess<'de>>(
+        &mut self,
+        mut object: A,
+        place: &Place<'_>,
+    ) -> Result<Found, A::Error> {
+        while let Some(key) = object.next_key::<String>()? {
+            let mut value = T::default();
+            object.next_value_seed(Reader::element(&mut value, &place.key(&key)))?;
+            self.insert(key, value);
+        }
+        Ok(Found::new(self.is_empty()))
+    }
+
+    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter().map(|(key, value)| (key, Written(value))))
+    }
+
+    fn register(catalog: &mut Vec<ModelType>) {
+        T::register(catalog);
+    }
+
+    #[cfg(feature = "schemars")]
+    fn schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "type": "object", "additionalProperties": T::schema(generator) })
+    }
+}

@@ -1,0 +1,294 @@
+//! The macros that the model is declared with.
+
+/// Declares messages: structs that read and write ProtoJSON and have a schema.
+///
+/// A field's presence follows from its type, unless `#[wire(...)]` gives one of the marks on
+/// [`Field`](super::Field). A first field marked `#[oneof]` holds an enum declared with `oneof!`.
+macro_rules! message {
+    ($(
+        $(#[doc = $doc:literal])*
+        pub struct $name:ident {
+            $(#[oneof] $(#[doc = $oneof_doc:literal])* pub $oneof:ident: $oneof_type:ty,)?
+            $(
+                $(#[doc = $field_doc:literal])*
+                $(#[wire($($mark:ident),+)])?
+                pub $field:ident: $type:ty,
+            )*
+        }
+    )+) => {$(
+        $(#[doc = $doc])*
+        #[derive(Clone, Default, PartialEq)]
+        #[non_exhaustive]
+        pub struct $name {
+            $($(#[doc = $oneof_doc])* pub $oneof: $oneof_type,)?
+            $($(#[doc = $field_doc])* pub $field: $type,)*
+        }
+
+        // A message with no fields leaves parts of this unused.
+        #[allow(non_camel_case_types, dead_code, unused_imports, unused_variables)]
+        const _: () = {
+            use serde::{de::MapAccess, ser::SerializeMap};
+            use $crate::wire::object::{self, Object};
+            use $crate::wire::{Field, Found, Place, Written};
+
+            enum Index { $($field),* }
+
+            impl Object for $name {
+                const NAME: &'static str = stringify!($name);
+                #[cfg(feature = "schemars")]
+                const DOC: &'static str = concat!($($doc, "\n"),*);
+                const FIELDS: &'static [Field] =
+                    &[$(field!($field: $type, $($field_doc)*) $($(.$mark())+)?),*];
+                $(
+                    #[cfg(feature = "schemars")]
+                    const ONEOF: &'static str = <$oneof_type>::ONEOF;
+                    const ARMS: &'static [Field] = <$oneof_type>::ARMS;
+
+                    fn read_arm<'de, A: MapAccess<'de>>(
+                        &mut self, index: usize, chosen: bool, object: &mut A, place: &Place<'_>,
+                    ) -> Result<Found, A::Error> {
+                        self.$oneof.read_arm(index, chosen, object, place)
+                    }
+                )?
+
+                fn read_field<'de, A: MapAccess<'de>>(
+                    &mut self, index: usize, object: &mut A, place: &Place<'_>,
+                ) -> Result<Found, A::Error> {
+                    $(if index == Index::$field as usize {
+                        return object::read_field(&mut self.$field, &Self::FIELDS[index], object, place);
+                    })*
+                    object::skip(object)
+                }
+
+                fn write_entries<M: SerializeMap>(&self, object: &mut M) -> Result<(), M::Error> {
+                    $(self.$oneof.write_entries(object)?;)?
+                    $(
+                        let field = &Self::FIELDS[Index::$field as usize];
+                        if field.is_written(&self.$field) {
+                            object.serialize_entry(field.json_name, &Written(&self.$field))?;
+                        }
+                    )*
+                    Ok(())
+                }
+            }
+
+            impl std::fmt::Debug for $name {
+                fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                    f.debug_struct(stringify!($name))
+                        $(.field(stringify!($oneof), &self.$oneof))?
+                        $(.field(stringify!($field), Self::FIELDS[Index::$field as usize].shown(&self.$field)))*
+                        .finish()
+                }
+            }
+        };
+
+        model!($name);
+    )+};
+}
+
+/// Declares a oneof as an enum: `enum Name as oneof_name { Variant(Type) = field_name }`.
+/// On the wire it is a message that holds only the oneof. Its default is its first arm.
+macro_rules! oneof {
+    (@default $first:ident $($rest:ident)*) => { Self::$first(Default::default()) };
+    (
+        $(#[doc = $doc:literal])*
+        pub enum $name:ident as $oneof:ident {$(
+            $(#[doc = $arm_doc:literal])*
+            $(#[wire($($mark:ident),+)])?
+            $variant:ident($type:ty) = $arm:ident,
+        )+}
+    ) => {
+        $(#[doc = $doc])*
+        #[derive(Debug, Clone, PartialEq)]
+        #[non_exhaustive]
+        // Boxing the large arms would cost an allocation for each event and get in the way of patterns.
+        #[allow(clippy::large_enum_variant)]
+        pub enum $name {
+            $($(#[doc = $arm_doc])* $variant($type),)+
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                oneof!(@default $($variant)+)
+            }
+        }
+
+        const _: () = {
+            use serde::{de::MapAccess, ser::SerializeMap};
+            use $crate::wire::object::{self, Object};
+            use $crate::wire::{Field, Found, Place, Written};
+
+            enum Index { $($variant),+ }
+
+            impl Object for $name {
+                const NAME: &'static str = stringify!($name);
+                #[cfg(feature = "schemars")]
+                const DOC: &'static str = concat!($($doc, "\n"),*);
+                #[cfg(feature = "schemars")]
+                const ONEOF: &'static str = stringify!($oneof);
+                const ARMS: &'static [Field] =
+                    &[$(field!($arm: $type, $($arm_doc)*).optional() $($(.$mark())+)?),+];
+
+                fn read_arm<'de, A: MapAccess<'de>>(
+                    &mut self, index: usize, chosen: bool, object: &mut A, place: &Place<'_>,
+                ) -> Result<Found, A::Error> {
+                    $(if index == Index::$variant as usize {
+                        return object::read_arm(chosen, object, place, |value| *self = Self::$variant(value));
+                    })+
+                    object::skip(object)
+                }
+
+                fn write_entries<M: SerializeMap>(&self, object: &mut M) -> Result<(), M::Error> {
+                    match self {$(
+                        Self::$variant(value) => {
+                            object.serialize_entry(Self::ARMS[Index::$variant as usize].json_name, &Written(value))
+                        }
+                    )+}
+                }
+            }
+        };
+
+        model!($name);
+    };
+}
+
+/// Declares an enum. Its values' names are given with their numbers: `Variant = (1, "NAME")`.
+/// Its default is its first variant.
+macro_rules! enumeration {
+    (
+        $(#[doc = $doc:literal])*
+        #[wire(zero = $zero:literal)]
+        pub enum $name:ident {$(
+            $(#[doc = $value_doc:literal])*
+            $variant:ident = ($number:literal, $text:literal),
+        )+}
+    ) => {
+        $(#[doc = $doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[non_exhaustive]
+        pub enum $name {
+            $($(#[doc = $value_doc])* $variant = $number,)+
+        }
+
+        impl $name {
+            /// Every value, in the order of their numbers.
+            pub const ALL: &'static [Self] = &[$(Self::$variant),+];
+
+            /// The name on the wire.
+            pub const fn as_str(self) -> &'static str {
+                match self { $(Self::$variant => $text,)+ }
+            }
+        }
+
+        const _: () = {
+            use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+            use $crate::wire::enumeration::{self, EnumValue, Enumeration};
+            use $crate::wire::{Found, Place, Presence, Scalar, Wire, read};
+
+            impl Enumeration for $name {
+                const ZERO: &'static str = $zero;
+                const VALUES: &'static [EnumValue<Self>] = &[$(EnumValue {
+                    value: Self::$variant,
+                    name: $text,
+                    number: $number,
+                    #[cfg(feature = "schemars")]
+                    doc: concat!($($value_doc, "\n"),*),
+                }),+];
+            }
+
+            impl Wire for $name {
+                const EXPECTED: &'static str = concat!("a ", stringify!($name));
+                const PRESENCE: Presence = Presence::Essential;
+                const OPTION_PRESENCE: Presence = Presence::Implicit;
+
+                fn is_default(&self) -> bool {
+                    *self as i32 == 0
+                }
+
+                fn check_essential_default<E: de::Error>(&self, place: &Place<'_>) -> Result<Found, E> {
+                    place.tolerate(concat!("must not be ", $zero));
+                    Ok(Found::Value)
+                }
+
+                fn from_scalar(scalar: Scalar<'_>) -> Result<Self, String> {
+                    enumeration::from_scalar(scalar)
+                }
+
+                fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                    self.serialize(serializer)
+                }
+
+                #[cfg(feature = "schemars")]
+                fn schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                    generator.subschema_for::<Self>()
+                }
+            }
+
+            impl Default for $name {
+                fn default() -> Self {
+                    Self::ALL[0]
+                }
+            }
+
+            impl std::fmt::Display for $name {
+                fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                    f.pad(self.as_str())
+                }
+            }
+
+            impl std::str::FromStr for $name {
+                type Err = $crate::Violation;
+
+                fn from_str(name: &str) -> Result<Self, Self::Err> {
+                    Self::from_scalar(Scalar::Text(name.into())).map_err(|cause| $crate::Violation::new("", cause))
+                }
+            }
+
+            impl Serialize for $name {
+                fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                    serializer.serialize_str(self.as_str())
+                }
+            }
+
+            impl<'de> Deserialize<'de> for $name {
+                fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                    read::deserialize(deserializer)
+                }
+            }
+        };
+
+        named_schema!($name, |_| $crate::wire::schema::enumeration::<$name>(concat!($($doc, "\n"),*)));
+    };
+}
+
+/// Declares `with_*` methods: `name => field: Type`, or `field: [Item]` to fill a list.
+macro_rules! setters {
+    ($($method:ident => $field:ident: $type:tt,)+) => { $(setters!(@one $method $field $type);)+ };
+    (@one $method:ident $field:ident [$item:ty]) => {
+        #[doc = concat!("Sets [`", stringify!($field), "`](field@Self::", stringify!($field), ").")]
+        #[must_use]
+        pub fn $method(mut self, $field: impl IntoIterator<Item = impl Into<$item>>) -> Self {
+            self.$field = $field.into_iter().map(Into::into).collect();
+            self
+        }
+    };
+    (@one $method:ident $field:ident $type:ty) => {
+        #[doc = concat!("Sets [`", stringify!($field), "`](field@Self::", stringify!($field), ").")]
+        #[must_use]
+        pub fn $method(mut self, $field: impl Into<$type>) -> Self {
+            self.$field = Into::<$type>::into($field).into();
+            self
+        }
+    };
+}
+
+/// Implements `From` for the arms of a oneof.
+macro_rules! from_arms {
+    ($name:ident { $($variant:ident($type:ty)),+ }) => {$(
+        impl From<$type> for $name {
+            fn from(value: $type) -> Self {
+                Self::$variant(value)
+            }
+        }
+    )+};
+}
