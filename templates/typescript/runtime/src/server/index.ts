@@ -1,1 +1,11 @@
-export {};
+/** Serves a `Service` over JSON-RPC and HTTP+JSON, as a `fetch` handler. */
+
+export type { Caller, Identity, PresentedCredential, Verifier } from "./access.js";
+export { apiKeyVerifier } from "./api-keys.js";
+export { Server, type ServerOptions } from "./app.js";
+export type { CallContext } from "./call.js";
+export type { HeaderReader } from "./exchange.js";
+export { type JwtOptions, jwtVerifier } from "./jwt.js";
+export type { Lifecycle } from "./lifecycle.js";
+export type { Logger } from "./logger.js";
+export type { Service } from "./service.js";

@@ -1,1 +1,106 @@
-export {};
+/** Runs a server on Node's HTTP server. */
+
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { Server } from "./app.js";
+import { env } from "./environment.js";
+import { isLoopback } from "./hosts.js";
+import { describe } from "./logger.js";
+import { NodeExchange } from "./node-exchange.js";
+
+const DEFAULT_HOST = "127.0.0.1";
+const DEFAULT_PORT = "8000";
+const CLOSE_MS = 2000;
+const POLL_MS = 20;
+// Longer than load balancers keep an idle connection, so that they are the side to close it.
+const IDLE_MS = 75_000;
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+/** Where to listen. */
+export interface ListenOptions {
+  /** By default `HOST`, or else 127.0.0.1. */
+  host?: string;
+  /** By default `PORT`, or else 8000. With 0 the system chooses. */
+  port?: number;
+}
+
+/** A server that is taking requests. */
+export interface Listener {
+  /** The local URL, with the port in use. */
+  readonly url: string;
+  /** Drains the server and closes its port. */
+  close(): Promise<void>;
+}
+
+/** A handler for `http.createServer`, or for Express: `app.use("/a2a", nodeHandler(server))`. */
+export function nodeHandler(
+  server: Server,
+): (request: IncomingMessage, response: ServerResponse) => void {
+  return (request, response) => server.handle(new NodeExchange(request, response));
+}
+
+/**
+ * Serves until SIGTERM or Ctrl-C, then drains and ends the process. A second signal ends it at once.
+ * Resolves when the port is open.
+ */
+export async function serve(server: Server, options: ListenOptions = {}): Promise<Listener> {
+  const listener = await listen(server, options);
+  const close = () => {
+    for (const signal of SIGNALS) process.off(signal, exit);
+    return listener.close();
+  };
+  const exit = async () => {
+    try {
+      await close();
+      process.exit(0);
+    } catch (error) {
+      server.logger.error(`the drain failed: ${describe(error)}`);
+      process.exit(1);
+    }
+  };
+  for (const signal of SIGNALS) process.on(signal, exit);
+  return { url: listener.url, close };
+}
+
+/** Serves until `close` is called. Signals are left to the application. */
+export async function listen(server: Server, options: ListenOptions = {}): Promise<Listener> {
+  const host = (options.host ?? env("HOST") ?? DEFAULT_HOST).replace(/^\[|\]$/g, "");
+  const port = options.port ?? portFromEnvironment();
+  const name = host.includes(":") ? `[${host}]` : host;
+  const onLoopback = isLoopback(name);
+  const http = createServer({ keepAliveTimeout: IDLE_MS }, (request, response) =>
+    server.handle(new NodeExchange(request, response), onLoopback),
+  );
+  try {
+    // The port comes first, so that a second copy fails before it touches the store.
+    await once(http.listen(port, host), "listening");
+    await server.start();
+  } catch (error) {
+    http.close();
+    throw error;
+  }
+  const url = `http://${name}:${(http.address() as AddressInfo).port}`;
+  server.logger.info(`listening on ${url}`);
+  return {
+    url,
+    async close() {
+      server.logger.info("draining");
+      try {
+        await server.drain();
+      } finally {
+        const sweep = setInterval(() => http.closeIdleConnections(), POLL_MS);
+        const cutOff = setTimeout(() => http.closeAllConnections(), CLOSE_MS);
+        await new Promise((resolve) => http.close(resolve));
+        clearInterval(sweep);
+        clearTimeout(cutOff);
+      }
+    },
+  };
+}
+
+function portFromEnvironment(): number {
+  const text = env("PORT") ?? DEFAULT_PORT;
+  if (/^\d+$/.test(text) && Number(text) <= 65535) return Number(text);
+  throw new Error(`PORT must be a number from 0 to 65535, not "${text}"`);
+}

@@ -1,0 +1,85 @@
+/** What a request body must be before it is parsed. */
+
+import { ContentTypeNotSupportedError, InvalidRequestError, JSONParseError } from "../errors.js";
+import type { Limits } from "../limits.js";
+import { A2A_MEDIA_TYPE } from "../protocol.js";
+import { type Exchange, tooLarge } from "./exchange.js";
+
+const JSON_TYPES = ["application/json", A2A_MEDIA_TYPE];
+const UTF8 = new TextDecoder("utf-8", { fatal: true });
+
+/** Reads a POST's body, and stops as soon as it is known to be too large. */
+export function readBody(exchange: Exchange, { maxBodyBytes }: Limits): Promise<Uint8Array> {
+  if (Number(exchange.headers.get("content-length")) > maxBodyBytes) throw tooLarge(maxBodyBytes);
+  return exchange.readBody(maxBodyBytes);
+}
+
+/** The JSON in a POST's body, or undefined for an empty one. */
+export function parseBody(exchange: Exchange, body: Uint8Array, { maxDepth }: Limits): unknown {
+  const declared = exchange.headers.get("content-type") ?? "";
+  // Any web page can post a form or plain text to any address, but not JSON.
+  if (!isJsonType(declared) && (body.length > 0 || exchange.headers.get("origin") !== null)) {
+    throw new ContentTypeNotSupportedError(`Content-Type must be ${JSON_TYPES.join(" or ")}`);
+  }
+  if (body.length === 0) return undefined;
+  try {
+    const text = UTF8.decode(body);
+    if (!nestsDeeper(text, maxDepth)) return JSON.parse(text);
+  } catch (error) {
+    throw new JSONParseError(`The body is not JSON: ${(error as Error).message}`);
+  }
+  throw new InvalidRequestError(`The request is nested deeper than ${maxDepth} levels`);
+}
+
+/** Whether a JSON value is an object. */
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** All of a stream, or undefined if that is more than `limit` bytes. */
+export async function readAtMost(
+  stream: ReadableStream<Uint8Array> | null,
+  limit: number,
+): Promise<Uint8Array | undefined> {
+  const reader = stream?.getReader();
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for (let read = await reader?.read(); read?.value; read = await reader?.read()) {
+    size += read.value.length;
+    if (size > limit) return undefined;
+    chunks.push(read.value);
+  }
+  if (chunks.length === 1) return chunks[0];
+  const whole = new Uint8Array(size);
+  let offset = 0;
+  for (const chunk of chunks) {
+    whole.set(chunk, offset);
+    offset += chunk.length;
+  }
+  return whole;
+}
+
+function isJsonType(declared: string): boolean {
+  if (JSON_TYPES.includes(declared)) return true;
+  return JSON_TYPES.includes(declared.replace(/;.*/, "").trim().toLowerCase());
+}
+
+function nestsDeeper(json: string, limit: number): boolean {
+  let depth = 0;
+  for (let at = 0; at < json.length; at++) {
+    const char = json[at];
+    if (char === '"') at = endOfString(json, at);
+    else if (char === "}" || char === "]") depth--;
+    else if ((char === "{" || char === "[") && ++depth > limit) return true;
+  }
+  return false;
+}
+
+function endOfString(json: string, start: number): number {
+  for (let end = json.indexOf('"', start + 1); end >= 0; end = json.indexOf('"', end + 1)) {
+    let backslashes = 0;
+    while (json[end - backslashes - 1] === "\\") backslashes++;
+    if (backslashes % 2 === 0) return end;
+  }
+  return json.length;
+}
