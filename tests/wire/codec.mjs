@@ -2,6 +2,8 @@
 import { readFileSync } from "node:fs";
 import * as a2a from "a2a-bindings";
 
+const parsers = { ...a2a };
+
 function fold(events) {
   const fold = new a2a.TaskFold();
   for (const event of events) fold.apply(a2a.StreamResponse.parse(event));
@@ -11,7 +13,7 @@ function fold(events) {
 function answer(name, text) {
   try {
     const input = JSON.parse(text);
-    return { output: name === "fold" ? fold(input) : a2a[name].parse(input) };
+    return { output: name === "fold" ? fold(input) : parsers[name].parse(input) };
   } catch (error) {
     const expected = [a2a.ParseError, a2a.A2AError].some((type) => error instanceof type);
     return { [expected ? "error" : "crash"]: error.message };
