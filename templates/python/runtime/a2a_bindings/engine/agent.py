@@ -1,0 +1,114 @@
+"""An agent: a card and a handler, served."""
+
+import math
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Unpack
+
+from ..limits import Limits
+from ..server import Server, ServerOptions, serve
+from ..types import AgentCapabilities, AgentCard, AgentSkill
+from .context import Admission, Admit, Handler
+from .service import Engine, Hook, Settings
+
+
+def default_card(name: str) -> AgentCard:
+    """The card of an agent that is given only a name. The server fills in its interfaces."""
+    description = f"The {name} agent."
+    return AgentCard(
+        name=name,
+        description=description,
+        version="1.0.0",
+        supported_interfaces=[],
+        capabilities=AgentCapabilities(streaming=True, push_notifications=True),
+        default_input_modes=["*/*"],
+        default_output_modes=["text/plain", "application/json"],
+        skills=[AgentSkill(id=name, name=name, description=description, tags=[name])],
+    )
+
+
+class Agent(Server):
+    """An ASGI app that runs `handler` for each message, and does the rest of A2A itself.
+
+    >>> async def hello(message: Message, context: Context) -> str:
+    ...     return f"Hello, {message.text}"
+    >>> Agent("hello", hello).serve()
+
+    Args:
+        card: The agent's card, or only its name. Agents in one database are told apart by name.
+        handler: Handles every message. Give either this or `admit`.
+        admit: Chooses a handler for each message, or refuses it, before anything is stored.
+        extended_card: The card that authenticated callers can ask for.
+        database_url: `memory:`, `sqlite:PATH` or `postgres://...`. Defaults to `DATABASE_URL`,
+            then to memory.
+        retention_seconds: How long finished tasks are kept. Defaults to `RETENTION_SECONDS`,
+            then to for ever.
+        webhook_allow: Hosts, addresses and networks that webhooks may reach although they are
+            not public. Defaults to the comma-separated `WEBHOOK_ALLOW`.
+        anonymous_listing: Lets anonymous callers list tasks, and so see each other's.
+        on_start: Runs before the first call.
+        on_stop: Runs after the last handler.
+    """
+
+    def __init__(
+        self,
+        card: str | AgentCard,
+        handler: Handler | None = None,
+        *,
+        admit: Admit | None = None,
+        extended_card: AgentCard | None = None,
+        database_url: str | None = None,
+        retention_seconds: float | None = None,
+        webhook_allow: Sequence[str] | None = None,
+        anonymous_listing: bool = False,
+        on_start: Hook | None = None,
+        on_stop: Hook | None = None,
+        **options: Unpack[ServerOptions],
+    ) -> None:
+        admission = Admission(handler) if handler else admit
+        if admission is None or (handler and admit):
+            raise TypeError("An agent takes either a handler or an admit hook.")
+        if isinstance(card, str):
+            card = default_card(card)
+        if extended_card:
+            card, extended_card = (
+                _offering_extended_card(card),
+                _offering_extended_card(extended_card),
+            )
+        if webhook_allow is None:
+            webhook_allow = os.environ.get("WEBHOOK_ALLOW", "")
+        settings = Settings(
+            card=card,
+            extended_card=extended_card,
+            admit=admission,
+            limits=options.get("limits") or Limits(),
+            database_url=database_url or os.environ.get("DATABASE_URL") or "memory:",
+            retention_seconds=_retention(retention_seconds),
+            webhook_allow=webhook_allow.split(",")
+            if isinstance(webhook_allow, str)
+            else webhook_allow,
+            anonymous_listing=anonymous_listing,
+            on_start=on_start,
+            on_stop=on_stop,
+        )
+        super().__init__(Engine(settings), card, **options)
+
+    def serve(self, *, host: str | None = None, port: int | None = None) -> None:
+        """Listens on `HOST` and `PORT` until the process is told to stop, then drains."""
+        serve(self, host=host, port=port)
+
+
+def _offering_extended_card(card: AgentCard) -> AgentCard:
+    capabilities = card.capabilities.model_copy(update={"extended_agent_card": True})
+    return card.model_copy(update={"capabilities": capabilities})
+
+
+def _retention(seconds: float | None) -> float | None:
+    given = os.environ.get("RETENTION_SECONDS") or None if seconds is None else seconds
+    if given is None:
+        return None
+    with suppress(ValueError):
+        if 0 < float(given) < math.inf:
+            return float(given)
+    raise ValueError(f"The retention must be a positive number of seconds, not {given!r}.")

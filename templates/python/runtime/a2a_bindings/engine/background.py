@@ -1,0 +1,43 @@
+"""Work that no request waits for."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine
+
+from ..errors import UnavailableError
+
+logger = logging.getLogger("a2a_bindings.engine")
+
+
+class Background:
+    """Keeps tasks alive until they end, and logs their failures."""
+
+    def __init__(self) -> None:
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def spawn(self, work: Coroutine[object, object, None]) -> asyncio.Task[None]:
+        """Starts a task. One that the store fails is dropped: the next sweep makes up for it."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._done)
+        return task
+
+    async def cancel(self) -> None:
+        """Cancels every task, and gives each a moment to clean up."""
+        for task in self._tasks:
+            task.cancel()
+        await wait_until(lambda: not self._tasks, 1)
+
+    def _done(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        error = None if task.cancelled() else task.exception()
+        if error and not isinstance(error, UnavailableError):
+            logger.error("Background work failed", exc_info=error)
+
+
+async def wait_until(condition: Callable[[], bool], seconds: float) -> None:
+    """Waits for a condition, or until the time is up. It polls, so it is only for shutting down."""
+    loop = asyncio.get_running_loop()
+    deadline = loop.time() + seconds
+    while not condition() and loop.time() < deadline:  # noqa: ASYNC110
+        await asyncio.sleep(0.01)

@@ -1,0 +1,96 @@
+"""What a handler is given, and how one is chosen."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+from ..server import CallContext, Caller
+from ..types import Artifact, Message, SendMessageRequest, Task, TaskState
+from .outcome import Parts, Result, agent_message
+
+if TYPE_CHECKING:
+    from .turn import Turn
+
+
+class Context:
+    """A handler's view of its task, and its way to report while it works."""
+
+    __slots__ = ("_turn", "call", "request", "task")
+
+    def __init__(
+        self, turn: Turn, request: SendMessageRequest, call: CallContext, task: Task | None
+    ) -> None:
+        self._turn = turn
+        self.request = request
+        """The whole request, with its metadata and the output modes that the caller accepts."""
+        self.call = call
+        """The call that brought the message: its tenant, headers and extensions."""
+        self.task = task
+        """The task as it stood before this message. None on its first turn."""
+
+    @property
+    def task_id(self) -> str:
+        """The task's id."""
+        return self._turn.opening.id
+
+    @property
+    def context_id(self) -> str:
+        """The id of the conversation that the task belongs to."""
+        return self._turn.opening.context_id
+
+    @property
+    def caller(self) -> Caller | None:
+        """Who sent the message. None when the agent takes anonymous calls."""
+        return self.call.caller
+
+    @property
+    def history(self) -> Sequence[Message]:
+        """The task's earlier messages: the caller's, and the agent's questions."""
+        return self.task.history if self.task else ()
+
+    @property
+    def canceled(self) -> bool:
+        """Whether the turn is over, for work on a thread, which `CancelledError` cannot reach."""
+        return self._turn.is_over
+
+    async def progress(self, message: Parts | Message) -> None:
+        """Tells subscribers how the work is going."""
+        await self._turn.begin_output()
+        status = agent_message(message, self.task_id, self.context_id)
+        self._turn.writer.set_status(TaskState.WORKING, status)
+
+    async def chunk(
+        self, content: Parts | Artifact, *, name: str | None = None, last: bool = False
+    ) -> None:
+        """Appends to the artifact called `name`, or to the one with the given artifact's id.
+
+        Returning from the handler ends every artifact, so `last` is only needed to end one early.
+        """
+        await self._turn.begin_output()
+        self._turn.artifacts.chunk(content, name, last)
+
+    async def attach(self, content: Parts | Artifact, *, name: str | None = None) -> None:
+        """Adds a whole artifact, replacing any with the same `name` or id."""
+        await self._turn.begin_output()
+        self._turn.artifacts.attach(content, name)
+
+
+Handler: TypeAlias = Callable[[Message, Context], Awaitable[Result]]
+"""Handles one message: one turn of a task."""
+
+
+@dataclass(frozen=True, slots=True)
+class Admission:
+    """What runs for a message."""
+
+    handler: Handler
+    skills: Sequence[str] | None = None
+    """The skills whose security requirements the caller must meet. None means all of them."""
+    timeout_seconds: float | None = None
+    """How long the turn may take, instead of the limit `task_timeout_seconds`."""
+
+
+Admit: TypeAlias = Callable[[Message, Task | None, CallContext], Awaitable[Admission]]
+"""Sees a message, and the task it continues, before anything is stored. May raise an `A2AError`."""

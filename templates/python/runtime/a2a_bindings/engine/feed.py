@@ -1,0 +1,129 @@
+"""Following a task's log as it grows."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from ..errors import TaskNotFoundError, UnavailableError
+from .store.base import Entry, Store
+
+_PAGE_SIZE = 256 * 1024
+_RETRY_SECONDS = 0.5
+
+
+class Follower:
+    """Reads one log from a position on, at its own pace, with no gap or repeat.
+
+    The store is the truth. Entries committed by this replica are also handed over directly, for as
+    long as the follower keeps up.
+    """
+
+    def __init__(self, store: Store, task_id: str, position: int, capacity: int) -> None:
+        self._store = store
+        self._task_id = task_id
+        self._capacity = capacity
+        self._inbox: list[Entry] = []
+        self._start = self._end = position
+        self._stale = True
+        self._closed = False
+        self._woken = asyncio.Event()
+
+    async def next(self) -> list[Entry]:
+        """The next entries, once there are any."""
+        while not self._inbox:
+            if self._stale:
+                await self._catch_up()
+            elif self._closed:
+                raise UnavailableError("The agent is shutting down. Subscribe again.")
+            else:
+                self._woken.clear()
+                await self._woken.wait()
+        entries, self._inbox, self._start = self._inbox, [], self._end
+        return entries
+
+    def offer(self, start: int, stop: int, entries: Sequence[Entry]) -> None:
+        """Takes entries that were just committed, if they come next and there is room."""
+        if start == self._end and self._end - self._start < self._capacity:
+            self._inbox += entries
+            self._end = stop
+        elif stop > self._end:
+            self._stale = True
+        self._woken.set()
+
+    def wake(self) -> None:
+        """Says that the store may hold more."""
+        self._stale = True
+        self._woken.set()
+
+    def close(self) -> None:
+        """Makes `next` raise instead of waiting."""
+        self._closed = True
+        self._woken.set()
+
+    async def _catch_up(self) -> None:
+        self._stale = False
+        start = self._start
+        try:
+            head = await self._store.head(self._task_id)
+            if head is None:
+                raise TaskNotFoundError("The task has been deleted.")
+            if head.version <= start:
+                return
+            entries = await self._store.read(self._task_id, start, start + _PAGE_SIZE)
+        except UnavailableError:
+            self._stale = not self._closed
+            await asyncio.sleep(_RETRY_SECONDS)
+            return
+        stop = start + sum(entry.size for entry in entries)
+        if stop > self._end:
+            self._inbox, self._end = entries, stop
+        if head.version > self._end:
+            self._stale = True
+
+
+class Feed:
+    """Everyone on this replica who follows a log."""
+
+    def __init__(self, store: Store, capacity: int) -> None:
+        self._store = store
+        self._capacity = capacity
+        self._followers: dict[str, set[Follower]] = {}
+        self._closed = False
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether nobody follows anything."""
+        return not self._followers
+
+    @contextmanager
+    def follow(self, task_id: str, position: int) -> Iterator[Follower]:
+        """Follows a task's log from a position."""
+        follower = Follower(self._store, task_id, position, self._capacity)
+        if self._closed:
+            follower.close()
+        followers = self._followers.setdefault(task_id, set())
+        followers.add(follower)
+        try:
+            yield follower
+        finally:
+            followers.remove(follower)
+            if not followers:
+                del self._followers[task_id]
+
+    def publish(self, task_id: str, start: int, stop: int, entries: Sequence[Entry]) -> None:
+        """Hands over the entries that this replica committed between two positions."""
+        for follower in self._followers.get(task_id, ()):
+            follower.offer(start, stop, entries)
+
+    def wake(self, task_id: str | None) -> None:
+        """Sends the followers of one task, or of all, to the store."""
+        for key in self._followers if task_id is None else (task_id,):
+            for follower in self._followers.get(key, ()):
+                follower.wake()
+
+    def close(self) -> None:
+        """Ends every follower, once it has read what there is."""
+        self._closed = True
+        for followers in self._followers.values():
+            for follower in followers:
+                follower.close()

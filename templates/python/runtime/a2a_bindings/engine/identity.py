@@ -1,0 +1,83 @@
+"""Ids, owners and resend keys. Replicas in every language must derive the same ones."""
+
+import re
+import struct
+import time
+from functools import lru_cache
+from hashlib import sha256
+from json.encoder import encode_basestring
+from os import urandom
+
+from ..errors import A2AError, invalid_params
+from ..types import Message
+from ..wire import FieldViolation
+
+_MAX_ID_LENGTH = 256
+_UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_PLACEHOLDER_UUIDS = ("00000000-0000-0000-0000-000000000000",)
+_VARIANT = {digit: "89ab"[index % 4] for index, digit in enumerate("0123456789abcdef")}
+
+
+def now() -> int:
+    """Microseconds since 1970."""
+    return time.time_ns() // 1000
+
+
+def new_id() -> str:
+    """A version 7 UUID. Its time keeps indexes compact, and its 74 random bits keep it secret."""
+    text = ((time.time_ns() // 1_000_000).to_bytes(6) + urandom(10)).hex()
+    return f"{text[:8]}-{text[8:12]}-7{text[13:16]}-{_VARIANT[text[16]]}{text[17:20]}-{text[20:]}"
+
+
+def invalid(field: str, description: str) -> A2AError:
+    """The error for one bad field of a request."""
+    return invalid_params([FieldViolation(field=field, description=description)])
+
+
+def is_storable(identifier: str) -> bool:
+    """Whether every store can hold and index an id that a caller chose."""
+    return len(identifier) <= _MAX_ID_LENGTH and "\0" not in identifier
+
+
+def require_storable(field: str, identifier: str | None) -> None:
+    """Refuses an id that some store could not hold."""
+    if identifier and not is_storable(identifier):
+        raise invalid(field, f"must be at most {_MAX_ID_LENGTH} characters, none of them NUL")
+
+
+@lru_cache(maxsize=1024)
+def owner_key(agent: str, tenant: str | None, caller: str | None) -> str:
+    """Stands for one caller, or for all anonymous ones, of one tenant of one agent."""
+    return _digest([agent, tenant or "", caller])
+
+
+def resend_key(owner: str, message: Message, *, anonymous: bool) -> str | None:
+    """What a resend has in common with its original, or None when it cannot be recognized.
+
+    Anonymous callers share an owner, so only an id that no stranger would choose counts.
+    """
+    identifier = message.message_id
+    if anonymous and (not _UUID.fullmatch(identifier) or identifier in _PLACEHOLDER_UUIDS):
+        return None
+    return _digest([owner, message.to_wire()])
+
+
+def _digest(value: object) -> str:
+    return sha256(_canonical(value).encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def _canonical(value: object) -> str:
+    """JSON with sorted keys, whole numbers in full, and other numbers as their 64 bits in hex.
+
+    RFC 8785 would do, but it cannot tell integers above 2^53 apart.
+    """
+    if isinstance(value, str):
+        return encode_basestring(value)
+    if isinstance(value, dict):
+        members = [f"{encode_basestring(key)}:{_canonical(value[key])}" for key in sorted(value)]
+        return f"{{{','.join(members)}}}"
+    if isinstance(value, list):
+        return f"[{','.join(map(_canonical, value))}]"
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else f"x{struct.pack('>d', value).hex()}"
+    return "null" if value is None else str(value).lower()

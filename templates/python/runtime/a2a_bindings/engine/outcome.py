@@ -1,0 +1,88 @@
+"""What a handler gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+from ..types import Artifact, Message, Part, Role, TaskState
+from .identity import new_id
+
+Parts: TypeAlias = str | Part | Sequence[str | Part]
+"""Content. A string stands for a text part."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """How a turn ends, when returning the result is not enough."""
+
+    state: TaskState
+    result: Parts | Artifact | None = None
+    message: Parts | Message | None = None
+    is_reply: bool = False
+
+    @classmethod
+    def complete(
+        cls, result: Parts | Artifact | None = None, *, message: Parts | Message | None = None
+    ) -> Self:
+        """Completes the task, with a last artifact and a status message if given."""
+        return cls(TaskState.COMPLETED, result, message)
+
+    @classmethod
+    def reply(cls, message: Parts | Message) -> Self:
+        """Answers with a message and leaves no task.
+
+        If the caller already knows of the task, it completes with this as its status message.
+        """
+        return cls(TaskState.COMPLETED, message=message, is_reply=True)
+
+    @classmethod
+    def ask(cls, question: Parts | Message) -> Self:
+        """Requires input. The handler is called again with the caller's answer."""
+        return cls(TaskState.INPUT_REQUIRED, message=question)
+
+    @classmethod
+    def require_auth(cls, instructions: Parts | Message) -> Self:
+        """Requires authorization. The handler is called again with the caller's next message."""
+        return cls(TaskState.AUTH_REQUIRED, message=instructions)
+
+    @classmethod
+    def reject(cls, reason: Parts | Message) -> Self:
+        """Declines the task."""
+        return cls(TaskState.REJECTED, message=reason)
+
+    @classmethod
+    def fail(cls, reason: Parts | Message) -> Self:
+        """Fails the task. Unlike an exception's text, the reason is shown to the caller."""
+        return cls(TaskState.FAILED, message=reason)
+
+
+Result: TypeAlias = Parts | Artifact | Outcome | None
+"""A handler's return value. Content completes the task, and becomes an artifact."""
+
+
+def parts_of(content: Parts) -> list[Part]:
+    """Content as a list of parts."""
+    if isinstance(content, str):
+        return [Part(text=content)]
+    if isinstance(content, Part):
+        return [content]
+    if isinstance(content, list | Sequence):
+        return [Part(text=item) if isinstance(item, str) else item for item in content]
+    raise TypeError(
+        f"Expected text, a Part or a list of them, got {type(content).__name__}. "
+        "Structured data goes in Part(data=...)."
+    )
+
+
+def agent_message(content: Parts | Message, task_id: str | None, context_id: str) -> Message:
+    """Content as a message from the agent."""
+    if isinstance(content, Message):
+        ids = {"message_id": new_id(), "task_id": task_id, "context_id": context_id}
+        return content.model_copy(update={**ids, "role": Role.AGENT})
+    return Message(
+        message_id=new_id(),
+        task_id=task_id,
+        context_id=context_id,
+        role=Role.AGENT,
+        parts=parts_of(content) or [Part(text="")],
+    )

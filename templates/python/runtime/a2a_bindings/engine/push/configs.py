@@ -1,0 +1,134 @@
+"""The four operations on push notification configs."""
+
+import asyncio
+import re
+from contextlib import suppress
+
+import httpx
+
+from ...compat import LEGACY_VERSION
+from ...errors import PushNotificationNotSupportedError, TaskNotFoundError
+from ...limits import Limits
+from ...server import CallContext
+from ...types import (
+    AgentCard,
+    ListTaskPushNotificationConfigsRequest,
+    ListTaskPushNotificationConfigsResponse,
+    TaskPushNotificationConfig,
+)
+from ..identity import invalid, is_storable, new_id, require_storable
+from ..store.base import Head, Store, Webhook
+from .delivery import Pusher
+from .guard import Guard, RefusedAddressError
+
+_MAX_FIELD_LENGTH = 8192
+_HEADER_VALUE = re.compile(rf"[ -~]{{0,{_MAX_FIELD_LENGTH}}}")
+_AUTH_SCHEME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]{1,64}")
+_RESOLVE_SECONDS = 2.0
+
+
+class Configs:
+    """Keeps the webhooks of tasks that the caller has been shown to own."""
+
+    def __init__(
+        self, card: AgentCard, store: Store, pusher: Pusher, guard: Guard, limits: Limits
+    ) -> None:
+        self._enabled = bool(card.capabilities.push_notifications)
+        self._store = store
+        self._pusher = pusher
+        self._guard = guard
+        self._limits = limits
+
+    async def check(self, config: TaskPushNotificationConfig, prefix: str = "") -> None:
+        """Refuses a config that could not or must not be delivered to."""
+        if not self._enabled:
+            raise PushNotificationNotSupportedError
+        require_storable(f"{prefix}id", config.id)
+        secrets = {"token": config.token}
+        if authentication := config.authentication:
+            secrets["authentication.credentials"] = authentication.credentials
+            if not _AUTH_SCHEME.fullmatch(authentication.scheme):
+                raise invalid(f"{prefix}authentication.scheme", "must be an HTTP scheme's name")
+        for field, value in secrets.items():
+            if not _HEADER_VALUE.fullmatch(value or ""):
+                reason = f"must be at most {_MAX_FIELD_LENGTH} printable ASCII characters"
+                raise invalid(f"{prefix}{field}", reason)
+        host = _host_of(config.url)
+        if host is None:
+            raise invalid(f"{prefix}url", "must be an http or https URL with no user or password")
+        try:
+            # A name that does not resolve yet may later. Each delivery checks again.
+            with suppress(OSError, UnicodeError):
+                await asyncio.wait_for(self._guard.addresses(host), _RESOLVE_SECONDS)
+        except RefusedAddressError:
+            raise invalid(f"{prefix}url", "must not lead to a private address") from None
+
+    async def attach(
+        self, head: Head, config: TaskPushNotificationConfig, call: CallContext
+    ) -> None:
+        """Adds a checked config that came with a message. Sending it again replaces it."""
+        await self._put(head, config, config.id or head.id, call)
+
+    async def create(
+        self, head: Head, config: TaskPushNotificationConfig, call: CallContext
+    ) -> TaskPushNotificationConfig:
+        """Adds a webhook, or replaces the one with the same id."""
+        await self.check(config)
+        default_id = head.id if call.version == LEGACY_VERSION else new_id()
+        return await self._put(head, config, config.id or default_id, call)
+
+    async def get(
+        self, head: Head, webhook_id: str, call: CallContext
+    ) -> TaskPushNotificationConfig:
+        """One of a task's configs."""
+        webhooks = await self._store.webhooks(head.id)
+        matches = [webhook for webhook in webhooks if webhook.id == webhook_id]
+        if not matches and call.version == LEGACY_VERSION and webhook_id == head.id:
+            # 0.3 lets a caller leave the id out, which the mapping turns into the task's.
+            matches = webhooks
+        if not matches:
+            raise TaskNotFoundError("The task has no such push notification config.")
+        return TaskPushNotificationConfig.from_json(matches[0].config)
+
+    async def page(
+        self, head: Head, request: ListTaskPushNotificationConfigsRequest
+    ) -> ListTaskPushNotificationConfigsResponse:
+        """A task's configs, the oldest first. A page's token is the count of those before it."""
+        if request.page_size < 0:
+            raise invalid("pageSize", "must not be negative")
+        if not re.fullmatch("[0-9]{0,9}", request.page_token or ""):
+            raise invalid("pageToken", "is not a token that this agent gave out")
+        webhooks = await self._store.webhooks(head.id)
+        start = int(request.page_token or 0)
+        stop = start + (request.page_size or len(webhooks))
+        return ListTaskPushNotificationConfigsResponse(
+            configs=[TaskPushNotificationConfig.from_json(w.config) for w in webhooks[start:stop]],
+            next_page_token=str(stop) if stop < len(webhooks) else None,
+        )
+
+    async def delete(self, head: Head, webhook_id: str) -> None:
+        """Removes a webhook, if the task has it."""
+        if is_storable(webhook_id):
+            await self._store.delete_webhook(head.id, webhook_id)
+
+    async def _put(
+        self, head: Head, config: TaskPushNotificationConfig, webhook_id: str, call: CallContext
+    ) -> TaskPushNotificationConfig:
+        config = config.model_copy(
+            update={"id": webhook_id, "task_id": head.id, "tenant": call.tenant}
+        )
+        webhook = Webhook(head.id, webhook_id, config.to_json(), call.version, head.version)
+        limit = self._limits.max_webhooks_per_task
+        if not await self._store.put_webhook(webhook, limit):
+            raise invalid("taskId", f"already has the most webhooks that a task may have, {limit}")
+        self._pusher.wake(head.id)
+        return config
+
+
+def _host_of(text: str) -> str | None:
+    try:
+        url = httpx.URL(text)
+    except (httpx.InvalidURL, UnicodeError):
+        return None
+    usable = url.scheme in ("http", "https") and not url.userinfo and 0 <= (url.port or 0) < 65536
+    return url.raw_host.decode() or None if usable and len(text) <= _MAX_FIELD_LENGTH else None

@@ -1,0 +1,159 @@
+"""PostgreSQL: a pool for statements, and one connection that listens and renews the lease."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import asyncpg
+
+from ...errors import UnavailableError
+from . import sql
+from .base import Change
+from .relational import Database, Row, check_format, logger, unavailable
+
+_POOL_SIZE = 10
+_CONNECT_SECONDS = 5.0
+_STATEMENT_SECONDS = 30.0
+_RECONNECT_SECONDS = 0.25
+
+_FAILURES = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
+
+
+class Postgres(Database):
+    """The database that replicas share."""
+
+    sql = sql.POSTGRES
+
+    def __init__(
+        self,
+        url: str,
+        replica: str,
+        lease_seconds: float,
+        on_change: Callable[[str | None], None],
+    ) -> None:
+        self._url = url
+        self._replica = replica
+        self._lease = lease_seconds
+        self._on_change = on_change
+        self._renewed_at = math.inf
+        self._steady_since = -math.inf
+
+    async def open(self) -> None:
+        try:
+            self._pool = await asyncpg.create_pool(
+                self._url,
+                min_size=1,
+                max_size=_POOL_SIZE,
+                timeout=_CONNECT_SECONDS,
+                reset=_keep_session,
+            )
+        except _FAILURES as error:
+            raise RuntimeError(f"Cannot connect to PostgreSQL: {error!r}") from None
+        try:
+            await self._create_schema()
+            await self.execute(sql.POSTGRES_RENEW_LEASE, self._replica, _ms(self._lease))
+        except BaseException:
+            self._pool.terminate()
+            raise
+        self._attendant = asyncio.create_task(self._attend())
+
+    async def close(self) -> None:
+        self._attendant.cancel()
+        await asyncio.wait([self._attendant])
+        with suppress(UnavailableError, TimeoutError):
+            async with asyncio.timeout(_CONNECT_SECONDS):
+                await self.execute(self.sql.remove_replica, self._replica)
+                await self._pool.close()
+        self._pool.terminate()
+
+    async def query(self, statement: str, *parameters: object) -> Sequence[Row]:
+        while True:
+            try:
+                async with asyncio.timeout(_STATEMENT_SECONDS):
+                    records = await self._pool.fetch(statement, *parameters)
+                return [tuple(record) for record in records]
+            except asyncpg.UniqueViolationError:
+                # A concurrent insert won. Each statement checks for that row, and now sees it.
+                continue
+            except _FAILURES as error:
+                raise unavailable(error) from error
+
+    async def execute(self, statement: str, *parameters: object) -> Sequence[Row]:
+        return await self.query(statement, *parameters)
+
+    async def write(self, change: Change, parameters: Sequence[object]) -> bool:
+        entries = (
+            [entry.kind for entry in change.entries],
+            [entry.body.decode() for entry in change.entries],
+            [entry.size for entry in change.entries],
+        )
+        if change.base == 0:
+            return bool(await self.query(self.sql.insert_task, *parameters, *entries))
+        return bool(await self.query(self.sql.update_task, *parameters, *entries, self._replica))
+
+    async def _create_schema(self) -> None:
+        async with self._pool.acquire() as connection, connection.transaction():
+            await connection.execute(sql.POSTGRES_LOCK_SCHEMA)
+            await connection.execute(self.sql.create_format)
+            if row := await connection.fetchrow(self.sql.get_format):
+                check_format(*row)
+            else:
+                await connection.execute(self.sql.schema)
+
+    async def _attend(self) -> None:
+        connected = True
+        while True:
+            try:
+                connection = await asyncpg.connect(self._url, timeout=_CONNECT_SECONDS)
+                connected = True
+                try:
+                    await self._listen(connection)
+                finally:
+                    connection.terminate()
+            except _FAILURES as error:
+                if connected:
+                    logger.warning("Lost the connection to PostgreSQL: %r", error)
+                connected = False
+            await asyncio.sleep(_RECONNECT_SECONDS)
+
+    async def _listen(self, connection: asyncpg.Connection[asyncpg.Record]) -> None:
+        lost = asyncio.Event()
+        connection.add_termination_listener(lambda _: lost.set())
+        async with asyncio.timeout(_CONNECT_SECONDS):
+            await connection.add_listener(sql.POSTGRES_CHANNEL, self._notified)
+        # Whatever was announced while nobody listened is in the tables.
+        self._on_change(None)
+        while True:
+            async with asyncio.timeout(_CONNECT_SECONDS):
+                await self._renew_lease(connection)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(lost.wait(), self._lease / 4)
+
+    async def _renew_lease(self, connection: asyncpg.Connection[asyncpg.Record]) -> None:
+        await connection.execute(sql.POSTGRES_RENEW_LEASE, self._replica, _ms(self._lease))
+        # After an outage every lease looks expired, so the others first get time to renew theirs.
+        now, grace = time.monotonic(), self._lease / 2
+        if now - self._renewed_at > grace:
+            self._steady_since = now
+        self._renewed_at = now
+        if now - self._steady_since >= grace and await connection.fetch(
+            sql.POSTGRES_REMOVE_EXPIRED_REPLICAS, _ms(grace)
+        ):
+            self._on_change(None)
+
+    def _notified(self, _connection: object, _pid: int, _channel: str, payload: object) -> None:
+        replica, _, task_id = str(payload).partition(" ")
+        if replica != self._replica:
+            self._on_change(task_id)
+
+
+async def _keep_session(_connection: object) -> None:
+    """Statements leave no session state, so the pool's reset would only cost a round trip."""
+
+
+def _ms(seconds: float) -> int:
+    return round(seconds * 1000)

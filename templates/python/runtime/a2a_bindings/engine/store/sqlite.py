@@ -1,0 +1,210 @@
+"""SQLite: one durable commit for all the writes that are waiting, and a lock file per replica."""
+
+import asyncio
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from ...errors import UnavailableError
+from . import sql
+from .base import Change
+from .relational import Database, Row, check_format, unavailable
+
+T = TypeVar("T")
+_Job = tuple[Callable[[], Sequence[Row]], asyncio.Future[Sequence[Row]]]
+
+_BUSY_SECONDS = 5.0
+_POLL_SECONDS = 0.1
+_POLLS_PER_REAP = 10
+
+
+class Sqlite(Database):
+    """Statements run on the event loop, and waiting for the lock or the disk on a thread.
+
+    On a thread, every step of a statement would queue for the interpreter's lock.
+    """
+
+    sql = sql.SQLITE
+
+    def __init__(self, path: str, replica: str, on_change: Callable[[str | None], None]) -> None:
+        self._path = Path(path).resolve()
+        self._replica = replica
+        self._on_change = on_change
+        self._thread = ThreadPoolExecutor(1, "a2a-sqlite")
+        self._jobs: list[_Job] = []
+        self._committer: asyncio.Task[None] | None = None
+        self._closed = False
+
+    async def open(self) -> None:
+        try:
+            await self._on_thread(self._connect)
+        except (OSError, sqlite3.Error) as error:
+            raise RuntimeError(f"Cannot open the SQLite file {self._path}: {error}") from None
+        await self.execute(sql.SQLITE_ADD_REPLICA, self._replica)
+        await self._remove_dead_replicas()
+        self._watcher = asyncio.create_task(self._watch())
+
+    async def close(self) -> None:
+        self._watcher.cancel()
+        with suppress(UnavailableError):
+            await self.execute(self.sql.remove_replica, self._replica)
+        self._closed = True
+        if self._committer:
+            await self._committer
+        for connection in (self._reader, self._writer, self._lock):
+            await self._on_thread(connection.close)
+        self._lock_path(self._replica).unlink(missing_ok=True)
+        self._thread.shutdown()
+
+    async def query(self, statement: str, *parameters: object) -> Sequence[Row]:
+        self._require_open()
+        try:
+            return self._reader.execute(statement, parameters).fetchall()
+        except sqlite3.OperationalError as error:
+            raise unavailable(error) from error
+
+    async def execute(self, statement: str, *parameters: object) -> Sequence[Row]:
+        return await self._submit(lambda: self._writer.execute(statement, parameters).fetchall())
+
+    async def write(self, change: Change, parameters: Sequence[object]) -> bool:
+        return bool(await self._submit(lambda: self._apply(change, parameters)))
+
+    def _apply(self, change: Change, parameters: Sequence[object]) -> Sequence[Row]:
+        statement = self.sql.insert_task if change.base == 0 else self.sql.update_task
+        written = self._writer.execute(statement, parameters).fetchall()
+        if written:
+            position = written[0][0] - sum(entry.size for entry in change.entries)
+            task_id, key, rows = change.head.id, change.resend_key, []
+            for entry in change.entries:
+                rows.append((task_id, position, entry.size, entry.kind, key, entry.body.decode()))
+                position += entry.size
+                key = None
+            self._writer.executemany(sql.SQLITE_INSERT_ENTRY, rows)
+        return written
+
+    def _submit(self, work: Callable[[], Sequence[Row]]) -> asyncio.Future[Sequence[Row]]:
+        self._require_open()
+        future: asyncio.Future[Sequence[Row]] = asyncio.get_running_loop().create_future()
+        self._jobs.append((work, future))
+        if self._committer is None:
+            self._committer = asyncio.create_task(self._commit_all())
+        return future
+
+    async def _commit_all(self) -> None:
+        try:
+            while self._jobs:
+                await self._commit_batch()
+        finally:
+            self._committer = None
+
+    async def _commit_batch(self) -> None:
+        jobs: list[_Job] = []
+        try:
+            await self._on_thread(lambda: self._writer.execute("BEGIN IMMEDIATE"))
+            jobs, self._jobs = self._jobs, []
+            results = [work() for work, _ in jobs]
+            await self._on_thread(self._writer.commit)
+        except Exception as error:
+            if not jobs:
+                jobs, self._jobs = self._jobs, []
+            with suppress(sqlite3.Error):
+                self._writer.rollback()
+            for _, future in jobs:
+                if not future.done():
+                    future.set_exception(unavailable(error))
+        else:
+            for (_, future), result in zip(jobs, results, strict=True):
+                if not future.done():
+                    future.set_result(result)
+
+    async def _watch(self) -> None:
+        """SQLite cannot notify, so this looks for other processes' commits, and their deaths."""
+        seen = None
+        while True:
+            for _ in range(_POLLS_PER_REAP):
+                await asyncio.sleep(_POLL_SECONDS)
+                with suppress(UnavailableError, sqlite3.OperationalError):
+                    version = await self._data_version()
+                    if version != seen:
+                        seen = version
+                        self._on_change(None)
+            with suppress(UnavailableError):
+                await self._remove_dead_replicas()
+
+    async def _data_version(self) -> Sequence[Row]:
+        # It must be the writer's value, which our own commits leave alone.
+        if self._committer:
+            return await self.execute(sql.SQLITE_DATA_VERSION)
+        return self._writer.execute(sql.SQLITE_DATA_VERSION).fetchall()
+
+    async def _remove_dead_replicas(self) -> None:
+        for (replica,) in await self.query(sql.SQLITE_LIST_OTHER_REPLICAS, self._replica):
+            path = self._lock_path(replica)
+            try:
+                _hold_lock(path).close()
+            except sqlite3.OperationalError:
+                continue
+            path.unlink(missing_ok=True)
+            await self.execute(self.sql.remove_replica, replica)
+            self._on_change(None)
+
+    def _connect(self) -> None:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        # The file holds callers' messages and webhook credentials.
+        with suppress(FileExistsError):
+            os.close(os.open(self._path, os.O_CREAT | os.O_EXCL, 0o600))
+        with closing(self._configured_connection()) as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            connection.execute(self.sql.create_format)
+            if row := connection.execute(self.sql.get_format).fetchone():
+                check_format(*row)
+            else:
+                for statement in self.sql.schema.split(";"):
+                    connection.execute(statement)
+            connection.commit()
+        self._writer = self._configured_connection()
+        self._reader = self._configured_connection()
+        self._lock = _hold_lock(self._lock_path(self._replica))
+
+    def _configured_connection(self) -> sqlite3.Connection:
+        connection = _connection(self._path, _BUSY_SECONDS)
+        # The switch to WAL does not wait for other processes that make it at the same moment.
+        deadline = time.monotonic() + _BUSY_SECONDS
+        while True:
+            try:
+                connection.executescript(sql.SQLITE_CONFIGURE)
+                return connection
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    def _lock_path(self, replica: str) -> Path:
+        return self._path.with_name(f"{self._path.name}-replica-{replica}")
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise UnavailableError("The task store is closed.", retry_after=1)
+
+    def _on_thread(self, work: Callable[[], T]) -> asyncio.Future[T]:
+        return asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+
+def _connection(path: Path, timeout: float) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout, isolation_level=None, check_same_thread=False)
+
+
+def _hold_lock(path: Path) -> sqlite3.Connection:
+    """Locks a file until the connection closes. Raises at once if it is locked already."""
+    connection = _connection(path, 0)
+    try:
+        connection.executescript(sql.SQLITE_HOLD_LOCK)
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection

@@ -1,0 +1,142 @@
+"""Reading tasks on behalf of a caller."""
+
+import asyncio
+import re
+import time
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import AsyncGenerator
+from datetime import UTC, datetime, timedelta
+
+from ..errors import TaskNotFoundError, UnavailableError
+from ..limits import Limits
+from ..server import CallContext
+from ..types import ListTasksRequest, ListTasksResponse, StreamResponse, Task, TaskState
+from .feed import Feed
+from .identity import invalid, is_storable, owner_key, require_storable
+from .log import ends_turn, event_of, task_of
+from .store.base import Entry, Head, Query, Store
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_CURSOR = re.compile(r"([0-9]{1,18}) ([0-9a-f-]{36})")
+_FIRST_PAGE = (2**53 - 1, "")
+
+
+class Tasks:
+    """A task belongs to its agent, tenant and caller. To anyone else it does not exist."""
+
+    def __init__(self, agent: str, store: Store, feed: Feed, limits: Limits) -> None:
+        self._agent = agent
+        self._store = store
+        self._feed = feed
+        self._limits = limits
+
+    def owner(self, call: CallContext) -> str:
+        """The owner of whatever a call creates or may see."""
+        return owner_key(self._agent, call.tenant, call.caller.id if call.caller else None)
+
+    async def find(self, task_id: str, call: CallContext) -> Head:
+        """The head of one of the caller's tasks."""
+        head = await self._store.head(task_id) if is_storable(task_id) else None
+        if head is None or head.owner != self.owner(call):
+            raise TaskNotFoundError
+        return head
+
+    async def read_log(self, head: Head) -> list[Entry]:
+        """The whole log behind a head."""
+        entries = await self._store.read(head.id, 0, head.version)
+        if not entries:
+            raise TaskNotFoundError
+        return entries
+
+    async def load(self, head: Head, history_length: int | None = None) -> Task:
+        """The task as of a head."""
+        return task_of(head, await self.read_log(head), history_length)
+
+    async def settled(self, head: Head) -> Head:
+        """Waits until no handler runs a task."""
+        with self._feed.follow(head.id, head.version) as follower:
+            while head.replica:
+                if any(map(ends_turn, await follower.next())):
+                    current = await self._store.head(head.id)
+                    if current is None:
+                        raise TaskNotFoundError
+                    head = current
+        return head
+
+    async def stream(self, head: Head, snapshot: Task) -> AsyncGenerator[StreamResponse]:
+        """A snapshot of `head`, then every later event up to the end of a turn."""
+        position, stall_seconds = head.version, self._limits.stall_seconds
+        with self._feed.follow(head.id, position) as follower:
+            yield StreamResponse(task=snapshot)
+            del snapshot
+            while True:
+                for entry in await follower.next():
+                    position += entry.size
+                    if event := event_of(head, entry):
+                        offered = time.monotonic()
+                        yield event
+                        if ends_turn(entry):
+                            return
+                        if time.monotonic() - offered > stall_seconds:
+                            await self._cut_off_if_behind(head.id, position)
+
+    async def page(self, request: ListTasksRequest, call: CallContext) -> ListTasksResponse:
+        """A page of the caller's tasks."""
+        check_history_length("historyLength", request.history_length)
+        require_storable("contextId", request.context_id)
+        size = self._limits.default_page_size if request.page_size is None else request.page_size
+        if not 1 <= size <= self._limits.max_page_size:
+            raise invalid("pageSize", f"must be between 1 and {self._limits.max_page_size}")
+        query = Query(
+            owner=self.owner(call),
+            context_id=request.context_id or None,
+            state=None if request.status is TaskState.UNSPECIFIED else request.status,
+            since=_earliest_update(request.status_timestamp_after),
+            before=_read_token(request.page_token) if request.page_token else _FIRST_PAGE,
+            limit=size + 1,
+        )
+        heads, total = await self._store.page(query)
+        return ListTasksResponse(
+            tasks=await asyncio.gather(*(self._listed(head, request) for head in heads[:size])),
+            next_page_token=_write_token(heads[size - 1]) if len(heads) > size else "",
+            page_size=size,
+            total_size=total,
+        )
+
+    async def _listed(self, head: Head, request: ListTasksRequest) -> Task:
+        entries: list[Entry] = []
+        if request.include_artifacts:
+            entries = await self._store.read(head.id, 0, head.version)
+        elif request.history_length != 0:
+            entries = await self._store.read_messages(head.id, head.version)
+        return task_of(head, entries, request.history_length)
+
+    async def _cut_off_if_behind(self, task_id: str, position: int) -> None:
+        head = await self._store.head(task_id)
+        if head and head.version - position > self._limits.max_subscriber_backlog_bytes:
+            raise UnavailableError("This stream stalled and fell too far behind. Subscribe again.")
+
+
+def check_history_length(field: str, length: int | None) -> None:
+    """Refuses a negative history length."""
+    if length is not None and length < 0:
+        raise invalid(field, "must not be negative")
+
+
+def _earliest_update(after: datetime | None) -> int:
+    """Rounds up, since a status's timestamp shows only the milliseconds of its time."""
+    return 0 if after is None else -((_EPOCH - after) // timedelta(milliseconds=1)) * 1000
+
+
+def _write_token(head: Head) -> str:
+    return urlsafe_b64encode(f"{head.updated_at} {head.id}".encode()).decode().rstrip("=")
+
+
+def _read_token(token: str) -> tuple[int, str]:
+    try:
+        cursor = _CURSOR.fullmatch(urlsafe_b64decode(f"{token}==").decode())
+    except ValueError:
+        cursor = None
+    if cursor is None:
+        raise invalid("pageToken", "is not a token that this agent gave out")
+    return int(cursor[1]), cursor[2]

@@ -1,0 +1,117 @@
+"""Appending to the log of a running task."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+
+from ..errors import UnavailableError
+from ..types import Message, TaskState
+from .feed import Feed
+from .log import new_status
+from .store.base import Change, Entry, Head, Store
+
+logger = logging.getLogger("a2a_bindings.engine")
+
+_BATCH_SIZE = 64 * 1024
+_RETRY_SECONDS = 0.25
+
+
+class Writer:
+    """Commits a turn's entries in order and in batches, then publishes them.
+
+    It waits out a database that is down. When someone else has ended the task, it calls `on_lost`.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        feed: Feed,
+        head: Head,
+        committed: list[Entry] | None,
+        on_lost: Callable[[], None],
+    ) -> None:
+        self.head = head
+        """The head as committed."""
+        self._store = store
+        self._feed = feed
+        self._committed = committed
+        self._on_lost = on_lost
+        self._pending: list[Entry] = []
+        self._pending_size = 0
+        self._status = (head.state, head.status, head.updated_at, head.listed)
+        self._flusher: asyncio.Task[None] | None = None
+        self._abandoned = False
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the handler has outrun the store, and must `wait` before it appends more."""
+        return self._pending_size >= _BATCH_SIZE
+
+    def append(self, entry: Entry) -> None:
+        """Queues an entry."""
+        self._pending.append(entry)
+        self._pending_size += entry.size
+
+    def set_status(self, state: TaskState, message: Message | None, listed: bool = True) -> None:
+        """Queues a change of status."""
+        entry, at = new_status(state, message)
+        self._status = (state, entry.body, at, listed)
+        self.append(entry)
+
+    def is_pending(self, entry: Entry) -> bool:
+        """Whether an entry is still queued, and so may be changed."""
+        return any(queued is entry for queued in reversed(self._pending))
+
+    def flush_soon(self) -> None:
+        """Starts committing as soon as the handler yields."""
+        if self._flusher is None:
+            self._flusher = asyncio.create_task(self._flush())
+
+    async def wait(self) -> None:
+        """Waits for the commits under way. Cancelling the waiter leaves them running."""
+        if self._flusher:
+            await asyncio.shield(self._flusher)
+
+    async def finish(self) -> None:
+        """Commits all that is queued."""
+        await (self._flusher or self._flush())
+
+    def abandon(self) -> None:
+        """Drops what is queued, and stops retrying."""
+        self._abandoned = True
+
+    async def _flush(self) -> None:
+        while self._pending and not self._abandoned:
+            base = self.head
+            state, status, at, listed = self._status
+            version = base.version + self._pending_size
+            replica = base.replica if state is TaskState.WORKING else None
+            head = Head(
+                base.id, base.owner, base.context_id, state, status, at, version, replica, listed
+            )
+            entries, self._pending, self._pending_size = self._pending, [], 0
+            if await self._commit(Change(head, entries, base.version)):
+                self.head = head
+                if self._committed is not None:
+                    self._committed += entries
+                self._feed.publish(head.id, base.version, version, entries)
+            else:
+                self._abandoned = True
+                self._on_lost()
+        self._flusher = None
+
+    async def _commit(self, change: Change) -> bool:
+        in_doubt = False
+        while not self._abandoned:
+            try:
+                if await self._store.write(change):
+                    return True
+                # An attempt that seemed to fail may be the very write that this one lost to.
+                return in_doubt and await self._store.head(change.head.id) == change.head
+            except UnavailableError:
+                in_doubt = True
+                await asyncio.sleep(_RETRY_SECONDS)
+            except Exception:
+                logger.exception("Could not store task %s", change.head.id)
+                break
+        return False
