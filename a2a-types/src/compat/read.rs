@@ -40,7 +40,7 @@ impl Reader {
             Some(Rule::Record(record)) => self.record(record, value, at),
             Some(Rule::Union(union)) => Some(self.union(union, value, at)),
             Some(Rule::Words(words)) => Some(self.word(words, value, at)),
-            Some(Rule::Builtin(builtin)) => self.builtin(*builtin, value, at),
+            Some(Rule::Builtin { builtin }) => self.builtin(*builtin, value, at),
         }
     }
 

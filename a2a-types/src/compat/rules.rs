@@ -58,7 +58,7 @@ pub(super) enum Rule {
     Record(Record),
     Union(Union),
     Words(Words),
-    Builtin(Builtin),
+    Builtin { builtin: Builtin },
 }
 
 /// An object, translated field by field in the order given.

@@ -64,12 +64,12 @@ const REQUIREMENTS: Field = field("securityRequirements")
 
 #[rustfmt::skip]
 const TYPES: &[(&str, Rule)] = &[
-    ("Text", Rule::Builtin(Builtin::Text)),
-    ("Flag", Rule::Builtin(Builtin::Flag)),
-    ("First", Rule::Builtin(Builtin::First)),
-    ("Time", Rule::Builtin(Builtin::Time)),
-    ("Version", Rule::Builtin(Builtin::Version)),
-    ("Empty", Rule::Builtin(Builtin::Empty)),
+    ("Text", builtin(Builtin::Text)),
+    ("Flag", builtin(Builtin::Flag)),
+    ("First", builtin(Builtin::First)),
+    ("Time", builtin(Builtin::Time)),
+    ("Version", builtin(Builtin::Version)),
+    ("Empty", builtin(Builtin::Empty)),
 
     // Messages, tasks and events
     ("Role", enumeration(&[
@@ -315,6 +315,10 @@ impl Method {
         self.retired = Some(retired);
         self
     }
+}
+
+const fn builtin(builtin: Builtin) -> Rule {
+    Rule::Builtin { builtin }
 }
 
 const fn record(fields: &'static [Field]) -> Rule {

@@ -26,8 +26,18 @@ pub(super) fn write(type_name: &str, value: Value, audience: Audience) -> Value 
             let found = rule.words.0.iter().find(|(_, meaning)| value == *meaning);
             found.map_or(value, |&(word, _)| word.into())
         }
-        (Some(Rule::Builtin(Builtin::First)), value) => vec![value].into(),
-        (Some(Rule::Builtin(Builtin::Empty)), _) => Value::Null,
+        (
+            Some(Rule::Builtin {
+                builtin: Builtin::First,
+            }),
+            value,
+        ) => vec![value].into(),
+        (
+            Some(Rule::Builtin {
+                builtin: Builtin::Empty,
+            }),
+            _,
+        ) => Value::Null,
         (_, value) => value,
     }
 }

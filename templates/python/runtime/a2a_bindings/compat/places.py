@@ -1,0 +1,62 @@
+"""Finding and moving values by their place: a key, or `parent.key`.
+
+Only the object that is passed in changes. A parent is copied first, as it may be the caller's.
+"""
+
+import re
+from functools import cache
+from typing import Any
+
+Object = dict[str, Any]
+
+_PUNCTUATION = str.maketrans("", "", "-_ +.")
+
+
+@cache
+def _snake_case(key: str) -> str:
+    return re.sub("[A-Z]", r"_\g<0>", key).lower()
+
+
+def _spelling(owner: Object, key: str) -> str:
+    return key if owner.get(key) is not None else _snake_case(key)
+
+
+def find(owner: Any, place: str) -> Any:
+    """The value at a place, or None."""
+    for key in place.split("."):
+        owner = owner.get(_spelling(owner, key)) if isinstance(owner, dict) else None
+    return owner
+
+
+def take(owner: Object, place: str) -> Any:
+    """Removes and returns the value at a place, and a parent that this empties."""
+    value = find(owner, place)
+    if value is not None:
+        key, _, rest = place.partition(".")
+        key = _spelling(owner, key)
+        parent = owner.pop(key)
+        if rest:
+            parent = dict(parent)
+            take(parent, rest)
+            if parent:
+                owner[key] = parent
+    return value
+
+
+def put(owner: Object, place: str, value: Any) -> None:
+    """Sets the value at a place, unless that would overwrite one of the user's."""
+    key, _, rest = place.partition(".")
+    if not rest:
+        owner[key] = value
+    elif isinstance(parent := owner.get(key) or {}, dict):
+        owner[key] = {rest: value, **parent}
+
+
+def items(value: Any) -> list[Any]:
+    """A list's items, or any other value as the only one."""
+    return value if isinstance(value, list) else [value]
+
+
+def letters(word: str) -> str:
+    """A word without its case and punctuation, for comparing."""
+    return word.translate(_PUNCTUATION).lower()
