@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Metadata, SecurityRequirement, SecurityScheme};
+use super::{Metadata, SecurityRequirement, SecurityScheme, checks};
 use crate::PROTOCOL_VERSION;
 
 message! {
@@ -39,6 +39,7 @@ message! {
         pub default_output_modes: Vec<String>,
         /// What the agent can do.
         #[wire(required)]
+        #[check(checks::distinct_skills)]
         pub skills: Vec<AgentSkill>,
         /// Signatures over the rest of the card.
         pub signatures: Vec<AgentCardSignature>,

@@ -3,6 +3,7 @@
 //! Their doc comments become the documentation in every generated language, so they hold no Rust.
 
 mod card;
+mod checks;
 mod content;
 mod events;
 mod oauth;

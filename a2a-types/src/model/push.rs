@@ -1,5 +1,7 @@
 //! Webhooks, and the requests that manage them.
 
+use super::checks;
+
 message! {
     /// A webhook to which an agent sends a task's updates.
     pub struct TaskPushNotificationConfig {
@@ -49,6 +51,7 @@ message! {
         #[wire(essential)]
         pub task_id: String,
         /// The most webhooks to return, or 0 to let the agent choose.
+        #[check(checks::not_negative)]
         pub page_size: i32,
         /// The token that the previous page ended with.
         pub page_token: Option<String>,

@@ -2,7 +2,7 @@
 
 use super::{
     ListTaskPushNotificationConfigsRequest, Message, Metadata, Task, TaskPushNotificationConfig,
-    TaskState,
+    TaskState, checks,
 };
 use crate::Timestamp;
 
@@ -26,6 +26,7 @@ message! {
         /// A webhook for the updates of the task that the message leads to.
         pub task_push_notification_config: Option<TaskPushNotificationConfig>,
         /// How many of the latest messages to return with the task. Unset means all.
+        #[check(checks::not_negative)]
         pub history_length: Option<i32>,
         /// Whether to answer as soon as the task exists, rather than when it ends or is interrupted.
         pub return_immediately: bool,
@@ -39,6 +40,7 @@ message! {
         #[wire(essential)]
         pub id: String,
         /// How many of the latest messages to return with the task. Unset means all.
+        #[check(checks::not_negative)]
         pub history_length: Option<i32>,
     }
 
@@ -51,10 +53,12 @@ message! {
         /// Keeps the tasks in this state.
         pub status: Option<TaskState>,
         /// The most tasks to return, from 1 to 100. Unset means 50.
+        #[check(checks::page_size)]
         pub page_size: Option<i32>,
         /// The token that the previous page ended with.
         pub page_token: Option<String>,
         /// How many of the latest messages to return with each task.
+        #[check(checks::not_negative)]
         pub history_length: Option<i32>,
         /// Keeps the tasks whose status dates from this time or later.
         pub status_timestamp_after: Option<Timestamp>,

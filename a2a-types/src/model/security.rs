@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::OAuthFlows;
+use super::{OAuthFlows, checks};
 
 oneof! {
     /// A way to authenticate, modelled on OpenAPI's security schemes.
@@ -39,6 +39,7 @@ message! {
         pub description: Option<String>,
         /// Where the key goes: `header`, `query` or `cookie`.
         #[wire(essential)]
+        #[check(checks::key_location)]
         pub location: String,
         /// The name of that header, parameter or cookie.
         #[wire(essential)]

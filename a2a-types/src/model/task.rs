@@ -1,6 +1,6 @@
 //! Tasks and their lifecycle.
 
-use super::{Artifact, Message, Metadata};
+use super::{Artifact, Message, Metadata, checks};
 use crate::Timestamp;
 
 message! {
@@ -14,6 +14,7 @@ message! {
         /// Where the task stands.
         pub status: TaskStatus,
         /// The results so far.
+        #[check(checks::distinct_artifacts)]
         pub artifacts: Vec<Artifact>,
         /// The messages exchanged, oldest first.
         pub history: Vec<Message>,

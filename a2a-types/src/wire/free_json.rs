@@ -4,11 +4,20 @@
 //! an order to parse that entry's string, which changes the data and resets the nesting limit.
 
 use serde::de::{MapAccess, SeqAccess};
-use serde::{Serialize, Serializer};
-use serde_json::{Map, Value};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Map, Number, Value};
 
-use super::read::Reader;
+use super::read::{self, Reader};
 use super::{Found, Place, Presence, Scalar, Wire};
+use crate::Violation;
+
+/// Parses JSON text of no particular type, as `data` and `metadata` are parsed.
+///
+/// Use it in place of `serde_json::from_slice` on a peer's input: it gives no key a special
+/// meaning, so the nesting limit of 128 always holds.
+pub fn parse_json(json: impl AsRef<[u8]>) -> Result<Value, Violation> {
+    read::parse_json(json.as_ref())
+}
 
 impl Wire for Value {
     const EXPECTED: &'static str = "a JSON value";
@@ -41,7 +50,7 @@ impl Wire for Value {
     ) -> Result<Found, A::Error> {
         let mut entries = Map::new();
         entries.read_object(object, place)?;
-        *self = Self::Object(entries);
+        *self = exact_number(&entries).map_or(Self::Object(entries), Self::Number);
         Ok(Found::Value)
     }
 
@@ -50,6 +59,13 @@ impl Wire for Value {
     }
 
     fixed_schema!({});
+}
+
+/// If any crate in a build turns on serde_json's `arbitrary_precision`, a float arrives as an
+/// object with this one key. In any other build, `Number` refuses such an object.
+fn exact_number(entries: &Map<String, Value>) -> Option<Number> {
+    let is_wrapped = entries.len() == 1 && entries.contains_key("$serde_json::private::Number");
+    is_wrapped.then(|| Number::deserialize(entries).ok())?
 }
 
 impl Wire for Map<String, Value> {

@@ -3,7 +3,8 @@
 /// Declares messages: structs that read and write ProtoJSON and have a schema.
 ///
 /// A field's presence follows from its type, unless `#[wire(...)]` gives one of the marks on
-/// [`Field`](super::Field). A first field marked `#[oneof]` holds an enum declared with `oneof!`.
+/// [`Field`](super::Field). `#[check(function)]` names a rule that only validation applies.
+/// A first field marked `#[oneof]` holds an enum declared with `oneof!`.
 macro_rules! message {
     ($(
         $(#[doc = $doc:literal])*
@@ -12,6 +13,7 @@ macro_rules! message {
             $(
                 $(#[doc = $field_doc:literal])*
                 $(#[wire($($mark:ident),+)])?
+                $(#[check($check:path)])?
                 pub $field:ident: $type:ty,
             )*
         }
@@ -55,7 +57,11 @@ macro_rules! message {
                     &mut self, index: usize, object: &mut A, place: &Place<'_>,
                 ) -> Result<Found, A::Error> {
                     $(if index == Index::$field as usize {
-                        return object::read_field(&mut self.$field, &Self::FIELDS[index], object, place);
+                        let found = object::read_field(&mut self.$field, &Self::FIELDS[index], object, place)?;
+                        $(if place.is_validating() && found != Found::Fault {
+                            $check(&self.$field, place);
+                        })?
+                        return Ok(found);
                     })*
                     object::skip(object)
                 }

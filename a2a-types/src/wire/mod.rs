@@ -27,6 +27,7 @@ use serde_json::Number;
 
 use crate::ModelType;
 pub(crate) use field::{Field, Presence};
+pub use free_json::parse_json;
 pub(crate) use place::Place;
 
 /// What reading found at one place.

@@ -58,7 +58,7 @@ impl Place<'_> {
         self.child(Step::Key(key))
     }
 
-    pub(super) fn index(&self, index: usize) -> Place<'_> {
+    pub(crate) fn index(&self, index: usize) -> Place<'_> {
         self.child(Step::Index(index))
     }
 
@@ -82,9 +82,13 @@ impl Place<'_> {
         outcome
     }
 
+    pub(crate) fn is_validating(&self) -> bool {
+        self.report.exhaustive
+    }
+
     /// Reports a fault here that only validation minds.
     pub(crate) fn tolerate(&self, cause: &str) {
-        if self.report.exhaustive {
+        if self.is_validating() {
             let violation = self.violation(ViolationKind::Tolerated, cause.to_owned());
             self.report.violations.borrow_mut().push(violation);
         }

@@ -1,0 +1,12 @@
+//! The public API of `a2a-types`.
+
+mod embedding;
+mod errors;
+mod fold;
+mod jsonrpc;
+mod scalars;
+#[cfg(feature = "schemars")]
+mod schema;
+mod tables;
+mod validation;
+mod wire;
