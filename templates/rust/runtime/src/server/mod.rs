@@ -1,1 +1,35 @@
-//! The server module.
+//! Serves a [`Service`] over JSON-RPC and HTTP+JSON, as an axum router.
+
+mod access;
+mod api_keys;
+mod app;
+mod binding;
+mod body;
+mod call;
+mod card;
+mod dispatcher;
+mod exchange;
+mod hosts;
+mod invocation;
+mod jsonrpc;
+mod jwks;
+mod jwt;
+mod lifecycle;
+mod options;
+mod rate;
+mod rest;
+mod schemes;
+mod service;
+mod serving;
+mod sse;
+mod verifier;
+
+pub use access::Caller;
+pub use api_keys::ApiKeyVerifier;
+pub use app::Server;
+pub use call::CallContext;
+pub use invocation::EventStream;
+pub use jwt::JwtVerifier;
+pub use options::{ServerOptions, SetupError};
+pub use service::Service;
+pub use verifier::{Identity, PresentedCredential, Verifier};

@@ -1,0 +1,141 @@
+//! A call's parameters and its reply, in forms that fit every operation.
+
+use std::any::Any;
+
+use a2a_types::{Error, ErrorKind, Model, Operation, StreamResponse};
+use futures_util::future::BoxFuture;
+use futures_util::stream::BoxStream;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::body::not_json;
+use super::service::invoke;
+use super::{CallContext, Service};
+
+/// The events of a streaming operation. An error ends the stream.
+pub type EventStream = BoxStream<'static, Result<StreamResponse, Error>>;
+
+/// A request that is not yet read as its operation's type.
+pub(super) enum Params<'a> {
+    /// Text that has not been parsed.
+    Json(&'a str),
+    /// JSON that had to be translated, or joined with the fields of a path.
+    Value(Value),
+    /// The fields of a query and a path, which are all text.
+    Query(Map<String, Value>),
+}
+
+impl Params<'_> {
+    /// The tenant that the request names. One that is not text is left for `decode` to refuse.
+    pub fn tenant(&self) -> Result<Option<String>, Error> {
+        #[derive(Deserialize)]
+        struct Named {
+            #[serde(default)]
+            tenant: Value,
+        }
+
+        let text = |tenant: &Value| tenant.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
+        Ok(match self {
+            // Few requests name a tenant, even in escapes, and the others are spared a pass.
+            Self::Json(json) if !json.contains("tenant") && !json.contains("\\u00") => None,
+            Self::Json(json) => match serde_json::from_str::<Named>(json) {
+                Ok(named) => text(&named.tenant),
+                Err(error) if error.is_data() => {
+                    return Err(Error::new(ErrorKind::InvalidParams, error.to_string()));
+                }
+                Err(error) => return Err(not_json(error)),
+            },
+            Self::Value(value) => text(&value["tenant"]),
+            Self::Query(fields) => fields.get("tenant").and_then(text),
+        })
+    }
+
+    /// Reads and validates the request.
+    pub fn decode<T: Model>(self) -> Result<T, Error> {
+        match self {
+            Self::Json(json) => Ok(T::from_json(json.as_bytes())?),
+            Self::Value(value) => Ok(T::from_value(value)?),
+            Self::Query(mut fields) => loop {
+                let violation = match T::from_deserializer(&fields) {
+                    Ok(request) => return Ok(request),
+                    Err(violation) => violation,
+                };
+                // `true` is a boolean just where text is refused.
+                match fields.get_mut(violation.pointer.trim_start_matches('/')) {
+                    Some(field) if field == "true" || field == "false" => {
+                        *field = Value::Bool(field == "true");
+                    }
+                    _ => return Err(violation.into()),
+                }
+            },
+        }
+    }
+}
+
+/// A result of any type.
+pub(super) trait Answer: Any + Send {
+    fn write_json(&self, out: &mut Vec<u8>) -> serde_json::Result<()>;
+    fn to_tree(&self) -> serde_json::Result<Value>;
+}
+
+impl<T: Serialize + Any + Send> Answer for T {
+    fn write_json(&self, out: &mut Vec<u8>) -> serde_json::Result<()> {
+        serde_json::to_writer(out, self)
+    }
+
+    fn to_tree(&self) -> serde_json::Result<Value> {
+        serde_json::to_value(self)
+    }
+}
+
+/// What a service answered.
+pub(super) enum Reply {
+    Unary(Box<dyn Answer>),
+    Stream(EventStream),
+}
+
+impl Reply {
+    pub fn unary(result: impl Answer) -> Result<Self, Error> {
+        Ok(Self::Unary(Box::new(result)))
+    }
+
+    pub fn stream(events: EventStream) -> Result<Self, Error> {
+        Ok(Self::Stream(events))
+    }
+}
+
+/// A [`Service`] behind a pointer, so that the server is compiled once and has no type parameter.
+pub(super) trait DynService: Send + Sync {
+    fn invoke<'a>(
+        &'a self,
+        operation: &'a Operation,
+        params: Params<'a>,
+        call: &'a CallContext,
+    ) -> BoxFuture<'a, Result<Reply, Error>>;
+    fn start(&self) -> BoxFuture<'_, Result<(), Error>>;
+    fn drain(&self) -> BoxFuture<'_, ()>;
+    fn healthy(&self) -> BoxFuture<'_, bool>;
+}
+
+impl<S: Service> DynService for S {
+    fn invoke<'a>(
+        &'a self,
+        operation: &'a Operation,
+        params: Params<'a>,
+        call: &'a CallContext,
+    ) -> BoxFuture<'a, Result<Reply, Error>> {
+        Box::pin(invoke(self, operation, params, call))
+    }
+
+    fn start(&self) -> BoxFuture<'_, Result<(), Error>> {
+        Box::pin(Service::start(self))
+    }
+
+    fn drain(&self) -> BoxFuture<'_, ()> {
+        Box::pin(Service::drain(self))
+    }
+
+    fn healthy(&self) -> BoxFuture<'_, bool> {
+        Box::pin(Service::healthy(self))
+    }
+}

@@ -1,0 +1,123 @@
+//! An issuer's published keys, cached.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use a2a_types::{Error, ErrorKind};
+use http_body_util::{BodyExt, Limited};
+use jsonwebtoken::DecodingKey;
+use jsonwebtoken::jwk::Jwk;
+use parking_lot::RwLock;
+use serde::Deserialize;
+use serde_json::Value;
+use url::Url;
+
+use super::SetupError;
+use super::hosts::is_loopback;
+
+const FRESH_TIME: Duration = Duration::from_secs(300);
+const PAUSE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
+const MAX_BYTES: usize = 1 << 20;
+
+/// A key that checks signatures.
+pub(super) struct Key {
+    pub kid: Option<String>,
+    pub material: DecodingKey,
+}
+
+/// The usable keys of a JWKS, or the one key of a JWK. `None` if there is none.
+pub(super) fn parse_keys(json: &[u8]) -> Option<Arc<[Key]>> {
+    let json: Value = serde_json::from_slice(json).ok()?;
+    let listed = json["keys"].as_array().map_or(std::slice::from_ref(&json), Vec::as_slice);
+    let keys: Arc<[Key]> = (listed.iter().filter(|key| key["use"] != "enc"))
+        .filter_map(|key| {
+            let jwk = Jwk::deserialize(key).ok()?;
+            let material = DecodingKey::from_jwk(&jwk).ok()?;
+            Some(Key { kid: jwk.common.key_id, material })
+        })
+        .collect();
+    (!keys.is_empty()).then_some(keys)
+}
+
+/// A JWKS that is fetched again when it is old, or lacks the key that a token names.
+pub(super) struct RemoteKeys {
+    url: Url,
+    client: reqwest::Client,
+    cache: RwLock<Cache>,
+    /// Held during a fetch.
+    paused_until: tokio::sync::Mutex<Instant>,
+}
+
+#[derive(Clone)]
+struct Cache {
+    keys: Arc<[Key]>,
+    fresh_until: Instant,
+}
+
+impl Cache {
+    fn has(&self, kid: Option<&str>) -> bool {
+        self.keys.iter().any(|key| kid.is_none() || key.kid.as_deref() == kid)
+    }
+
+    fn serves(&self, kid: Option<&str>) -> bool {
+        self.has(kid) && Instant::now() < self.fresh_until
+    }
+}
+
+impl RemoteKeys {
+    pub fn new(url: &str) -> Result<Self, SetupError> {
+        let is_safe = |url: &Url| {
+            url.scheme() == "https" || url.scheme() == "http" && is_loopback(url.authority())
+        };
+        let url = Url::parse(url).ok().filter(is_safe);
+        let url = url.ok_or_else(|| SetupError::new("a JWKS URL must be https, or http on loopback"))?;
+        let client = reqwest::Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .timeout(TIMEOUT)
+            .build()
+            .map_err(|error| SetupError::new(format!("cannot set up TLS: {error}")))?;
+        let now = Instant::now();
+        let cache = RwLock::new(Cache { keys: Arc::new([]), fresh_until: now });
+        Ok(Self { url, client, cache, paused_until: now.into() })
+    }
+
+    /// The current keys. While the issuer is down, those are the last that it gave.
+    pub async fn get(&self, kid: Option<&str>) -> Result<Arc<[Key]>, Error> {
+        let cache = self.cache.read().clone();
+        // While one request renews old keys, the others go on with them.
+        if cache.serves(kid) || cache.has(kid) && self.paused_until.try_lock().is_err() {
+            return Ok(cache.keys);
+        }
+        let mut paused_until = self.paused_until.lock().await;
+        if Instant::now() >= *paused_until && !self.cache.read().serves(kid) {
+            // Made-up key ids and outages must not turn every request into a fetch, even where
+            // the caller hangs up and this future is dropped.
+            *paused_until = Instant::now() + PAUSE + TIMEOUT;
+            self.refresh().await;
+            let pause = if self.cache.read().serves(kid) { Duration::ZERO } else { PAUSE };
+            *paused_until = Instant::now() + pause;
+        }
+        let keys = Arc::clone(&self.cache.read().keys);
+        if keys.is_empty() {
+            let error = Error::new(ErrorKind::Unavailable, "Tokens cannot be verified now");
+            return Err(error.with_retry_after(PAUSE));
+        }
+        Ok(keys)
+    }
+
+    async fn refresh(&self) {
+        match self.download().await {
+            Ok(keys) => *self.cache.write() = Cache { keys, fresh_until: Instant::now() + FRESH_TIME },
+            Err(error) => tracing::warn!("cannot read the JWKS: {error}"),
+        }
+    }
+
+    async fn download(&self) -> Result<Arc<[Key]>, axum::BoxError> {
+        let response = self.client.get(self.url.clone()).send().await;
+        let response = response.and_then(reqwest::Response::error_for_status);
+        let body = reqwest::Body::from(response.map_err(reqwest::Error::without_url)?);
+        let json = Limited::new(body, MAX_BYTES).collect().await?.to_bytes();
+        Ok(parse_keys(&json).ok_or("it holds no key")?)
+    }
+}

@@ -1,0 +1,112 @@
+//! Turns a service's events into Server-Sent Events.
+
+use std::convert::Infallible;
+use std::panic::AssertUnwindSafe;
+use std::time::Duration;
+
+use a2a_types::{Error, StreamResponse};
+use axum::body::Body;
+use axum::response::Response;
+use futures_util::future::poll_immediate;
+use futures_util::{FutureExt, StreamExt, stream};
+
+use super::EventStream;
+use super::binding::{Binding, panicked};
+use super::exchange::{respond, set_header};
+use super::lifecycle::Ticket;
+use crate::telemetry::Span;
+
+const KEEP_ALIVE: &[u8] = b": keep-alive\n\n";
+const BATCH_BYTES: usize = 64 * 1024;
+
+/// Sends all the events that are ready in one write. A slow caller slows the service's stream.
+pub(super) struct EventPump {
+    pub events: EventStream,
+    pub binding: Binding,
+    pub patience: Duration,
+    pub ticket: Ticket,
+    pub span: Span,
+}
+
+/// Some frames, and how the stream ended after them, if it did.
+#[derive(Default)]
+struct Batch {
+    frames: Vec<u8>,
+    end: Option<Result<(), Error>>,
+}
+
+impl EventPump {
+    /// Waits for the first event, so that an error before it is an ordinary error response.
+    pub async fn into_response(mut self) -> Result<Response, Error> {
+        let first = match self.take().await {
+            Batch { frames, end: Some(Err(error)) } if frames.is_empty() => return Err(error),
+            first => first,
+        };
+        let chunks = stream::unfold(Some((self, Some(first))), |state| async {
+            let (mut pump, first) = state?;
+            let batch = match first {
+                Some(first) => first,
+                None => pump.take().await,
+            };
+            let is_last = batch.end.is_some();
+            let chunk = pump.chunk(batch);
+            Some((Ok::<_, Infallible>(chunk), (!is_last).then_some((pump, None))))
+        });
+        let mut response = respond(200, "text/event-stream", Body::from_stream(chunks));
+        set_header(&mut response, "x-accel-buffering", "no");
+        Ok(response)
+    }
+
+    async fn take(&mut self) -> Batch {
+        let mut batch = Batch::default();
+        let span = self.span.clone();
+        let filled = AssertUnwindSafe(span.instrument(self.fill(&mut batch))).catch_unwind().await;
+        if let Err(panic) = filled {
+            batch.end = Some(Err(panicked(panic)));
+        }
+        batch
+    }
+
+    async fn fill(&mut self, batch: &mut Batch) {
+        let mut next = tokio::select! {
+            biased;
+            error = self.ticket.revoked() => Some(Err(error)),
+            next = self.events.next() => next,
+            () = tokio::time::sleep(self.patience) => return,
+        };
+        loop {
+            batch.end = match next {
+                Some(event) => event.and_then(|event| self.write(&event, batch)).err().map(Err),
+                None => Some(Ok(())),
+            };
+            if batch.end.is_some() || batch.frames.len() >= BATCH_BYTES {
+                return;
+            }
+            let Some(ready) = poll_immediate(self.events.next()).await else {
+                return;
+            };
+            next = ready;
+        }
+    }
+
+    fn write(&self, event: &StreamResponse, Batch { frames, .. }: &mut Batch) -> Result<(), Error> {
+        let start = frames.len();
+        frames.extend_from_slice(b"data: ");
+        self.binding.encode(event, frames).inspect_err(|_| frames.truncate(start))?;
+        frames.extend_from_slice(b"\n\n");
+        Ok(())
+    }
+
+    fn chunk(&self, Batch { mut frames, end }: Batch) -> Vec<u8> {
+        match end {
+            Some(Err(error)) => {
+                self.span.fail(error.kind.reason());
+                let (_, json) = self.binding.encode_error(&error);
+                frames.extend_from_slice(format!("event: error\ndata: {json}\n\n").as_bytes());
+            }
+            None if frames.is_empty() => frames.extend_from_slice(KEEP_ALIVE),
+            _ => {}
+        }
+        frames
+    }
+}

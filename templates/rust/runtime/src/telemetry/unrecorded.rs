@@ -1,0 +1,29 @@
+//! Spans without the `telemetry` feature.
+
+use http::HeaderMap;
+
+/// Has the methods of the recorded span, and does nothing.
+#[derive(Debug, Clone)]
+pub(crate) struct Span(());
+
+impl Span {
+    pub(crate) fn client(_operation: &'static str, _url: &str) -> Self {
+        Self(())
+    }
+
+    pub(crate) fn server(_operation: &'static str, _headers: &HeaderMap) -> Self {
+        Self(())
+    }
+
+    pub(crate) fn task(_task_id: &str, _context_id: &str) -> Self {
+        Self(())
+    }
+
+    pub(crate) fn inject(&self, _headers: &mut HeaderMap) {}
+
+    pub(crate) fn instrument<F: Future>(&self, work: F) -> impl Future<Output = F::Output> + use<F> {
+        work
+    }
+
+    pub(crate) fn fail(&self, _error_type: &str) {}
+}
