@@ -20,7 +20,7 @@ from .dispatcher import Dispatcher
 from .exchange import Exchange, Headers, Receive, Scope, Send
 from .hosts import is_loopback
 from .jsonrpc import JsonRpc
-from .lifecycle import Lifecycle
+from .lifecycle import Supervisor
 from .rest import Rest, allowed_methods, find_route
 from .service import Service
 
@@ -59,18 +59,18 @@ class Server:
         self._local_only = False
         self._versions = (PROTOCOL_VERSION, LEGACY_VERSION) if legacy else (PROTOCOL_VERSION,)
         self._publisher = CardPublisher(card, public_url, options.get("signing_key"), legacy)
-        self._lifecycle = Lifecycle(service, limits)
+        self._supervisor = Supervisor(service, limits)
         self._dispatcher = Dispatcher(
-            service, card, access, self._publisher, self._lifecycle, limits, public_url
+            service, card, access, self._publisher, self._supervisor, limits, public_url
         )
 
     async def start(self) -> None:
         """Starts the service now. Otherwise the first request does."""
-        await self._lifecycle.start()
+        await self._supervisor.start()
 
     async def drain(self) -> None:
         """Refuses new messages, gives running work its grace period, then ends open streams."""
-        await self._lifecycle.drain()
+        await self._supervisor.drain()
 
     @asynccontextmanager
     async def lifespan(self, app: object = None) -> AsyncIterator[None]:
@@ -115,7 +115,7 @@ class Server:
         self._local_only = is_loopback(authority) and not self._has_public_url
 
     async def _report_health(self, exchange: Exchange) -> None:
-        healthy = await self._lifecycle.healthy()
+        healthy = await self._supervisor.healthy()
         headers = [(b"content-type", b"application/json"), (b"cache-control", b"no-store")]
         body = to_json({"status": "ok" if healthy else "unavailable"})
         await exchange.respond(200 if healthy else 503, headers, body)

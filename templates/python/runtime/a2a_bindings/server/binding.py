@@ -17,9 +17,11 @@ class Binding(Protocol):
 
     media_type: bytes
     version: str
+    operation: Operation[Any, Any]
+    """What is asked for. It is known once `decode` has returned, or has refused the parameters."""
 
-    def decode(self, exchange: Exchange, body: bytes) -> tuple[Operation[Any, Any], Any]:
-        """The operation that is asked for, and its validated request."""
+    def decode(self, exchange: Exchange, body: bytes) -> Any:
+        """The validated request."""
 
     def encode(self, result: Any) -> bytes:
         """The JSON of a result or a stream's event."""

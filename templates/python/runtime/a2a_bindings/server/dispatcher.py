@@ -11,6 +11,7 @@ from ..errors import (
     A2AError,
     ExtensionSupportRequiredError,
     InternalError,
+    InvalidParamsError,
     PermissionDeniedError,
     UnauthenticatedError,
 )
@@ -24,7 +25,7 @@ from .body import read_json_body
 from .call import CallContext
 from .card import CardPublisher
 from .exchange import Exchange, Headers
-from .lifecycle import Lifecycle
+from .lifecycle import Supervisor
 from .rate import RateLimiter
 from .service import Service
 from .sse import KEEP_ALIVE, EventPump, error_frame
@@ -50,7 +51,7 @@ class Dispatcher:
         card: AgentCard,
         access: Access,
         publisher: CardPublisher,
-        lifecycle: Lifecycle,
+        supervisor: Supervisor,
         limits: Limits,
         public_url: str | None,
     ) -> None:
@@ -58,7 +59,7 @@ class Dispatcher:
         self._capabilities = card.capabilities
         self._access = access
         self._publisher = publisher
-        self._lifecycle = lifecycle
+        self._supervisor = supervisor
         self._limits = limits
         self._public_url = public_url
         self._rate = RateLimiter(limits.requests_per_minute) if limits.requests_per_minute else None
@@ -74,20 +75,21 @@ class Dispatcher:
             body = (
                 await read_json_body(exchange, self._limits) if exchange.method == "POST" else b""
             )
-            operation, request = binding.decode(exchange, body)
+            request = self._decode(exchange, binding, body)
         except Exception as error:
             await self.refuse(exchange, binding, error)
             return
+        operation = binding.operation
         call.version = binding.version
         call.tenant = request.tenant or None
         sends = operation.request is SendMessageRequest
-        self._lifecycle.open_sends += sends
+        self._supervisor.open_sends += sends
         with server_span(operation.name, exchange.headers) as span:
             try:
                 self._check(operation, call)
-                if not self._lifecycle.started:
-                    await self._lifecycle.start_on_demand()
-                self._lifecycle.admit(sends=sends, streams=operation.streaming)
+                if not self._supervisor.started:
+                    await self._supervisor.start_on_demand()
+                self._supervisor.admit(sends=sends, streams=operation.streaming)
                 answer = getattr(self._service, operation.method)(request, call)
                 if operation.streaming:
                     await self._stream(exchange, binding, call, answer, span)
@@ -103,7 +105,7 @@ class Dispatcher:
                 headers = [(b"content-type", binding.media_type), _NO_STORE, *_echo(call)]
                 await exchange.respond(200, headers, body)
             finally:
-                self._lifecycle.open_sends -= sends
+                self._supervisor.open_sends -= sends
 
     async def refuse(self, exchange: Exchange, binding: Binding, cause: Exception) -> None:
         """Sends an error in the binding's format."""
@@ -130,9 +132,20 @@ class Dispatcher:
             call.extensions = tuple(dict.fromkeys(listed.replace(",", " ").split()))
         return call
 
-    def _check(self, operation: Operation[Any, Any], call: CallContext) -> None:
+    def _decode(self, exchange: Exchange, binding: Binding, body: bytes) -> Any:
+        try:
+            return binding.decode(exchange, body)
+        except InvalidParamsError:
+            # It is no use to correct the parameters of an operation that is not offered.
+            self._check_capability(binding.operation)
+            raise
+
+    def _check_capability(self, operation: Operation[Any, Any]) -> None:
         if operation.refusal and not getattr(self._capabilities, operation.capability or ""):
             raise operation.refusal(f"This agent's card does not offer {operation.name}")
+
+    def _check(self, operation: Operation[Any, Any], call: CallContext) -> None:
+        self._check_capability(operation)
         if operation is GET_EXTENDED_AGENT_CARD:
             if call.caller is None:
                 raise UnauthenticatedError("The extended card needs authentication")
@@ -151,7 +164,7 @@ class Dispatcher:
         span: Span,
     ) -> None:
         pump = EventPump(events, binding.encode)
-        self._lifecycle.open_streams.add(pump)
+        self._supervisor.open_streams.add(pump)
         departure = asyncio.create_task(exchange.disconnected())
         departure.add_done_callback(lambda _: pump.stop())
         try:
@@ -170,7 +183,7 @@ class Dispatcher:
             except OSError:
                 logger.debug("a stream's caller has gone")
         finally:
-            self._lifecycle.open_streams.discard(pump)
+            self._supervisor.open_streams.discard(pump)
             departure.cancel()
             pump.stop()
 

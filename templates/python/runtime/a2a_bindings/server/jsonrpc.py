@@ -42,15 +42,16 @@ _HTTP_ERRORS = (
 class JsonRpc:
     """One JSON-RPC call."""
 
-    __slots__ = ("_id", "_operation", "_versions", "version")
+    __slots__ = ("_id", "_versions", "operation", "version")
     media_type = b"application/json"
+    operation: Operation[Any, Any]
 
     def __init__(self, versions: tuple[str, ...]) -> None:
         self._versions = versions
         self._id = b"null"
         self.version = PROTOCOL_VERSION
 
-    def decode(self, exchange: Exchange, body: bytes) -> tuple[Operation[Any, Any], Any]:
+    def decode(self, exchange: Exchange, body: bytes) -> Any:
         try:
             version = requested_version(exchange, self._versions)
         except VersionNotSupportedError:
@@ -63,14 +64,15 @@ class JsonRpc:
                 pass
             else:
                 self._id = to_json(call["id"])
-                return _BY_NAME[call["method"]], call["params"]
+                self.operation = _BY_NAME[call["method"]]
+                return call["params"]
         return self._decode_stepwise(body, version)
 
     def encode(self, result: Any) -> bytes:
         if self.version == PROTOCOL_VERSION:
             json = result.to_json()
         else:
-            json = to_json(compat.downgrade_response(self._operation, result.to_wire()))
+            json = to_json(compat.downgrade_response(self.operation, result.to_wire()))
         return b'{"jsonrpc":"2.0","id":%b,"result":%b}' % (self._id, json)
 
     def encode_error(self, error: A2AError) -> tuple[int, bytes]:
@@ -78,16 +80,16 @@ class JsonRpc:
         status = error.http_status if isinstance(error, _HTTP_ERRORS) else 200
         return status, b'{"jsonrpc":"2.0","id":%b,"error":%b}' % (self._id, json)
 
-    def _decode_stepwise(self, body: bytes, version: str | None) -> tuple[Operation[Any, Any], Any]:
+    def _decode_stepwise(self, body: bytes, version: str | None) -> Any:
         """Reads whatever is not a plain 1.0 call, and says just what is wrong with a bad one."""
         method, params = self._read_envelope(body)
-        self._operation = self._choose(method, version)
+        self.operation = self._choose(method, version)
         if not isinstance(params, dict):
             raise InvalidParamsError("params must be an object")
         if self.version != PROTOCOL_VERSION:
             _, params = compat.upgrade_request(method, params)
         try:
-            return self._operation, self._operation.request.model_validate(params)
+            return self.operation.request.model_validate(params)
         except ValidationError as error:
             raise invalid_params(violations(error)) from None
 

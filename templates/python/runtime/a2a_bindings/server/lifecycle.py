@@ -16,7 +16,7 @@ _FLUSH_SECONDS = 1.0
 _POLL_SECONDS = 0.02
 
 
-class Lifecycle:
+class Supervisor:
     """Where a server is between start-up and shutdown."""
 
     def __init__(self, service: Service, limits: Limits) -> None:

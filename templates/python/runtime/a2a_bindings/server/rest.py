@@ -51,21 +51,20 @@ def allowed_methods(path: str) -> Iterator[str]:
 class Rest:
     """One HTTP+JSON call."""
 
-    __slots__ = ("_operation", "_path_fields")
+    __slots__ = ("_path_fields", "operation")
     media_type = A2A_MEDIA_TYPE.encode()
     version = PROTOCOL_VERSION
 
     def __init__(self, operation: Operation[Any, Any], path_fields: Mapping[str, str]) -> None:
-        self._operation = operation
+        self.operation = operation
         self._path_fields = path_fields
 
-    def decode(self, exchange: Exchange, body: bytes) -> tuple[Operation[Any, Any], Any]:
+    def decode(self, exchange: Exchange, body: bytes) -> Any:
         requested_version(exchange, (PROTOCOL_VERSION,))
         try:
-            request = self._from_body(body) if body else self._from_query(exchange.query)
+            return self._from_body(body) if body else self._from_query(exchange.query)
         except ValidationError as error:
             raise invalid_params(violations(error)) from None
-        return self._operation, request
 
     def encode(self, result: Any) -> bytes:
         json: bytes = result.to_json()
@@ -78,21 +77,21 @@ class Rest:
     def _from_body(self, body: bytes) -> Any:
         if not self._path_fields:
             try:
-                return self._operation.request.from_json(body)
+                return self.operation.request.from_json(body)
             except ValidationError:
                 pass  # The steps below tell bad JSON from bad fields.
         fields = parse_json(body)
         if not isinstance(fields, dict):
             raise InvalidRequestError("The body must be a JSON object")
-        return self._operation.request.model_validate({**fields, **self._path_fields})
+        return self.operation.request.model_validate({**fields, **self._path_fields})
 
     def _from_query(self, query: Mapping[str, str]) -> Any:
         fields: dict[str, Any] = {**query, **self._path_fields}
         try:
-            return self._operation.request.model_validate(fields)
+            return self.operation.request.model_validate(fields)
         except ValidationError as error:
             # A query has only text, so `true` is a boolean just where text is refused.
             for violation in violations(error):
                 if fields.get(violation.field) in _BOOLEANS:
                     fields[violation.field] = _BOOLEANS[fields[violation.field]]
-        return self._operation.request.model_validate(fields)
+        return self.operation.request.model_validate(fields)

@@ -25,7 +25,11 @@ pub struct Caller {
 impl Caller {
     fn of<'a>(identities: impl IntoIterator<Item = (&'a String, &'a Identity)>) -> Self {
         // Stores keep the id, so it is the same in every language.
-        let escaped = |text: &String| text.replace('%', "%25").replace(':', "%3A").replace(',', "%2C");
+        let escaped = |text: &String| {
+            text.replace('%', "%25")
+                .replace(':', "%3A")
+                .replace(',', "%2C")
+        };
         let mut caller = Self::default();
         for (scheme, identity) in identities {
             if caller.id.is_empty() {
@@ -58,7 +62,10 @@ impl Access {
         mut verifiers: BTreeMap<String, Arc<dyn Verifier>>,
     ) -> Result<Self, SetupError> {
         let declared = &card.security_schemes;
-        let of_skills = card.skills.iter().flat_map(|skill| &skill.security_requirements);
+        let of_skills = card
+            .skills
+            .iter()
+            .flat_map(|skill| &skill.security_requirements);
         let required: Vec<_> = (card.security_requirements.iter().chain(of_skills))
             .flat_map(|requirement| requirement.schemes.keys())
             .collect();
@@ -82,7 +89,10 @@ impl Access {
         if !declared.is_empty() && required.is_empty() {
             tracing::warn!("the card has no securityRequirements, so anonymous callers are served");
         }
-        let challenges: BTreeSet<_> = schemes.values().filter_map(|(at, _)| at.challenge()).collect();
+        let challenges: BTreeSet<_> = schemes
+            .values()
+            .filter_map(|(at, _)| at.challenge())
+            .collect();
         Ok(Self {
             schemes,
             requirements: card.security_requirements.clone(),
@@ -132,7 +142,8 @@ impl Credentials {
         head: &Arc<Head>,
         requirements: &[SecurityRequirement],
     ) -> Result<(), Error> {
-        if admits_anyone(requirements) || self.satisfy(access, head, requirements).await?.is_some() {
+        if admits_anyone(requirements) || self.satisfy(access, head, requirements).await?.is_some()
+        {
             return Ok(());
         }
         Err(self.refusal(access, requirements))
@@ -147,9 +158,15 @@ impl Credentials {
         for requirement in requirements {
             let mut met = !requirement.schemes.is_empty();
             for (name, scopes) in &requirement.schemes {
-                met &= self.identify(access, head, name).await?.is_some_and(|identity| {
-                    scopes.list.iter().all(|scope| identity.scopes.contains(scope))
-                });
+                met &= self
+                    .identify(access, head, name)
+                    .await?
+                    .is_some_and(|identity| {
+                        scopes
+                            .list
+                            .iter()
+                            .all(|scope| identity.scopes.contains(scope))
+                    });
             }
             if met {
                 return Ok(Some(requirement));
@@ -182,15 +199,30 @@ impl Credentials {
     }
 
     fn refusal(&self, access: &Access, requirements: &[SecurityRequirement]) -> Error {
-        let alternatives = requirements.iter().map(|each| &each.schemes).filter(|each| !each.is_empty());
+        let alternatives = requirements
+            .iter()
+            .map(|each| &each.schemes)
+            .filter(|each| !each.is_empty());
         let is_verified = |name: &String| self.identity(name).is_some();
-        if let Some(schemes) = alternatives.clone().find(|each| each.keys().all(is_verified)) {
-            let scopes: BTreeSet<_> = schemes.values().flat_map(|each| each.list.clone()).collect();
-            let message = format!("These scopes are required: {}", Vec::from_iter(scopes).join(", "));
+        if let Some(schemes) = alternatives
+            .clone()
+            .find(|each| each.keys().all(is_verified))
+        {
+            let scopes: BTreeSet<_> = schemes
+                .values()
+                .flat_map(|each| each.list.clone())
+                .collect();
+            let message = format!(
+                "These scopes are required: {}",
+                Vec::from_iter(scopes).join(", ")
+            );
             return Error::new(ErrorKind::PermissionDenied, message);
         }
         if self.refused {
-            return Error::new(ErrorKind::Unauthenticated, "The credentials were not accepted");
+            return Error::new(
+                ErrorKind::Unauthenticated,
+                "The credentials were not accepted",
+            );
         }
         let hint = |name: &String| match access.schemes.get(name) {
             Some((location, _)) => location.to_string(),
@@ -198,7 +230,10 @@ impl Credentials {
         };
         let wanted = alternatives.map(|each| Vec::from_iter(each.keys().map(hint)).join(" and "));
         let wanted = Vec::from_iter(wanted).join(", or ");
-        Error::new(ErrorKind::Unauthenticated, format!("Authentication is required: send {wanted}"))
+        Error::new(
+            ErrorKind::Unauthenticated,
+            format!("Authentication is required: send {wanted}"),
+        )
     }
 }
 

@@ -33,7 +33,9 @@ impl ApiKeyVerifier {
             }
             let hashed = digest(&SHA256, key.as_bytes()).as_ref().to_vec();
             if by_digest.insert(hashed, Identity::new(&name)).is_some() {
-                return Err(SetupError::new(format!("the API key of {name:?} is listed twice")));
+                return Err(SetupError::new(format!(
+                    "the API key of {name:?} is listed twice"
+                )));
             }
         }
         Ok(Self { by_digest })
@@ -42,8 +44,14 @@ impl ApiKeyVerifier {
     /// Grants scopes to a caller.
     #[must_use]
     pub fn with_scopes(mut self, caller: &str, scopes: &[&str]) -> Self {
-        for identity in self.by_digest.values_mut().filter(|each| each.subject == caller) {
-            identity.scopes.extend(scopes.iter().map(|&scope| scope.to_owned()));
+        for identity in self
+            .by_digest
+            .values_mut()
+            .filter(|each| each.subject == caller)
+        {
+            identity
+                .scopes
+                .extend(scopes.iter().map(|&scope| scope.to_owned()));
         }
         self
     }
@@ -53,14 +61,19 @@ impl FromStr for ApiKeyVerifier {
     type Err = SetupError;
 
     fn from_str(text: &str) -> Result<Self, SetupError> {
-        let entries = text.split(',').map(|entry| entry.split_once(':').unwrap_or_default());
+        let entries = text
+            .split(',')
+            .map(|entry| entry.split_once(':').unwrap_or_default());
         Self::new(entries.map(|(name, key)| (name.trim(), key.trim())))
     }
 }
 
 impl Verifier for ApiKeyVerifier {
     /// Compares the credential with every key, in time that depends on none of them.
-    fn verify(&self, credential: PresentedCredential) -> BoxFuture<'_, Result<Option<Identity>, Error>> {
+    fn verify(
+        &self,
+        credential: PresentedCredential,
+    ) -> BoxFuture<'_, Result<Option<Identity>, Error>> {
         let presented = digest(&SHA256, credential.value().as_bytes());
         let mut found = None;
         for (known, identity) in &self.by_digest {

@@ -15,7 +15,7 @@ use http::header::{ALLOW, EXPECT};
 use url::Url;
 
 use super::access::Access;
-use super::binding::{Binding, internal};
+use super::binding::Binding;
 use super::body::{JSON_MEDIA_TYPE, discard};
 use super::call::Site;
 use super::card::CardPublisher;
@@ -43,10 +43,24 @@ struct Inner {
 
 impl Server {
     /// Checks the card against the options. Nothing runs until the server is started or called.
-    pub fn new(service: impl Service, card: AgentCard, options: ServerOptions) -> Result<Self, SetupError> {
-        let ServerOptions { verifiers, limits, public_url, signing_key, legacy } = options;
+    pub fn new(
+        service: impl Service,
+        card: AgentCard,
+        options: ServerOptions,
+    ) -> Result<Self, SetupError> {
+        let ServerOptions {
+            verifiers,
+            limits,
+            public_url,
+            signing_key,
+            legacy,
+        } = options;
         let public_url = public_url.or_else(|| setting("PUBLIC_URL"));
-        let prefix = public_url.as_deref().map(path_of).transpose()?.unwrap_or_default();
+        let prefix = public_url
+            .as_deref()
+            .map(path_of)
+            .transpose()?
+            .unwrap_or_default();
         let access = Access::new(&card, verifiers)?;
         let dispatcher = Dispatcher {
             capabilities: card.capabilities.clone(),
@@ -88,7 +102,12 @@ impl Server {
         routed.unwrap_or_else(|error| self.0.dispatcher.refuse(&head, &Binding::Rest, &error))
     }
 
-    async fn route(&self, head: &Arc<Head>, body: &mut Body, on_loopback: bool) -> Result<Response, Error> {
+    async fn route(
+        &self,
+        head: &Arc<Head>,
+        body: &mut Body,
+        on_loopback: bool,
+    ) -> Result<Response, Error> {
         let dispatcher = &self.0.dispatcher;
         let (method, path) = (&head.0.method, self.relative(head.0.uri.path()));
         let reads = matches!(*method, Method::GET | Method::HEAD);
@@ -104,7 +123,9 @@ impl Server {
         if path.is_empty() && method == Method::POST {
             Ok(dispatcher.dispatch(head, body, None).await)
         } else if reads && is_card_path(path) {
-            dispatcher.publisher.serve(head, &dispatcher.site.base_url(head)).map_err(internal)
+            Ok(dispatcher
+                .publisher
+                .serve(head, &dispatcher.site.base_url(head)))
         } else if let Some(rest) = find_route(method.as_str(), path) {
             Ok(dispatcher.dispatch(head, body, Some(rest)).await)
         } else {
@@ -141,7 +162,9 @@ fn check_host(host: &str, on_loopback: bool) -> Result<(), Error> {
 }
 
 fn is_card_path(path: &str) -> bool {
-    [AGENT_CARD_PATH, LEGACY_CARD_PATH].iter().any(|known| known.trim_matches('/') == path)
+    [AGENT_CARD_PATH, LEGACY_CARD_PATH]
+        .iter()
+        .any(|known| known.trim_matches('/') == path)
 }
 
 fn refuse_route(path: &str) -> Result<Response, Error> {

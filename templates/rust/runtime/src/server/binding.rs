@@ -53,7 +53,10 @@ pub(super) fn requested_version(
     let Some(given) = from_header.or_else(|| head.query_value(VERSION_HEADER)) else {
         return Ok(None);
     };
-    let is_patch = |rest: &str| rest.strip_prefix('.').is_some_and(|n| n.parse::<u32>().is_ok());
+    let is_patch = |rest: &str| {
+        rest.strip_prefix('.')
+            .is_some_and(|n| n.parse::<u32>().is_ok())
+    };
     match given.strip_prefix(PROTOCOL_VERSION) {
         Some(rest) if rest.is_empty() || is_patch(rest) => Ok(Some(PROTOCOL_VERSION)),
         _ if serves_legacy && is_legacy_version(&given) => Ok(Some(LEGACY_VERSION)),
@@ -68,7 +71,7 @@ pub(super) fn requested_version(
 }
 
 /// Logs an unexpected failure, and gives the bare error that the caller may see.
-pub(super) fn internal(cause: impl Display) -> Error {
+fn internal(cause: impl Display) -> Error {
     tracing::error!("a call failed: {cause}");
     ErrorKind::Internal.into()
 }

@@ -15,7 +15,11 @@ const BOM: &[u8] = "\u{feff}".as_bytes();
 const DISCARD_TIME: Duration = Duration::from_secs(5);
 
 /// Reads a POST's body, which is empty or declared as JSON, and within the limits.
-pub(super) async fn read_json(head: &Head, body: &mut Body, limits: &Limits) -> Result<Bytes, Error> {
+pub(super) async fn read_json(
+    head: &Head,
+    body: &mut Body,
+    limits: &Limits,
+) -> Result<Bytes, Error> {
     let mut json = read(body, limits.max_body_bytes).await?;
     let declared = head.header(CONTENT_TYPE).unwrap_or_default();
     let essence = declared.split(';').next().unwrap_or_default().trim();
@@ -28,18 +32,16 @@ pub(super) async fn read_json(head: &Head, body: &mut Body, limits: &Limits) -> 
         return Err(Error::new(ErrorKind::ContentTypeNotSupported, message));
     }
     if nests_deeper(&json, limits.max_depth) {
-        let message = format!("The request is nested deeper than {} levels", limits.max_depth);
+        let message = format!(
+            "The request is nested deeper than {} levels",
+            limits.max_depth
+        );
         return Err(Error::new(ErrorKind::InvalidRequest, message));
     }
     if json.starts_with(BOM) {
         json.advance(BOM.len());
     }
     Ok(json)
-}
-
-/// The refusal of a body that does not parse.
-pub(super) fn not_json(cause: serde_json::Error) -> Error {
-    Error::new(ErrorKind::JsonParse, format!("The body is not JSON: {cause}"))
 }
 
 /// Lets a refused caller finish sending. Closing on it would lose the refusal to a TCP reset.
@@ -74,7 +76,12 @@ async fn read(body: &mut Body, limit: u64) -> Result<Bytes, Error> {
 
 fn nests_deeper(json: &[u8], limit: u64) -> bool {
     // Counting is vectorized, and clears most requests.
-    if json.iter().filter(|byte| matches!(byte, b'[' | b'{')).count() as u64 <= limit {
+    if json
+        .iter()
+        .filter(|byte| matches!(byte, b'[' | b'{'))
+        .count() as u64
+        <= limit
+    {
         return false;
     }
     let (mut depth, mut in_string) = (0_u64, false);

@@ -86,7 +86,11 @@ impl CallContext {
 
     /// The protocol version that the caller speaks. The service sees 1.0 types either way.
     pub fn version(&self) -> &'static str {
-        if self.0.legacy { LEGACY_VERSION } else { PROTOCOL_VERSION }
+        if self.0.legacy {
+            LEGACY_VERSION
+        } else {
+            PROTOCOL_VERSION
+        }
     }
 
     /// The URIs of the extensions that the caller asks for.
@@ -113,14 +117,20 @@ impl CallContext {
     /// Fails unless the request's credentials meet one of `requirements`, such as a skill's.
     pub async fn require(&self, requirements: &[SecurityRequirement]) -> Result<(), Error> {
         let mut credentials = self.0.credentials.lock().await;
-        credentials.require(&self.0.site.access, &self.0.head, requirements).await
+        credentials
+            .require(&self.0.site.access, &self.0.head, requirements)
+            .await
     }
 
     /// Adds the activated extensions to a response's headers.
     pub(super) fn echo(&self, response: &mut Response) {
         let activated = self.0.activated.lock();
         if !activated.is_empty() {
-            let name = if self.0.legacy { LEGACY_EXTENSIONS_HEADER } else { EXTENSIONS_HEADER };
+            let name = if self.0.legacy {
+                LEGACY_EXTENSIONS_HEADER
+            } else {
+                EXTENSIONS_HEADER
+            };
             set_header(response, name, &activated.join(", "));
         }
     }

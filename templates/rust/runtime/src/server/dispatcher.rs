@@ -18,7 +18,7 @@ use http::Method;
 use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 
 use super::CallContext;
-use super::binding::{Binding, internal, panicked};
+use super::binding::{Binding, panicked};
 use super::body::read_json;
 use super::call::{Call, Site};
 use super::card::CardPublisher;
@@ -47,7 +47,12 @@ pub(super) struct Dispatcher {
 
 impl Dispatcher {
     /// Answers one call, whatever goes wrong. It is JSON-RPC unless it has a `route`.
-    pub async fn dispatch(&self, head: &Arc<Head>, body: &mut Body, route: Option<Rest<'_>>) -> Response {
+    pub async fn dispatch(
+        &self,
+        head: &Arc<Head>,
+        body: &mut Body,
+        route: Option<Rest<'_>>,
+    ) -> Response {
         let mut rpc = JsonRpc::default();
         let answering = self.answer(head, body, route.as_ref(), &mut rpc);
         let error = match AssertUnwindSafe(answering).catch_unwind().await {
@@ -55,7 +60,11 @@ impl Dispatcher {
             Ok(Err(error)) => error,
             Err(panic) => panicked(panic),
         };
-        self.refuse(head, &route.map_or(Binding::JsonRpc(rpc), |_| Binding::Rest), &error)
+        self.refuse(
+            head,
+            &route.map_or(Binding::JsonRpc(rpc), |_| Binding::Rest),
+            &error,
+        )
     }
 
     /// An error in the binding's format.
@@ -63,10 +72,19 @@ impl Dispatcher {
         let (status, body) = binding.encode_error(error);
         let mut response = respond(status, binding.media_type(), body);
         if let Some(delay) = error.retry_after {
-            set_header(&mut response, RETRY_AFTER, &delay.as_secs_f64().ceil().to_string());
+            set_header(
+                &mut response,
+                RETRY_AFTER,
+                &delay.as_secs_f64().ceil().to_string(),
+            );
         }
-        if matches!(error.kind, ErrorKind::Unauthenticated | ErrorKind::PermissionDenied) {
-            let peer = head.peer().map_or("a peer".to_owned(), |address| address.to_string());
+        if matches!(
+            error.kind,
+            ErrorKind::Unauthenticated | ErrorKind::PermissionDenied
+        ) {
+            let peer = head
+                .peer()
+                .map_or("a peer".to_owned(), |address| address.to_string());
             tracing::info!("refused a call from {peer}: {}", error.kind.reason());
         }
         if error.kind == ErrorKind::Unauthenticated {
@@ -86,7 +104,11 @@ impl Dispatcher {
         let mut call = Call::authenticate(Arc::clone(&self.site), Arc::clone(head)).await?;
         if let Some(rate) = &self.rate {
             let by_address = || format!("@{:?}", head.peer());
-            rate.admit(call.caller.as_ref().map_or_else(by_address, |caller| caller.id.clone()))?;
+            rate.admit(
+                call.caller
+                    .as_ref()
+                    .map_or_else(by_address, |caller| caller.id.clone()),
+            )?;
         }
         let json = match head.0.method {
             Method::POST => read_json(head, body, &self.limits).await?,
@@ -94,14 +116,20 @@ impl Dispatcher {
         };
         let ((operation, params), binding) = match route {
             Some(rest) => (rest.decode(head, &json)?, Binding::Rest),
-            None => (rpc.decode(head, &json, self.serves_legacy)?, Binding::JsonRpc(rpc.clone())),
+            None => (
+                rpc.decode(head, &json, self.serves_legacy)?,
+                Binding::JsonRpc(rpc.clone()),
+            ),
         };
         call.legacy = rpc.is_legacy();
         call.tenant = params.tenant()?;
         let call = call.into_context();
         let span = Span::server(operation.name, call.headers());
         let running = AssertUnwindSafe(self.run(operation, params, &call, binding, &span));
-        let outcome = running.catch_unwind().await.unwrap_or_else(|panic| Err(panicked(panic)));
+        let outcome = running
+            .catch_unwind()
+            .await
+            .unwrap_or_else(|panic| Err(panicked(panic)));
         let mut response = outcome.inspect_err(|error| span.fail(error.kind.reason()))?;
         call.echo(&mut response);
         Ok(response)
@@ -118,7 +146,10 @@ impl Dispatcher {
         self.check(operation, call)?;
         let sends = operation.request == SendMessageRequest::NAME;
         let ticket = self.supervisor.admit(sends, operation.streaming).await?;
-        match span.instrument(self.supervisor.service.invoke(operation, params, call)).await? {
+        match span
+            .instrument(self.supervisor.service.invoke(operation, params, call))
+            .await?
+        {
             Reply::Unary(mut result) => {
                 if *operation == GET_EXTENDED_AGENT_CARD {
                     result = Box::new(self.complete_card(result, call)?);
@@ -129,7 +160,13 @@ impl Dispatcher {
             }
             Reply::Stream(events) => {
                 let patience = Duration::from_secs(self.limits.keep_alive_seconds);
-                let pump = EventPump { events, binding, patience, ticket, span: span.clone() };
+                let pump = EventPump {
+                    events,
+                    binding,
+                    patience,
+                    ticket,
+                    span: span.clone(),
+                };
                 pump.into_response().await
             }
         }
@@ -143,10 +180,19 @@ impl Dispatcher {
             return Err(Error::new(capability.refusal(), message));
         }
         if *operation == GET_EXTENDED_AGENT_CARD {
-            let anonymous = || Error::new(ErrorKind::Unauthenticated, "The extended card needs authentication");
+            let anonymous = || {
+                Error::new(
+                    ErrorKind::Unauthenticated,
+                    "The extended card needs authentication",
+                )
+            };
             return call.caller().map(drop).ok_or_else(anonymous);
         }
-        let required = self.capabilities.extensions.iter().filter(|each| each.required);
+        let required = self
+            .capabilities
+            .extensions
+            .iter()
+            .filter(|each| each.required);
         for uri in required.filter_map(|each| each.uri.as_ref()) {
             if !call.extensions().contains(uri) {
                 let message = format!("{EXTENSIONS_HEADER} must list {uri}");
@@ -159,6 +205,6 @@ impl Dispatcher {
 
     fn complete_card(&self, result: Box<dyn Any>, call: &CallContext) -> Result<AgentCard, Error> {
         let card = result.downcast().map_err(|_| ErrorKind::Internal)?;
-        self.publisher.complete(*card, &call.base_url()).map_err(internal)
+        Ok(self.publisher.complete(*card, &call.base_url()))
     }
 }

@@ -34,7 +34,9 @@ impl Head {
     }
 
     pub fn query_value(&self, name: &str) -> Option<Cow<'_, str>> {
-        self.query().find(|(key, _)| key == name).map(|(_, value)| value)
+        self.query()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value)
     }
 
     pub fn host(&self) -> &str {
@@ -51,8 +53,16 @@ impl Head {
     /// The URL by which the caller reached the server.
     pub fn base_url(&self) -> String {
         let schemes = [self.0.uri.scheme_str(), self.header("x-forwarded-proto")];
-        let scheme = if schemes.contains(&Some("https")) { "https" } else { "http" };
-        format!("{scheme}://{}{}", self.host(), self.mount().unwrap_or_default())
+        let scheme = if schemes.contains(&Some("https")) {
+            "https"
+        } else {
+            "http"
+        };
+        format!(
+            "{scheme}://{}{}",
+            self.host(),
+            self.mount().unwrap_or_default()
+        )
     }
 
     /// The prefix that an outer router has removed from the path.
@@ -81,7 +91,11 @@ pub(super) fn respond(status: u16, media_type: &'static str, body: impl Into<Bod
 }
 
 /// Sets a header, unless the text is empty or cannot be one.
-pub(super) fn set_header(response: &mut Response, name: impl TryInto<http::HeaderName>, text: &str) {
+pub(super) fn set_header(
+    response: &mut Response,
+    name: impl TryInto<http::HeaderName>,
+    text: &str,
+) {
     if let (Ok(name), Ok(value)) = (name.try_into(), HeaderValue::from_str(text))
         && !value.is_empty()
     {

@@ -6,7 +6,8 @@ use std::net::Ipv4Addr;
 pub(super) fn is_loopback(authority: &str) -> bool {
     let host = without_port(authority);
     let last_label = host.rsplit('.').next().unwrap_or_default();
-    host.parse().is_ok_and(|address: Ipv4Addr| address.is_loopback())
+    host.parse()
+        .is_ok_and(|address: Ipv4Addr| address.is_loopback())
         || last_label.eq_ignore_ascii_case("localhost")
         || host == "[::1]"
 }

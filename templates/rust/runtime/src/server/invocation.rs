@@ -2,13 +2,12 @@
 
 use std::any::Any;
 
-use a2a_types::{Error, ErrorKind, Model, Operation, StreamResponse};
+use a2a_types::{Error, Model, Operation, StreamResponse, parse_json};
 use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::body::not_json;
 use super::service::invoke;
 use super::{CallContext, Service};
 
@@ -30,24 +29,21 @@ impl Params<'_> {
     pub fn tenant(&self) -> Result<Option<String>, Error> {
         #[derive(Deserialize)]
         struct Named {
-            #[serde(default)]
-            tenant: Value,
+            tenant: Option<String>,
         }
 
-        let text = |tenant: &Value| tenant.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
-        Ok(match self {
+        let text = |tenant: &Value| tenant.as_str().map(str::to_owned);
+        let tenant = match self {
             // Few requests name a tenant, even in escapes, and the others are spared a pass.
             Self::Json(json) if !json.contains("tenant") && !json.contains("\\u00") => None,
-            Self::Json(json) => match serde_json::from_str::<Named>(json) {
-                Ok(named) => text(&named.tenant),
-                Err(error) if error.is_data() => {
-                    return Err(Error::new(ErrorKind::InvalidParams, error.to_string()));
-                }
-                Err(error) => return Err(not_json(error)),
+            Self::Json(json) => match serde_json::from_str(json) {
+                Ok(Named { tenant }) => tenant,
+                Err(_) => text(&parse_json(json.as_bytes())?["tenant"]),
             },
             Self::Value(value) => text(&value["tenant"]),
             Self::Query(fields) => fields.get("tenant").and_then(text),
-        })
+        };
+        Ok(tenant.filter(|tenant| !tenant.is_empty()))
     }
 
     /// Reads and validates the request.

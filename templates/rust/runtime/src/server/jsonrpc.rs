@@ -2,12 +2,11 @@
 
 use a2a_types::compat::{self, LEGACY_VERSION};
 use a2a_types::jsonrpc::{Id, Request, VERSION};
-use a2a_types::{Error, ErrorKind, Operation, PROTOCOL_VERSION};
+use a2a_types::{Error, ErrorKind, Operation, PROTOCOL_VERSION, parse_json};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::binding::requested_version;
-use super::body::not_json;
 use super::exchange::Head;
 use super::invocation::{Answer, Params};
 
@@ -34,15 +33,22 @@ impl JsonRpc {
         let call: Request<&RawValue> =
             serde_json::from_slice(body).map_err(|cause| self.diagnose(body, &cause))?;
         self.id = call.id.unwrap_or_default();
-        let operation = self.choose(&call.method, requested_version(head, serves_legacy)?, serves_legacy)?;
+        let operation = self.choose(
+            &call.method,
+            requested_version(head, serves_legacy)?,
+            serves_legacy,
+        )?;
         let params = call.params.map_or("{}", RawValue::get);
         if !params.starts_with('{') {
-            return Err(Error::new(ErrorKind::InvalidParams, "params must be an object"));
+            return Err(Error::new(
+                ErrorKind::InvalidParams,
+                "params must be an object",
+            ));
         }
         if !self.is_legacy() {
             return Ok((operation, Params::Json(params)));
         }
-        let params = serde_json::from_str(params).map_err(not_json)?;
+        let params = parse_json(params.as_bytes())?;
         let (_, params) = compat::upgrade_request(&call.method, params)?;
         Ok((operation, Params::Value(params)))
     }
@@ -52,7 +58,9 @@ impl JsonRpc {
         self.id.write_json(out)?;
         out.extend_from_slice(br#","result":"#);
         match self.legacy {
-            Some(operation) => compat::downgrade_response(operation, result.to_tree()?).write_json(out)?,
+            Some(operation) => {
+                compat::downgrade_response(operation, result.to_tree()?).write_json(out)?
+            }
             None => result.write_json(out)?,
         }
         out.push(b'}');
@@ -60,7 +68,11 @@ impl JsonRpc {
     }
 
     pub fn encode_error(&self, error: &Error) -> (u16, String) {
-        let status = if error.kind.is_transport() { error.kind.http_status() } else { 200 };
+        let status = if error.kind.is_transport() {
+            error.kind.http_status()
+        } else {
+            200
+        };
         let body = json!({ "jsonrpc": VERSION, "id": self.id, "error": error.to_jsonrpc() });
         (status, body.to_string())
     }
@@ -74,7 +86,9 @@ impl JsonRpc {
         let not_found = |message| Error::new(ErrorKind::MethodNotFound, message);
         if let Some(operation) = Operation::named(method) {
             if version == Some(LEGACY_VERSION) {
-                return Err(not_found(format!("{method} needs A2A-Version: {PROTOCOL_VERSION}")));
+                return Err(not_found(format!(
+                    "{method} needs A2A-Version: {PROTOCOL_VERSION}"
+                )));
             }
             return Ok(operation);
         }
@@ -95,15 +109,18 @@ impl JsonRpc {
 
     /// Says what is wrong with an envelope, and keeps its id if that can be read.
     fn diagnose(&mut self, body: &[u8], cause: &serde_json::Error) -> Error {
-        let mut call = match serde_json::from_slice(body) {
+        let mut call = match parse_json(body) {
             Ok(Value::Object(call)) => call,
             Ok(_) => {
                 let message = "A request is one JSON object; batches are not supported";
                 return Error::new(ErrorKind::InvalidRequest, message);
             }
-            Err(error) => return not_json(error),
+            Err(violation) => return violation.into(),
         };
         self.id = serde_json::from_value(call.remove("id").unwrap_or_default()).unwrap_or_default();
-        Error::new(ErrorKind::InvalidRequest, format!("Not a JSON-RPC 2.0 request: {cause}"))
+        Error::new(
+            ErrorKind::InvalidRequest,
+            format!("Not a JSON-RPC 2.0 request: {cause}"),
+        )
     }
 }

@@ -29,12 +29,17 @@ pub(super) struct Key {
 /// The usable keys of a JWKS, or the one key of a JWK. `None` if there is none.
 pub(super) fn parse_keys(json: &[u8]) -> Option<Arc<[Key]>> {
     let json: Value = serde_json::from_slice(json).ok()?;
-    let listed = json["keys"].as_array().map_or(std::slice::from_ref(&json), Vec::as_slice);
+    let listed = json["keys"]
+        .as_array()
+        .map_or(std::slice::from_ref(&json), Vec::as_slice);
     let keys: Arc<[Key]> = (listed.iter().filter(|key| key["use"] != "enc"))
         .filter_map(|key| {
             let jwk = Jwk::deserialize(key).ok()?;
             let material = DecodingKey::from_jwk(&jwk).ok()?;
-            Some(Key { kid: jwk.common.key_id, material })
+            Some(Key {
+                kid: jwk.common.key_id,
+                material,
+            })
         })
         .collect();
     (!keys.is_empty()).then_some(keys)
@@ -57,7 +62,9 @@ struct Cache {
 
 impl Cache {
     fn has(&self, kid: Option<&str>) -> bool {
-        self.keys.iter().any(|key| kid.is_none() || key.kid.as_deref() == kid)
+        self.keys
+            .iter()
+            .any(|key| kid.is_none() || key.kid.as_deref() == kid)
     }
 
     fn serves(&self, kid: Option<&str>) -> bool {
@@ -71,15 +78,24 @@ impl RemoteKeys {
             url.scheme() == "https" || url.scheme() == "http" && is_loopback(url.authority())
         };
         let url = Url::parse(url).ok().filter(is_safe);
-        let url = url.ok_or_else(|| SetupError::new("a JWKS URL must be https, or http on loopback"))?;
+        let url =
+            url.ok_or_else(|| SetupError::new("a JWKS URL must be https, or http on loopback"))?;
         let client = reqwest::Client::builder()
             .redirect(reqwest::redirect::Policy::none())
             .timeout(TIMEOUT)
             .build()
             .map_err(|error| SetupError::new(format!("cannot set up TLS: {error}")))?;
         let now = Instant::now();
-        let cache = RwLock::new(Cache { keys: Arc::new([]), fresh_until: now });
-        Ok(Self { url, client, cache, paused_until: now.into() })
+        let cache = RwLock::new(Cache {
+            keys: Arc::new([]),
+            fresh_until: now,
+        });
+        Ok(Self {
+            url,
+            client,
+            cache,
+            paused_until: now.into(),
+        })
     }
 
     /// The current keys. While the issuer is down, those are the last that it gave.
@@ -95,7 +111,11 @@ impl RemoteKeys {
             // the caller hangs up and this future is dropped.
             *paused_until = Instant::now() + PAUSE + TIMEOUT;
             self.refresh().await;
-            let pause = if self.cache.read().serves(kid) { Duration::ZERO } else { PAUSE };
+            let pause = if self.cache.read().serves(kid) {
+                Duration::ZERO
+            } else {
+                PAUSE
+            };
             *paused_until = Instant::now() + pause;
         }
         let keys = Arc::clone(&self.cache.read().keys);
@@ -108,7 +128,12 @@ impl RemoteKeys {
 
     async fn refresh(&self) {
         match self.download().await {
-            Ok(keys) => *self.cache.write() = Cache { keys, fresh_until: Instant::now() + FRESH_TIME },
+            Ok(keys) => {
+                *self.cache.write() = Cache {
+                    keys,
+                    fresh_until: Instant::now() + FRESH_TIME,
+                }
+            }
             Err(error) => tracing::warn!("cannot read the JWKS: {error}"),
         }
     }

@@ -45,9 +45,13 @@ impl JwtVerifier {
                 .or_else(|_| DecodingKey::from_ed_pem(text))
                 .ok()
         };
-        let keys = parse_keys(text).or_else(|| from_pem().map(only)).ok_or_else(|| {
-            SetupError::new("a JWT key is an RSA, EC or Ed25519 public key, as PEM, a JWK or a JWKS")
-        })?;
+        let keys = parse_keys(text)
+            .or_else(|| from_pem().map(only))
+            .ok_or_else(|| {
+                SetupError::new(
+                    "a JWT key is an RSA, EC or Ed25519 public key, as PEM, a JWK or a JWKS",
+                )
+            })?;
         Self::new(issuer, audience, Keys::Public(keys))
     }
 
@@ -57,15 +61,23 @@ impl JwtVerifier {
             Ok(key) if secret.len() >= MIN_SECRET_BYTES => {
                 Self::new(issuer, audience, Keys::Secret(only(key)))
             }
-            _ => Err(SetupError::new(format!("a JWT secret needs at least {MIN_SECRET_BYTES} bytes"))),
+            _ => Err(SetupError::new(format!(
+                "a JWT secret needs at least {MIN_SECRET_BYTES} bytes"
+            ))),
         }
     }
 
     fn new(issuer: &str, audience: &str, keys: Keys) -> Result<Self, SetupError> {
         if issuer.is_empty() || audience.is_empty() {
-            return Err(SetupError::new("a JWT verifier needs an issuer and an audience"));
+            return Err(SetupError::new(
+                "a JWT verifier needs an issuer and an audience",
+            ));
         }
-        Ok(Self { issuer: issuer.to_owned(), audience: audience.to_owned(), keys })
+        Ok(Self {
+            issuer: issuer.to_owned(),
+            audience: audience.to_owned(),
+            keys,
+        })
     }
 
     async fn check(&self, token: &str) -> Result<Result<Identity, Fault>, Error> {
@@ -77,7 +89,9 @@ impl JwtVerifier {
         }
         Ok(match &self.keys {
             Keys::Public(keys) | Keys::Secret(keys) => self.decode(token, &header, keys),
-            Keys::Remote(remote) => self.decode(token, &header, &remote.get(header.kid.as_deref()).await?),
+            Keys::Remote(remote) => {
+                self.decode(token, &header, &remote.get(header.kid.as_deref()).await?)
+            }
         })
     }
 
@@ -88,7 +102,8 @@ impl JwtVerifier {
         checks.set_required_spec_claims(&["iss", "aud", "exp"]);
         checks.validate_nbf = true;
         checks.leeway = LEEWAY_SECONDS;
-        let is_named = |key: &&Key| header.kid.is_none() || key.kid.is_none() || key.kid == header.kid;
+        let is_named =
+            |key: &&Key| header.kid.is_none() || key.kid.is_none() || key.kid == header.kid;
         let mut fault = Fault::InvalidSignature;
         for key in keys.iter().filter(is_named) {
             match jsonwebtoken::decode(token, &key.material, &checks) {
@@ -100,10 +115,17 @@ impl JwtVerifier {
     }
 
     fn identity(&self, claims: Metadata) -> Result<Identity, Fault> {
-        let subject = claims.get("sub").and_then(Value::as_str).filter(|sub| !sub.is_empty());
+        let subject = claims
+            .get("sub")
+            .and_then(Value::as_str)
+            .filter(|sub| !sub.is_empty());
         let scopes = match claims.get("scope").or_else(|| claims.get("scp")) {
             Some(Value::String(text)) => text.split_whitespace().map(str::to_owned).collect(),
-            Some(Value::Array(items)) => items.iter().filter_map(Value::as_str).map(str::to_owned).collect(),
+            Some(Value::Array(items)) => items
+                .iter()
+                .filter_map(Value::as_str)
+                .map(str::to_owned)
+                .collect(),
             _ => BTreeSet::new(),
         };
         Ok(Identity {
@@ -116,14 +138,22 @@ impl JwtVerifier {
 }
 
 impl Verifier for JwtVerifier {
-    fn verify(&self, credential: PresentedCredential) -> BoxFuture<'_, Result<Option<Identity>, Error>> {
+    fn verify(
+        &self,
+        credential: PresentedCredential,
+    ) -> BoxFuture<'_, Result<Option<Identity>, Error>> {
         Box::pin(async move {
             let verdict = self.check(credential.value()).await?;
-            Ok(verdict.inspect_err(|fault| tracing::info!("refused a token: {fault:?}")).ok())
+            Ok(verdict
+                .inspect_err(|fault| tracing::info!("refused a token: {fault:?}"))
+                .ok())
         })
     }
 }
 
 fn only(material: DecodingKey) -> Arc<[Key]> {
-    Arc::new([Key { kid: None, material }])
+    Arc::new([Key {
+        kid: None,
+        material,
+    }])
 }

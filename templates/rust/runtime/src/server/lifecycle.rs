@@ -54,8 +54,15 @@ impl Supervisor {
         }
         // In a task of its own, so that a caller who hangs up cannot leave it half done.
         let this = Arc::clone(self);
-        let starting = async move { this.started.get_or_try_init(|| this.service.start()).await.copied() };
-        tokio::spawn(starting).await.unwrap_or_else(|_| Err(ErrorKind::Internal.into()))
+        let starting = async move {
+            this.started
+                .get_or_try_init(|| this.service.start())
+                .await
+                .copied()
+        };
+        tokio::spawn(starting)
+            .await
+            .unwrap_or_else(|_| Err(ErrorKind::Internal.into()))
     }
 
     /// Counts a call as open, or refuses it before any of it has run.
@@ -67,14 +74,21 @@ impl Supervisor {
         if sends {
             self.open_sends.fetch_add(1, SeqCst);
         }
-        let over_limit = streams && self.open_streams.fetch_add(1, SeqCst) >= self.limits.max_streams;
-        let ticket = Ticket { supervisor: Arc::clone(self), sends, streams };
+        let over_limit =
+            streams && self.open_streams.fetch_add(1, SeqCst) >= self.limits.max_streams;
+        let ticket = Ticket {
+            supervisor: Arc::clone(self),
+            sends,
+            streams,
+        };
         if self.stopped.load(SeqCst) || sends && self.draining.load(SeqCst) {
             return Err(refusal(SHUTTING_DOWN));
         }
         if over_limit {
             let limit = self.limits.max_streams;
-            return Err(refusal(format!("The agent is at its limit of {limit} open streams")));
+            return Err(refusal(format!(
+                "The agent is at its limit of {limit} open streams"
+            )));
         }
         Ok(ticket)
     }
@@ -88,7 +102,10 @@ impl Supervisor {
             tracing::error!("the service failed to start: {error}");
             return false;
         }
-        AssertUnwindSafe(self.service.healthy()).catch_unwind().await.unwrap_or(false)
+        AssertUnwindSafe(self.service.healthy())
+            .catch_unwind()
+            .await
+            .unwrap_or(false)
     }
 
     /// Drains once, however many ask for it.

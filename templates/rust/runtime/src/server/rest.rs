@@ -2,12 +2,11 @@
 
 use std::sync::LazyLock;
 
-use a2a_types::{Error, ErrorKind, OPERATIONS, Operation};
+use a2a_types::{Error, ErrorKind, OPERATIONS, Operation, parse_json};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
 use super::binding::requested_version;
-use super::body::not_json;
 use super::exchange::Head;
 use super::invocation::Params;
 
@@ -31,7 +30,12 @@ static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
             }));
         }
     }
-    routes.sort_by_key(|route| (route.template.starts_with('{'), !route.template.contains(':')));
+    routes.sort_by_key(|route| {
+        (
+            route.template.starts_with('{'),
+            !route.template.contains(':'),
+        )
+    });
     routes
 });
 
@@ -42,9 +46,15 @@ impl Route {
         let mut segments = path.split('/');
         for expected in self.template.split('/') {
             let segment = segments.next()?;
-            match expected.strip_prefix('{').and_then(|rest| rest.split_once('}')) {
+            match expected
+                .strip_prefix('{')
+                .and_then(|rest| rest.split_once('}'))
+            {
                 Some((name, verb)) => {
-                    fields.push((name, segment.strip_suffix(verb).filter(|id| !id.is_empty())?));
+                    fields.push((
+                        name,
+                        segment.strip_suffix(verb).filter(|id| !id.is_empty())?,
+                    ));
                 }
                 None if segment == expected => {}
                 None => return None,
@@ -58,7 +68,10 @@ impl Route {
 pub(super) fn find_route<'a>(method: &str, path: &'a str) -> Option<Rest<'a>> {
     let mut routes = ROUTES.iter().filter(|route| route.method == method);
     routes.find_map(|route| {
-        Some(Rest { operation: route.operation, path_fields: route.captures(path)? })
+        Some(Rest {
+            operation: route.operation,
+            path_fields: route.captures(path)?,
+        })
     })
 }
 
@@ -83,25 +96,36 @@ impl Rest<'_> {
     ) -> Result<(&'static Operation, Params<'b>), Error> {
         requested_version(head, false)?;
         let params = if body.is_empty() {
-            let query = head.query().map(|(name, value)| (name.into(), value.into()));
+            let query = head
+                .query()
+                .map(|(name, value)| (name.into(), value.into()));
             Params::Query(self.with_path_fields(query.collect())?)
         } else if let Ok(json) = str::from_utf8(body)
             && json.starts_with('{')
             && self.path_fields.is_empty()
         {
             Params::Json(json)
-        } else if let Value::Object(fields) = serde_json::from_slice(body).map_err(not_json)? {
+        } else if let Value::Object(fields) = parse_json(body)? {
             Params::Value(self.with_path_fields(fields)?.into())
         } else {
-            return Err(Error::new(ErrorKind::InvalidRequest, "The body must be a JSON object"));
+            return Err(Error::new(
+                ErrorKind::InvalidRequest,
+                "The body must be a JSON object",
+            ));
         };
         Ok((self.operation, params))
     }
 
-    fn with_path_fields(&self, mut fields: Map<String, Value>) -> Result<Map<String, Value>, Error> {
+    fn with_path_fields(
+        &self,
+        mut fields: Map<String, Value>,
+    ) -> Result<Map<String, Value>, Error> {
         for &(name, encoded) in &self.path_fields {
             let value = percent_decode_str(encoded).decode_utf8().map_err(|_| {
-                Error::new(ErrorKind::InvalidRequest, "The path is not percent-encoded UTF-8")
+                Error::new(
+                    ErrorKind::InvalidRequest,
+                    "The path is not percent-encoded UTF-8",
+                )
             })?;
             // The path wins, also over the field's name in the proto.
             fields.retain(|key, _| !key.replace('_', "").eq_ignore_ascii_case(name));

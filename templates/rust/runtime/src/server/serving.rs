@@ -53,8 +53,11 @@ impl Server {
         let handler = move |request| server.handle(request, on_loopback);
         let listener = listener.tap_io(|connection| _ = connection.set_nodelay(true));
         let closing = CancellationToken::new();
-        let serving = axum::serve(listener, handler.into_make_service_with_connect_info::<SocketAddr>())
-            .with_graceful_shutdown(closing.clone().cancelled_owned());
+        let serving = axum::serve(
+            listener,
+            handler.into_make_service_with_connect_info::<SocketAddr>(),
+        )
+        .with_graceful_shutdown(closing.clone().cancelled_owned());
         tracing::info!("listening on http://{address}");
         let stopping = async {
             shutdown.await;
@@ -85,5 +88,7 @@ fn stop_signals() -> io::Result<impl Stream<Item = ()> + Send> {
 #[cfg(windows)]
 fn stop_signals() -> io::Result<impl Stream<Item = ()> + Send> {
     let mut interrupts = tokio::signal::windows::ctrl_c()?;
-    Ok(stream::poll_fn(move |context| interrupts.poll_recv(context)))
+    Ok(stream::poll_fn(move |context| {
+        interrupts.poll_recv(context)
+    }))
 }

@@ -39,7 +39,10 @@ impl EventPump {
     /// Waits for the first event, so that an error before it is an ordinary error response.
     pub async fn into_response(mut self) -> Result<Response, Error> {
         let first = match self.take().await {
-            Batch { frames, end: Some(Err(error)) } if frames.is_empty() => return Err(error),
+            Batch {
+                frames,
+                end: Some(Err(error)),
+            } if frames.is_empty() => return Err(error),
             first => first,
         };
         let chunks = stream::unfold(Some((self, Some(first))), |state| async {
@@ -50,7 +53,10 @@ impl EventPump {
             };
             let is_last = batch.end.is_some();
             let chunk = pump.chunk(batch);
-            Some((Ok::<_, Infallible>(chunk), (!is_last).then_some((pump, None))))
+            Some((
+                Ok::<_, Infallible>(chunk),
+                (!is_last).then_some((pump, None)),
+            ))
         });
         let mut response = respond(200, "text/event-stream", Body::from_stream(chunks));
         set_header(&mut response, "x-accel-buffering", "no");
@@ -60,7 +66,9 @@ impl EventPump {
     async fn take(&mut self) -> Batch {
         let mut batch = Batch::default();
         let span = self.span.clone();
-        let filled = AssertUnwindSafe(span.instrument(self.fill(&mut batch))).catch_unwind().await;
+        let filled = AssertUnwindSafe(span.instrument(self.fill(&mut batch)))
+            .catch_unwind()
+            .await;
         if let Err(panic) = filled {
             batch.end = Some(Err(panicked(panic)));
         }
@@ -76,7 +84,10 @@ impl EventPump {
         };
         loop {
             batch.end = match next {
-                Some(event) => event.and_then(|event| self.write(&event, batch)).err().map(Err),
+                Some(event) => event
+                    .and_then(|event| self.write(&event, batch))
+                    .err()
+                    .map(Err),
                 None => Some(Ok(())),
             };
             if batch.end.is_some() || batch.frames.len() >= BATCH_BYTES {
@@ -92,7 +103,9 @@ impl EventPump {
     fn write(&self, event: &StreamResponse, Batch { frames, .. }: &mut Batch) -> Result<(), Error> {
         let start = frames.len();
         frames.extend_from_slice(b"data: ");
-        self.binding.encode(event, frames).inspect_err(|_| frames.truncate(start))?;
+        self.binding
+            .encode(event, frames)
+            .inspect_err(|_| frames.truncate(start))?;
         frames.extend_from_slice(b"\n\n");
         Ok(())
     }

@@ -28,17 +28,24 @@ impl Span {
         if !parent.span().is_recording() {
             parent = global::get_text_map_propagator(|format| format.extract(&Carrier(headers)));
         }
-        Self::start(operation, SpanKind::Server, &parent, || rpc_attributes(operation))
+        Self::start(operation, SpanKind::Server, &parent, || {
+            rpc_attributes(operation)
+        })
     }
 
     /// Starts the span of one run of a task's handler.
     pub(crate) fn task(task_id: &str, context_id: &str) -> Self {
-        Self::start("HandleTask", SpanKind::Internal, &Context::current(), || {
-            [
-                KeyValue::new("a2a.task.id", task_id.to_owned()),
-                KeyValue::new("a2a.context.id", context_id.to_owned()),
-            ]
-        })
+        Self::start(
+            "HandleTask",
+            SpanKind::Internal,
+            &Context::current(),
+            || {
+                [
+                    KeyValue::new("a2a.task.id", task_id.to_owned()),
+                    KeyValue::new("a2a.context.id", context_id.to_owned()),
+                ]
+            },
+        )
     }
 
     /// Adds the request headers that make the receiver's spans children of this one.
@@ -48,7 +55,10 @@ impl Span {
     }
 
     /// Makes this span the parent of those that `work` starts.
-    pub(crate) fn instrument<F: Future>(&self, work: F) -> impl Future<Output = F::Output> + use<F> {
+    pub(crate) fn instrument<F: Future>(
+        &self,
+        work: F,
+    ) -> impl Future<Output = F::Output> + use<F> {
         work.with_context(self.0.clone())
     }
 

@@ -21,7 +21,10 @@ impl Span {
 
     pub(crate) fn inject(&self, _headers: &mut HeaderMap) {}
 
-    pub(crate) fn instrument<F: Future>(&self, work: F) -> impl Future<Output = F::Output> + use<F> {
+    pub(crate) fn instrument<F: Future>(
+        &self,
+        work: F,
+    ) -> impl Future<Output = F::Output> + use<F> {
         work
     }
 

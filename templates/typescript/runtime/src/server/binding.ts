@@ -9,10 +9,10 @@ import type { Exchange } from "./exchange.js";
 /** An operation of any request and response. */
 export type AnyOperation = Operation<{ tenant?: string }, unknown>;
 
-/** An operation that is asked for, and its validated request. */
+/** An operation that is asked for, and its parameters. */
 export interface Invocation {
   readonly operation: AnyOperation;
-  readonly request: { tenant?: string };
+  readonly params: unknown;
 }
 
 /** Reads one request, and writes the answers to it. */
@@ -42,9 +42,9 @@ export function requestedVersion(
 }
 
 /** Validates an operation's parameters. */
-export function invocation(operation: AnyOperation, params: unknown): Invocation {
+export function validate({ operation, params }: Invocation): { tenant?: string } {
   try {
-    return { operation, request: operation.request.parse(params) };
+    return operation.request.parse(params);
   } catch (error) {
     if (!(error instanceof ParseError)) throw error;
     throw invalidParams([{ field: error.path, description: error.description }]);

@@ -13,7 +13,7 @@ import { EXTENSIONS_HEADER, GET_EXTENDED_AGENT_CARD } from "../protocol.js";
 import { type Span, serverSpan } from "../telemetry/index.js";
 import { type AgentCard, SendMessageRequest } from "../types.js";
 import type { Access } from "./access.js";
-import type { AnyOperation, Binding, Invocation } from "./binding.js";
+import { type AnyOperation, type Binding, validate } from "./binding.js";
 import { parseBody, readBody } from "./body.js";
 import { Call, type CallContext } from "./call.js";
 import type { CardPublisher } from "./card.js";
@@ -69,18 +69,22 @@ export class Dispatcher {
       const invocation = binding.decode(exchange, body);
       const { operation } = invocation;
       call.version = binding.version;
-      call.tenant = invocation.request.tenant || undefined;
       span = serverSpan(operation.name, exchange.headers);
       sends = operation.request === SendMessageRequest;
       if (sends) supervisor.openSends++;
       this.#check(operation, call);
+      const request = validate(invocation);
+      call.tenant = request.tenant || undefined;
       if (!supervisor.started) await supervisor.startOnDemand();
       supervisor.admit(sends, operation.streaming);
+      const invoke = () => this.#invoke(operation, request, call);
       if (operation.streaming) {
-        span.end(await span.run(() => this.#stream(exchange, binding, invocation, call)));
+        const stream = () =>
+          this.#stream(exchange, binding, invoke() as AsyncIterable<unknown>, call);
+        span.end(await span.run(stream));
         return;
       }
-      let result = await span.run(() => this.#invoke(invocation, call));
+      let result = await span.run(invoke);
       if (operation === GET_EXTENDED_AGENT_CARD) {
         result = await this.publisher.complete(result as AgentCard, baseUrl);
       }
@@ -127,7 +131,7 @@ export class Dispatcher {
     }
   }
 
-  #invoke({ operation, request }: Invocation, call: Call): unknown {
+  #invoke(operation: AnyOperation, request: unknown, call: Call): unknown {
     const method = this.service[operation.method as keyof Service] as Method | undefined;
     if (method) return method.call(this.service, request, call);
     throw new UnsupportedOperationError(`This agent does not implement ${operation.name}`);
@@ -137,10 +141,9 @@ export class Dispatcher {
   async #stream(
     exchange: Exchange,
     binding: Binding,
-    invocation: Invocation,
+    events: AsyncIterable<unknown>,
     call: Call,
   ): Promise<unknown> {
-    const events = this.#invoke(invocation, call) as AsyncIterable<unknown>;
     const pump = new EventPump(events, binding.encode.bind(binding), () => call.end());
     const patienceMs = this.limits.keepAliveSeconds * 1000;
     this.supervisor.openStreams.add(pump);

@@ -21,13 +21,7 @@ import {
   VersionNotSupportedError,
 } from "../errors.js";
 import { OPERATIONS, PROTOCOL_VERSION } from "../protocol.js";
-import {
-  type AnyOperation,
-  type Binding,
-  type Invocation,
-  invocation,
-  requestedVersion,
-} from "./binding.js";
+import { type AnyOperation, type Binding, type Invocation, requestedVersion } from "./binding.js";
 import { isObject } from "./body.js";
 import type { Exchange } from "./exchange.js";
 
@@ -65,10 +59,10 @@ export class JsonRpc implements Binding {
     const operation = this.#choose(method, requestedVersion(exchange, this.versions));
     const params = body.params ?? {};
     if (!isObject(params)) throw new InvalidParamsError("params must be an object");
-    return invocation(
+    return {
       operation,
-      this.#legacyOperation ? upgradeRequest(method, params)[1] : params,
-    );
+      params: this.#legacyOperation ? upgradeRequest(method, params)[1] : params,
+    };
   }
 
   encode(result: unknown): string {

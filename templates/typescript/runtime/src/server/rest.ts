@@ -3,13 +3,7 @@
 import { InvalidRequestError } from "../errors.js";
 import { A2A_MEDIA_TYPE, OPERATIONS, PROTOCOL_VERSION } from "../protocol.js";
 import { ParseError } from "../wire.js";
-import {
-  type AnyOperation,
-  type Binding,
-  type Invocation,
-  invocation,
-  requestedVersion,
-} from "./binding.js";
+import { type AnyOperation, type Binding, type Invocation, requestedVersion } from "./binding.js";
 import { isObject } from "./body.js";
 import type { Exchange } from "./exchange.js";
 
@@ -58,10 +52,11 @@ export class Rest implements Binding {
   ) {}
 
   decode(exchange: Exchange, body: unknown): Invocation {
+    const { operation } = this;
     requestedVersion(exchange, VERSIONS);
-    if (body === undefined) return invocation(this.operation, this.#fromQuery(exchange.query));
+    if (body === undefined) return { operation, params: this.#fromQuery(exchange.query) };
     if (!isObject(body)) throw new InvalidRequestError("The body must be a JSON object");
-    return invocation(this.operation, Object.assign(body, this.pathFields));
+    return { operation, params: Object.assign(body, this.pathFields) };
   }
 
   encode(result: unknown): string {
