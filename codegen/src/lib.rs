@@ -5,6 +5,7 @@ pub mod contract;
 pub mod convert;
 pub mod diagnostic;
 mod error;
+pub mod ir;
 pub mod lint;
 pub mod scaffold;
 pub mod signing;

@@ -1,3 +1,4 @@
-/** Serving with Node's HTTP server. */
+/** Serving and calling with Node's own HTTP modules. */
 
+export * from "./client/node.js";
 export * from "./server/node.js";

@@ -1,0 +1,300 @@
+//! The one checked description of types that every emitter reads.
+//!
+//! [`Protocol::load`] builds it from `a2a-types`, and [`payload::Lowering`] from users' JSON
+//! Schemas. The set of shapes is closed: a schema that does not fit is refused, never weakened.
+
+mod accepts;
+pub mod names;
+pub mod payload;
+mod protocol;
+mod scalar;
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+pub use protocol::Protocol;
+pub use scalar::{Bounds, Format, MAX_SAFE_INTEGER, Numeric, Pattern, Text};
+
+/// Named types that may refer to each other.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Types {
+    /// The rules by which their JSON is read.
+    pub dialect: Dialect,
+    /// By name. Names are distinct ASCII identifiers that no target language reserves.
+    pub definitions: IndexMap<String, Definition>,
+}
+
+/// The rules by which JSON is read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dialect {
+    /// The protocol's: proto field names, enum numbers and quoted integers; null means absent.
+    ProtoJson,
+    /// A payload's: exactly what its schema allows.
+    #[default]
+    JsonSchema,
+}
+
+/// A named type.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Definition {
+    pub docs: String,
+    pub kind: Kind,
+}
+
+/// What a named type is. Only objects, enums and unions can be part of a cycle.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    Object(Object),
+    Enum(Enum),
+    Union(Union),
+    Alias(Shape),
+}
+
+/// An object with known fields.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Object {
+    pub fields: Vec<Field>,
+    pub oneof: Option<Oneof>,
+    pub rest: Rest,
+}
+
+/// Fields of which exactly one is set.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Oneof {
+    pub name: String,
+    /// The names of the fields.
+    pub arms: Vec<String>,
+}
+
+/// What becomes of the properties that an object does not name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Rest {
+    /// Allowed, and dropped.
+    #[default]
+    Ignored,
+    /// Refused, except in a result that a client reads.
+    Refused,
+    /// Checked against a shape, and kept.
+    Kept(Shape),
+}
+
+/// A field of an object.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    /// The name in JSON: any text at all.
+    pub name: String,
+    pub docs: String,
+    pub shape: Shape,
+    pub presence: Presence,
+    /// What an absent payload field reads as. It fits the shape.
+    pub default: Option<Value>,
+    pub deprecated: bool,
+}
+
+/// Whether a field has to be there, and what its absence means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    /// Its absence is an error.
+    Required,
+    /// Required in the proto and always written, but read as empty when a writer leaves it out.
+    Defaulted,
+    /// Optional, and absent differs from every value.
+    Explicit,
+    /// Optional, and absent is the same as empty, zero or false, which is never written.
+    Implicit,
+}
+
+/// One of a set of strings.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Enum {
+    pub members: Vec<Member>,
+    /// The name that the proto gives to 0, "not set", whether or not it is a member.
+    pub zero: Option<String>,
+}
+
+/// One of the strings of an enum.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Member {
+    pub value: String,
+    pub docs: String,
+    /// Its number in the proto.
+    pub number: Option<i64>,
+}
+
+/// One of several shapes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Union {
+    pub arms: Vec<Shape>,
+    pub choice: Choice,
+}
+
+/// How a value picks its arm of a union.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Choice {
+    /// Each arm is an object that requires its own constant in `property`: `tags`, in order.
+    Tagged { property: String, tags: Vec<String> },
+    /// The first arm that accepts the value.
+    First,
+    /// The only arm that accepts the value. A value that several accept is refused.
+    Only,
+}
+
+/// A type where it is used.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    /// Any JSON value, null included.
+    Any,
+    /// No value.
+    Never,
+    Null,
+    /// Either boolean, or only the one given.
+    Boolean(Option<bool>),
+    Integer(Numeric),
+    Number(Numeric),
+    String(Text),
+    /// Exactly this string.
+    Constant(String),
+    /// Base64, in the protocol only.
+    Bytes,
+    /// RFC 3339, normalized to UTC, in the protocol only.
+    Timestamp,
+    List(Box<List>),
+    /// An array with one shape for each position.
+    Tuple(Vec<Shape>),
+    Map(Box<Map>),
+    /// Null, or the shape.
+    Nullable(Box<Shape>),
+    /// A key of [`Types::definitions`].
+    Named(String),
+}
+
+/// An array of any length.
+#[derive(Clone, Debug, PartialEq)]
+pub struct List {
+    /// The shapes of the first items, where present. A list that has any is typed as plain JSON.
+    pub prefix: Vec<Shape>,
+    /// The shape of the other items.
+    pub items: Shape,
+    pub length: Bounds,
+    pub unique: bool,
+}
+
+/// An object with arbitrary keys.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Map {
+    /// A shape that accepts only strings.
+    pub keys: Shape,
+    pub values: Shape,
+    /// If set, `values` binds only the keys that match, and the map is typed as plain JSON.
+    pub only_matching: Option<Pattern>,
+    pub size: Bounds,
+}
+
+impl Types {
+    /// What a shape names, through any aliases.
+    pub fn kind<'a>(&'a self, shape: &'a Shape) -> Option<&'a Kind> {
+        match self.resolve(shape) {
+            Shape::Named(name) => self.definitions.get(name).map(|found| &found.kind),
+            _ => None,
+        }
+    }
+
+    /// The shape behind any aliases.
+    pub fn resolve<'a>(&'a self, mut shape: &'a Shape) -> &'a Shape {
+        while let Shape::Named(name) = shape
+            && let Some(Kind::Alias(target)) = self.definitions.get(name).map(|found| &found.kind)
+        {
+            shape = target;
+        }
+        shape
+    }
+
+    pub fn accepts_null(&self, shape: &Shape) -> bool {
+        self.accepts(shape, &Value::Null)
+    }
+}
+
+impl Object {
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+
+    pub fn is_arm(&self, field: &Field) -> bool {
+        self.oneof
+            .as_ref()
+            .is_some_and(|oneof| oneof.arms.contains(&field.name))
+    }
+}
+
+impl Kind {
+    /// The shapes that this type is made of.
+    pub fn shapes(&self) -> Vec<&Shape> {
+        match self {
+            Self::Object(object) => {
+                let mut shapes: Vec<_> = object.fields.iter().map(|field| &field.shape).collect();
+                if let Rest::Kept(rest) = &object.rest {
+                    shapes.push(rest);
+                }
+                shapes
+            }
+            Self::Enum(_) => Vec::new(),
+            Self::Union(union) => union.arms.iter().collect(),
+            Self::Alias(shape) => vec![shape],
+        }
+    }
+}
+
+impl Shape {
+    /// Any string.
+    pub fn string() -> Self {
+        Self::String(Text::default())
+    }
+
+    /// Any number of `items`.
+    pub fn list(items: Self) -> Self {
+        let length = Bounds::default();
+        Self::List(Box::new(List {
+            prefix: Vec::new(),
+            items,
+            length,
+            unique: false,
+        }))
+    }
+
+    /// `values` under any keys.
+    pub fn map(values: Self) -> Self {
+        let size = Bounds::default();
+        Self::Map(Box::new(Map {
+            keys: Self::string(),
+            values,
+            only_matching: None,
+            size,
+        }))
+    }
+
+    /// The definition that this shape names, if it is a name.
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::Named(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// Calls `visit` with this shape and each shape inside it, without following names.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        visit(self);
+        match self {
+            Self::List(list) => {
+                list.prefix.iter().for_each(|item| item.walk(visit));
+                list.items.walk(visit);
+            }
+            Self::Tuple(items) => items.iter().for_each(|item| item.walk(visit)),
+            Self::Map(map) => {
+                map.keys.walk(visit);
+                map.values.walk(visit);
+            }
+            Self::Nullable(inner) => inner.walk(visit),
+            _ => {}
+        }
+    }
+}
