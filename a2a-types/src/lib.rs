@@ -32,6 +32,9 @@ pub mod jsonrpc;
 mod limits;
 mod model;
 pub mod operations;
+#[cfg(feature = "sources")]
+#[doc(hidden)]
+pub mod sources;
 mod timestamp;
 mod violation;
 
