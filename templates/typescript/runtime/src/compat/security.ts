@@ -2,7 +2,7 @@
 
 import { SecurityScheme } from "../types.js";
 import { MAPPING } from "./mapping.js";
-import { type Fields, find, isObject, items, letters, mapValues, take } from "./places.js";
+import { attempt, type Fields, find, isObject, items, letters, mapValues, take } from "./places.js";
 import { read } from "./read.js";
 
 /** One alternative. Null is one that makes no sense, which the model refuses. */
@@ -129,12 +129,4 @@ function both(first: Requirement[], second: Requirement[]): Requirement[] {
 
 function isBlank(value: unknown): boolean {
   return !value || (typeof value === "object" && Object.keys(value).length === 0);
-}
-
-function attempt<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
 }
