@@ -5,7 +5,7 @@
 mod keys;
 
 use a2a_types::compat::read_card;
-use a2a_types::{AgentCard, AgentCardSignature, Model};
+use a2a_types::{AgentCard, AgentCardSignature, Model, parse_json};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use serde_json::{Value, json};
@@ -69,7 +69,7 @@ pub fn verify_card(json: &Value, trust: &TrustStore) -> Result<AgentCard, Signat
             failure = SignatureError::Mismatch;
             let is_signed = |it: &&Vec<u8>| key.verifies(&signing_input(protected, it), signature);
             if let Some(covered) = payloads.iter().find(is_signed) {
-                let mut card = read_card(serde_json::from_slice(covered).unwrap_or_default())?;
+                let mut card = read_card(parse_json(covered).unwrap_or_default())?;
                 card.signatures = vec![AgentCardSignature::new(protected, signature)];
                 return Ok(card);
             }
@@ -94,5 +94,5 @@ fn signing_input(protected: &str, payload: &[u8]) -> String {
 }
 
 fn decode_header(protected: &str) -> Option<Value> {
-    serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(protected).ok()?).ok()
+    parse_json(&BASE64_URL_SAFE_NO_PAD.decode(protected).ok()?).ok()
 }
