@@ -108,6 +108,9 @@ impl Reader {
     }
 
     fn field(&mut self, field: &Field, object: &mut Object, at: &Place) {
+        if field.borrowed && !holds_text(object, field.legacy.unwrap_or_default()) {
+            return;
+        }
         let name = field.name;
         let mut places = [name]
             .into_iter()
@@ -267,6 +270,11 @@ fn choose(union: &Union, object: &Object) -> Option<&'static Arm> {
         return by_tag;
     }
     union.arms.iter().find(shown)
+}
+
+fn holds_text(object: &Object, place: &str) -> bool {
+    let (parent, key) = place.split_once('.').unwrap_or_default();
+    object.get(parent).is_some_and(|it| it[key].is_string())
 }
 
 fn open_envelope(part: &mut Object) {

@@ -133,6 +133,9 @@ pub(super) struct Field {
     /// 0.3 holds the opposite boolean.
     #[serde(skip_serializing_if = "is_false")]
     pub negated: bool,
+    /// Its 0.3 place is among the user's keys, so only text under that very key is read.
+    #[serde(skip_serializing_if = "is_false")]
+    pub borrowed: bool,
     /// 0.3 has no place for it.
     #[serde(skip_serializing_if = "is_false")]
     pub lost: bool,
@@ -149,6 +152,7 @@ pub(super) const fn field(name: &'static str) -> Field {
         assume: None,
         fill: None,
         negated: false,
+        borrowed: false,
         lost: false,
     }
 }
@@ -196,6 +200,11 @@ impl Field {
 
     pub const fn negated(mut self) -> Self {
         self.negated = true;
+        self
+    }
+
+    pub const fn borrowed(mut self) -> Self {
+        self.borrowed = true;
         self
     }
 

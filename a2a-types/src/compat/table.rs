@@ -104,7 +104,7 @@ const TYPES: &[(&str, Rule)] = &[
     ])),
     ("DataPart", Rule::Record(Record { envelope: true, fields: &[
         field("filename").lost(),
-        field("mediaType").legacy("metadata.mimeType"),
+        field("mediaType").legacy("metadata.mimeType").borrowed(),
     ], ..Record::EMPTY })),
     ("Message", Rule::Record(Record { kind: Some("message"), fields: &[
         field("role").of("Role"),

@@ -61,6 +61,10 @@ def _record(rule: Rule, value: Any) -> Any:
 
 def _field(field: Field, record: Object) -> None:
     name, legacy = field["name"], field.get("legacy")
+    if "borrowed" in field:
+        parent, _, key = field["legacy"].partition(".")
+        if not (isinstance(record.get(parent), dict) and isinstance(record[parent].get(key), str)):
+            return
     for place in (name, legacy, *field.get("also", ())):
         if place and (value := take(record, place)) is not None:
             break

@@ -37,6 +37,8 @@ class Field(TypedDict, total=False):
     """The 1.0 value that is written when it is missing, because 0.3 peers need the field."""
     negated: bool
     """0.3 holds the opposite boolean."""
+    borrowed: bool
+    """Its 0.3 place is among the user's keys, so only text under that very key is read."""
     lost: bool
     """0.3 has no place for it."""
 

@@ -78,6 +78,12 @@ fn sec1_key(pem: &[u8]) -> Option<EncodingKey> {
     Some(EncodingKey::from_ec_der(pair.to_pkcs8v1().ok()?.as_ref()))
 }
 
+/// Tells the curve by the size of the point: a tag and two coordinates.
+fn is_p256(key: &DecodingKey) -> bool {
+    key.try_get_as_bytes()
+        .is_ok_and(|point| point.len() == 1 + 2 * 32)
+}
+
 /// The public keys whose signatures a caller accepts.
 #[derive(Clone, Debug)]
 pub struct TrustStore {
@@ -90,7 +96,7 @@ impl TrustStore {
         let pem = pem.as_ref();
         let (algorithm, key) = (SigningKey::from_pem(pem, "").ok())
             .and_then(|private| private.public_key())
-            .or_else(|| Some((ES256, DecodingKey::from_ec_pem(pem).ok()?)))
+            .or_else(|| Some((ES256, DecodingKey::from_ec_pem(pem).ok().filter(is_p256)?)))
             .or_else(|| Some((EdDSA, DecodingKey::from_ed_pem(pem).ok()?)))
             .or_else(|| Some((RS256, DecodingKey::from_rsa_pem(pem).ok()?)))
             .ok_or(InvalidKey("a public key in PEM"))?;

@@ -56,6 +56,10 @@ function readRecord(rule: RecordRule, value: unknown): unknown {
 }
 
 function readField(field: Field, record: Fields): void {
+  if (field.borrowed) {
+    const [parent = "", key = ""] = field.legacy?.split(".") ?? [];
+    if (typeof (record[parent] as Fields | undefined)?.[key] !== "string") return;
+  }
   const readOne = (item: unknown) => read(field.type, item);
   const place = [field.name, field.legacy, ...(field.also ?? [])].find(
     (it) => it && has(record, it),

@@ -70,6 +70,8 @@ export interface Field {
   fill?: unknown;
   /** 0.3 holds the opposite boolean. */
   negated?: boolean;
+  /** Its 0.3 place is among the user's keys, so only text under that very key is read. */
+  borrowed?: boolean;
   /** 0.3 has no place for it. */
   lost?: boolean;
 }
