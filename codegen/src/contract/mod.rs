@@ -1,1 +1,56 @@
-//! The contract module.
+//! Reads an [`Agent`] from a contract, from an Agent Card of any generation, or from a URL.
+//!
+//! A contract is first turned into its card, and the agent is always read from a card. So a
+//! running agent's URL gives the same result as the contract that it was generated from.
+
+mod agent;
+mod builder;
+mod bundle;
+mod derive;
+mod extensions;
+mod grammar;
+mod media_type;
+mod payloads;
+mod read;
+pub(crate) mod strict;
+
+use a2a_types::compat::repair_card;
+
+pub use agent::{Agent, Payload, Question, Skill};
+pub use builder::{Contract, SkillContract};
+pub(crate) use extensions::describes_skills;
+pub use extensions::structured_input::URI as STRUCTURED_INPUT_URI;
+pub use grammar::file_types;
+pub(crate) use grammar::is_contract;
+
+use crate::diagnostic::Report;
+use crate::source::{self, Document};
+use crate::{Error, Result};
+use bundle::Files;
+
+/// Reads the contract or card at a path or a URL, and reports all of its errors at once.
+pub fn load(source: &str) -> Result<Agent> {
+    from_document(source::read(source)?)
+}
+
+/// Reads a contract or a card that is already parsed.
+pub fn from_document(document: Document) -> Result<Agent> {
+    Ok(examine(document)??)
+}
+
+/// The agent, or all that is wrong with it. Fails if the document is no contract or card at all.
+pub(crate) fn examine(document: Document) -> Result<Result<Agent, Report>> {
+    grammar::recognize(&document)?;
+    let (mut files, mut report) = (Files::new(document), Report::default());
+    let origins = if is_contract(&files.main().value) {
+        derive::card(&mut files, &mut report)?
+    } else {
+        report.extend(grammar::ignored_keys(files.main()));
+        let reading = repair_card(files.main_value().take());
+        *files.main_value() = reading
+            .map_err(|it| Error::at(&files.main().source, it))?
+            .value;
+        payloads::Origins::default()
+    };
+    read::agent(files, &origins, report)
+}

@@ -4,7 +4,7 @@ mod location;
 
 use std::fmt::{self, Display};
 
-use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use indexmap::IndexSet;
 use serde::Serialize;
 
@@ -91,20 +91,18 @@ impl Display for Diagnostic {
             Severity::Warning => Level::WARNING,
         };
         let place = &self.location;
-        // The excerpt may be a part of its line, so the snippet cannot tell the column.
-        let origin = Origin::path(printable(&place.file))
-            .line(place.line as usize)
-            .char_column(place.column as usize);
         let snippet = Snippet::source(&place.excerpt)
             .line_start(place.line as usize)
             .annotation(AnnotationKind::Primary.span(place.underline.clone()));
         let hint = self.hint.as_deref().map(printable);
         let group = level
             .primary_title(printable(&self.message))
-            .element(origin)
             .element(snippet)
             .elements(hint.map(|hint| Level::HELP.with_name("hint").message(hint)));
-        formatter.write_str(&Renderer::plain().render(&[group]))
+        // The excerpt may be a part of its line, so the renderer cannot tell the column.
+        let indent = " ".repeat(place.line.to_string().len());
+        let rendered = Renderer::plain().render(&[group]);
+        formatter.write_str(&rendered.replacen('\n', &format!("\n{indent}--> {place}\n"), 1))
     }
 }
 

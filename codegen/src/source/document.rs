@@ -7,7 +7,7 @@ use crate::Result;
 use crate::diagnostic::{Diagnostic, Location, Report, Severity, Span};
 
 /// A YAML or JSON document that knows where each of its values is written.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Document {
     /// Where it was read.
     pub source: Source,

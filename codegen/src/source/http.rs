@@ -1,5 +1,7 @@
 use std::time::Duration;
 
+use a2a_types::compat::LEGACY_CARD_PATH;
+use a2a_types::{AGENT_CARD_PATH, PROTOCOL_VERSION, VERSION_HEADER};
 use url::Url;
 
 use super::{Document, Source};
@@ -7,7 +9,7 @@ use crate::{Error, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_REDIRECTS: u32 = 5;
-const CARD_PATHS: [&str; 2] = ["/.well-known/agent-card.json", "/.well-known/agent.json"];
+const CARD_PATHS: [&str; 2] = [AGENT_CARD_PATH, LEGACY_CARD_PATH];
 
 /// Reads the document that a URL names, or else the card of the agent that is served there.
 pub(super) fn discover(url: &Url) -> Result<Document> {
@@ -65,7 +67,7 @@ fn candidates(url: &Url) -> Vec<Url> {
 fn get(url: &Url, max_redirects: u32) -> Result<Vec<u8>, ureq::Error> {
     let response = ureq::get(url.as_str())
         .header("Accept", "application/json, application/yaml, */*;q=0.1")
-        .header("A2A-Version", "1.0")
+        .header(VERSION_HEADER, PROTOCOL_VERSION)
         .config()
         .timeout_global(Some(TIMEOUT))
         .max_redirects(max_redirects)

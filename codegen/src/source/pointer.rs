@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use serde_json::Value;
+
 /// The pointer to a member or an item of the value at `parent`.
 pub fn child(parent: &str, key: impl Display) -> String {
     let token = key.to_string().replace('~', "~0").replace('/', "~1");
@@ -19,12 +21,23 @@ pub fn ancestors(pointer: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(pointer), |inner| Some(inner.rsplit_once('/')?.0))
 }
 
-/// The pointer for a field path such as `message.parts[0].raw`.
-pub fn from_path(path: &str) -> String {
-    let keys = path.split(['.', '[', ']']).filter(|key| !key.is_empty());
-    keys.fold(String::new(), |parent, key| {
-        child(&parent, key.trim_matches('"'))
-    })
+/// The values that a pointer matches when a `*` in it stands for every member or item.
+pub fn select<'a>(root: &'a Value, pattern: &str) -> Vec<(String, &'a Value)> {
+    let step = |found: Vec<(String, &'a Value)>, token: String| {
+        let inner = found.into_iter().flat_map(|(at, value)| match value {
+            Value::Object(members) if token == "*" => members
+                .iter()
+                .map(|(key, it)| (child(&at, key), it))
+                .collect(),
+            Value::Array(items) if token == "*" => (0..)
+                .zip(items)
+                .map(|(index, it)| (child(&at, index), it))
+                .collect(),
+            _ => Vec::from_iter(value.get(&token).map(|it| (child(&at, &token), it))),
+        });
+        inner.collect()
+    };
+    tokens(pattern).fold(vec![(String::new(), root)], step)
 }
 
 /// The text that a part of a URI reference spells.

@@ -1,0 +1,116 @@
+//! Gathers schemas and all that they refer to into one flat set of named definitions.
+//!
+//! The result does not depend on the order of any object's keys. Bundling it again changes nothing.
+
+mod files;
+mod graph;
+mod names;
+mod resolve;
+mod schema;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use serde_json::{Map, Value};
+
+pub(super) use files::{Files, Place};
+pub(super) use schema::canonical;
+
+use crate::diagnostic::Report;
+use crate::{Error, Result};
+use graph::Graph;
+
+/// The most bytes that an agent's self-contained schemas take together, as compact JSON.
+const MAX_PUBLISHED_BYTES: usize = 16 << 20;
+
+/// A schema to start from.
+pub(super) struct Root {
+    pub place: Place,
+    /// What to call it if it needs a name and has no title.
+    pub name: String,
+}
+
+/// A schema in which every reference is `#/$defs/NAME`.
+pub(super) struct Schema {
+    pub value: Value,
+    /// Where it was written.
+    pub place: Place,
+    /// The definitions that it refers to directly.
+    uses: Vec<String>,
+    bytes: usize,
+}
+
+pub(super) struct Bundle {
+    /// One for each [`Root`], in order.
+    pub roots: Vec<Schema>,
+    pub definitions: BTreeMap<String, Schema>,
+    /// Each place that a reference names, and those that enclose it.
+    pub reached: HashSet<Place>,
+}
+
+impl Bundle {
+    /// Reports each reference that leads nowhere, and leaves it out. Fails only at a limit.
+    pub fn new(files: &mut Files, roots: &[Root], report: &mut Report) -> Result<Self> {
+        let mut graph = Graph::discover(files, roots, report)?;
+        let names = names::assign(&mut graph)?;
+        let schema = |place: &Place, is_definition| {
+            let mut uses = Vec::new();
+            let value = graph.copy(place, is_definition, |target| {
+                uses.push(names.of(target).to_owned());
+                format!("#/$defs/{}", names.of(target))
+            });
+            Schema {
+                bytes: value.to_string().len(),
+                value,
+                place: place.clone(),
+                uses,
+            }
+        };
+        let definitions = names.representatives().map(|node| {
+            let name = names.of(node).to_owned();
+            (name, schema(graph.place(node), true))
+        });
+        Ok(Self {
+            definitions: definitions.collect(),
+            reached: (0..graph.len())
+                .flat_map(|it| graph.place(it).ancestors())
+                .collect(),
+            roots: roots.iter().map(|it| schema(&it.place, false)).collect(),
+        })
+    }
+
+    /// Each root with the definitions that it needs under its own `$defs`.
+    pub fn self_contained(&self, files: &Files) -> Result<Vec<Value>> {
+        let mut bytes = 0;
+        let schemas = self.roots.iter().map(|root| {
+            let needed = self.needed_by(root);
+            let sizes = needed.iter().map(|name| self.definitions[*name].bytes);
+            bytes += root.bytes + sizes.sum::<usize>();
+            if bytes > MAX_PUBLISHED_BYTES {
+                return Err(too_large(files));
+            }
+            let mut schema = root.value.clone();
+            if !needed.is_empty() {
+                let copy = |name: &str| (name.to_owned(), self.definitions[name].value.clone());
+                schema["$defs"] = needed.into_iter().map(copy).collect::<Map<_, _>>().into();
+            }
+            Ok(schema)
+        });
+        schemas.collect()
+    }
+
+    fn needed_by<'a>(&'a self, root: &'a Schema) -> BTreeSet<&'a str> {
+        let (mut needed, mut pending) = (BTreeSet::new(), vec![root]);
+        while let Some(schema) = pending.pop() {
+            let new = schema.uses.iter().filter(|it| needed.insert(it.as_str()));
+            pending.extend(new.map(|name| &self.definitions[name]));
+        }
+        needed
+    }
+}
+
+fn too_large(files: &Files) -> Error {
+    let mebibytes = MAX_PUBLISHED_BYTES >> 20;
+    let cause =
+        format!("with their references expanded, the schemas pass the limit of {mebibytes} MiB");
+    Error::at(&files.main().source, cause)
+}

@@ -1,0 +1,37 @@
+//! The A2A project's draft Skill Invocation Hints: the media type that selects each skill.
+
+use serde::{Deserialize, Serialize};
+
+use super::{List, Located, media_type_schemas};
+use crate::diagnostic::Report;
+use crate::source::Document;
+
+pub(crate) const SKILLS: List = List {
+    uri: "https://a2a-protocol.org/extensions/skill-invocation-hints/v1",
+    description: "The media type that selects each skill.",
+    key: "skills",
+    identity: "skillId",
+};
+
+/// The Media Type Schemas draft allows the same entries among its own parameters.
+const BESIDE_SCHEMAS: List = List {
+    uri: media_type_schemas::URI,
+    ..SKILLS
+};
+
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Hint {
+    pub skill_id: String,
+    pub canonical_input_mode: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub canonical_output_mode: Option<String>,
+}
+
+pub(crate) fn read(card: &Document, report: &mut Report) -> Vec<Located<Hint>> {
+    let hints = SKILLS.read(card, report);
+    if hints.is_empty() {
+        return BESIDE_SCHEMAS.read(card, report);
+    }
+    hints
+}

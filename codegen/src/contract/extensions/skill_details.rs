@@ -1,0 +1,43 @@
+//! What a contract says of a skill that no draft has a place for. Other clients can ignore it.
+
+use serde::{Deserialize, Serialize};
+
+use super::List;
+
+pub(crate) const SKILLS: List = List {
+    uri: "urn:a2a-codegen:skill-details:v1",
+    description: "The chunks, questions and time limit of each skill.",
+    key: "skills",
+    identity: "skillId",
+};
+
+#[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Details {
+    pub skill_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chunk_mode: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub questions: Vec<Question>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout_seconds: Option<u32>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub extended_only: bool,
+}
+
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Question {
+    pub name: String,
+    pub answer_mode: String,
+}
+
+impl Details {
+    /// Whether it says nothing of its skill.
+    pub fn is_empty(&self) -> bool {
+        self.chunk_mode.is_none()
+            && self.questions.is_empty()
+            && self.timeout_seconds.is_none()
+            && !self.extended_only
+    }
+}

@@ -1,0 +1,82 @@
+//! Lowers the schemas that a card carries, and traces each error back to where it was written.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+use serde_json::Map;
+
+use super::Payload;
+use super::bundle::{Bundle, Files, Place, Root};
+use crate::Result;
+use crate::diagnostic::{Diagnostic, Report, Severity};
+use crate::ir::Types;
+use crate::ir::payload::{Lowering, SchemaError};
+
+/// Where a contract has the schemas that its card repeats.
+#[derive(Default)]
+pub(super) struct Origins {
+    /// By name.
+    pub definitions: HashMap<String, Place>,
+    /// By media type.
+    pub payloads: HashMap<String, Place>,
+}
+
+/// The types of all payloads, and each payload by its media type.
+pub(super) fn lower(
+    files: &mut Files,
+    wanted: IndexMap<String, Root>,
+    origins: &Origins,
+    report: &mut Report,
+) -> Result<(Types, HashMap<String, Payload>)> {
+    let (media_types, roots): (Vec<_>, Vec<_>) = wanted.into_iter().unzip();
+    let bundle = Bundle::new(files, &roots, report)?;
+    let definitions: Map<_, _> = (bundle.definitions.iter())
+        .map(|(name, schema)| (name.clone(), schema.value.clone()))
+        .collect();
+    let root_place = |index: usize| {
+        let origin = origins.payloads.get(&media_types[index]);
+        origin.unwrap_or(&roots[index].place)
+    };
+
+    let mut lowering = Lowering::new(&definitions);
+    let mut payloads = HashMap::new();
+    for (index, schema) in bundle.self_contained(files)?.into_iter().enumerate() {
+        let at = format!("/roots/{index}");
+        let payload = Payload {
+            media_type: media_types[index].clone(),
+            schema,
+            shape: lowering.root(&bundle.roots[index].value, &at, &roots[index].name),
+            location: files.locate(root_place(index)),
+        };
+        payloads.insert(payload.media_type.clone(), payload);
+    }
+
+    let trace = |pointer: &str| {
+        let (group, rest) = pointer.strip_prefix('/')?.split_once('/')?;
+        let (key, inside) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+        let start = match group {
+            "roots" => root_place(key.parse().ok()?),
+            _ => (origins.definitions.get(key)).or(Some(&bundle.definitions.get(key)?.place))?,
+        };
+        Some(start.join(inside))
+    };
+    let types = lowering.finish().unwrap_or_else(|errors| {
+        report.extend(errors.into_iter().map(|error| {
+            let place = trace(&error.pointer).unwrap_or(Place::main(String::new()));
+            diagnostic(files, &place, error)
+        }));
+        Types::default()
+    });
+    Ok((types, payloads))
+}
+
+fn diagnostic(files: &Files, place: &Place, error: SchemaError) -> Diagnostic {
+    let keyword = place.pointer.rsplit('/').next().unwrap_or_default();
+    let is_about_keyword = error.message.starts_with(&format!("`{keyword}`"));
+    let location = if is_about_keyword {
+        files.locate_key(place)
+    } else {
+        files.locate(place)
+    };
+    Diagnostic::new(Severity::Error, location, error.message).with_hint(error.hint)
+}
