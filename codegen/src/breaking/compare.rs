@@ -1,0 +1,220 @@
+//! Proves that one side accepts every value that the other may send, or says why it cannot.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::case::{Case, Typed, cases};
+use super::problem::{Cause, Problem};
+use super::scalar;
+use crate::ir::{Shape, Types};
+
+/// How deep one comparison looks into nested types.
+const MAX_DEPTH: usize = 128;
+/// How many pairs of cases are compared in all.
+const MAX_STEPS: usize = 20_000_000;
+/// How many problems are kept of one value. A type that is used twice would double them.
+const MAX_PROBLEMS: usize = 50;
+
+/// Who sends a value, which decides what can be assumed of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Flow {
+    /// An old caller, to the new agent. It sends only the fields that its schema names.
+    Request,
+    /// The new agent, to an old caller, which skips fields that it does not know.
+    Result,
+    /// Nobody: the schemas are taken at their word.
+    Literal,
+}
+
+/// The types of the sender and of the receiver.
+#[derive(Clone, Copy)]
+pub(super) struct Sides<'a> {
+    pub flow: Flow,
+    pub sender: &'a Types,
+    pub receiver: &'a Types,
+}
+
+type Pair = (Flow, *const (), *const ());
+
+/// What is known so far about the types of two versions.
+#[derive(Default)]
+pub(super) struct Comparison {
+    /// The pairs that fit, or are assumed to while they are compared, which ends recursion.
+    fitting: indexmap::IndexSet<Pair>,
+    failing: HashMap<Pair, Vec<Problem>>,
+    depth: usize,
+    steps: usize,
+}
+
+impl Comparison {
+    pub fn payload(&mut self, flow: Flow, old: Typed, new: Typed) -> Vec<Problem> {
+        let (sent, accepted) = if flow == Flow::Request {
+            (old, new)
+        } else {
+            (new, old)
+        };
+        let sides = Sides {
+            flow,
+            sender: sent.0,
+            receiver: accepted.0,
+        };
+        self.shapes(sides, sent.1, accepted.1)
+    }
+
+    pub fn shapes(&mut self, sides: Sides, sent: &Shape, accepted: &Shape) -> Vec<Problem> {
+        self.shape_without(sides, sent, &[], accepted)
+    }
+
+    /// `unsent` are shapes whose values the sender never sends, even if `sent` has them.
+    fn shape_without(
+        &mut self,
+        sides: Sides,
+        sent: &Shape,
+        unsent: &[&Shape],
+        accepted: &Shape,
+    ) -> Vec<Problem> {
+        if self.depth >= MAX_DEPTH || self.steps > MAX_STEPS {
+            return vec![Cause::TooComplex.into()];
+        }
+        let receivers = cases((sides.receiver, accepted), false);
+        let strings: HashSet<_> = receivers.iter().filter_map(|it| it.as_string()).collect();
+        self.depth += 1;
+        self.steps += receivers.len();
+        let mut problems = Vec::new();
+        for case in cases((sides.sender, sent), false) {
+            let is_accepted = |value: &Value| sides.receiver.accepts(accepted, value);
+            match case {
+                _ if problems.len() >= MAX_PROBLEMS => break,
+                Case::String(text) if strings.contains(text) => {}
+                _ if case
+                    .values()
+                    .is_some_and(|values| values.iter().all(is_accepted)) => {}
+                Case::ExactlyOne(arms) => {
+                    for arm in arms {
+                        let others: Vec<_> =
+                            arms.iter().filter(|it| !std::ptr::eq(*it, arm)).collect();
+                        problems.extend(self.shape_without(sides, arm, &others, accepted));
+                    }
+                }
+                _ => problems.extend(self.one_case(sides, case, unsent, &receivers)),
+            }
+        }
+        self.depth -= 1;
+        problems.dedup();
+        problems.truncate(MAX_PROBLEMS);
+        problems
+    }
+
+    /// Nothing if one of the accepted cases covers `sent`. Otherwise the problems with the closest.
+    fn one_case(
+        &mut self,
+        sides: Sides,
+        sent: Case,
+        unsent: &[&Shape],
+        accepted: &[Case],
+    ) -> Vec<Problem> {
+        let mut closest: Option<Vec<Problem>> = None;
+        for &case in accepted {
+            self.steps += 1;
+            let problems = match case {
+                _ if self.steps > MAX_STEPS => return vec![Cause::TooComplex.into()],
+                _ if sent.excludes(case) => continue,
+                Case::ExactlyOne(arms) => self.exactly_one(sides, sent, unsent, arms),
+                _ => self.remembered(sides, sent, case),
+            };
+            if problems.is_empty() {
+                return problems;
+            }
+            if closest.as_ref().is_none_or(|it| problems.len() < it.len()) {
+                closest = Some(problems);
+            }
+        }
+        closest.unwrap_or_else(|| unaccepted(sent))
+    }
+
+    /// One arm must cover `sent`, and no other may accept any of it.
+    fn exactly_one(
+        &mut self,
+        sides: Sides,
+        sent: Case,
+        unsent: &[&Shape],
+        arms: &[Shape],
+    ) -> Vec<Problem> {
+        let reversed = Sides {
+            flow: Flow::Literal,
+            sender: sides.receiver,
+            receiver: sides.sender,
+        };
+        let mut candidates = arms.iter().filter(|arm| {
+            let mut cases = cases((sides.receiver, arm), true).into_iter();
+            !cases.all(|case| sent.excludes(case))
+                && !unsent
+                    .iter()
+                    .any(|never| self.shapes(reversed, arm, never).is_empty())
+        });
+        match (candidates.next(), candidates.next()) {
+            (None, _) => unaccepted(sent),
+            (Some(_), Some(_)) => vec![Cause::Ambiguous.into()],
+            (Some(_), None) if self.depth >= MAX_DEPTH => vec![Cause::TooComplex.into()],
+            (Some(arm), None) => {
+                self.depth += 1;
+                let problems =
+                    self.one_case(sides, sent, unsent, &cases((sides.receiver, arm), false));
+                self.depth -= 1;
+                problems
+            }
+        }
+    }
+
+    fn remembered(&mut self, sides: Sides, sent: Case, accepted: Case) -> Vec<Problem> {
+        let Some((sender, receiver)) = sent.address().zip(accepted.address()) else {
+            return self.cases(sides, sent, accepted);
+        };
+        let pair = (sides.flow, sender, receiver);
+        if let Some(problems) = self.failing.get(&pair) {
+            return problems.clone();
+        }
+        let (assumption, is_new) = self.fitting.insert_full(pair);
+        if !is_new {
+            return Vec::new();
+        }
+        let mut problems = self.cases(sides, sent, accepted);
+        problems.truncate(MAX_PROBLEMS);
+        if !problems.is_empty() {
+            // What was proved since may rest on the assumption that just failed.
+            self.fitting.truncate(assumption);
+            self.failing.insert(pair, problems.clone());
+        }
+        problems
+    }
+
+    /// Compares two cases that do not [exclude](Case::excludes) each other.
+    fn cases(&mut self, sides: Sides, sent: Case, accepted: Case) -> Vec<Problem> {
+        let causes = match (sent, accepted) {
+            (_, Case::Any)
+            | (Case::Null, Case::Null)
+            | (Case::Boolean(_), Case::Boolean(_))
+            | (Case::Number(_), Case::Number(_))
+            | (Case::String(_), Case::String(_)) => Vec::new(),
+            (
+                Case::Numbers {
+                    rules: own,
+                    whole: is_whole,
+                },
+                Case::Numbers { rules, whole },
+            ) => scalar::numbers(own, is_whole, rules, whole),
+            (Case::Strings(own), Case::Strings(rules)) => scalar::strings(own, rules),
+            _ => {
+                return self
+                    .containers(sides, sent, accepted)
+                    .unwrap_or_else(|| unaccepted(sent));
+            }
+        };
+        causes.into_iter().map(Problem::from).collect()
+    }
+}
+
+fn unaccepted(sent: Case) -> Vec<Problem> {
+    vec![Cause::Unaccepted(sent.describe()).into()]
+}
