@@ -177,7 +177,8 @@ operations! {
 
     /// Returns one of a task's webhooks.
     GET_TASK_PUSH_NOTIFICATION_CONFIG =
-        GetTaskPushNotificationConfig(GetTaskPushNotificationConfigRequest) -> TaskPushNotificationConfig,
+        GetTaskPushNotificationConfig(GetTaskPushNotificationConfigRequest)
+            -> TaskPushNotificationConfig,
         [GET "/tasks/{taskId}/pushNotificationConfigs/{id}"],
         needs(Capability::PushNotifications), idempotent;
 

@@ -13,7 +13,10 @@ struct Row {
 macro_rules! error_kinds {
     ($(
         $(#[doc = $doc:literal])+
-        $kind:ident($name:literal, $code:literal, $http:literal, $grpc:ident, $reason:ident, $message:literal);
+        $kind:ident(
+            $name:literal, $code:literal, $http:literal, $grpc:ident, $reason:ident,
+            $message:literal
+        );
     )+) => {
         /// What went wrong, with its form in each binding.
         ///
@@ -66,11 +69,11 @@ error_kinds! {
     TaskNotFound("TaskNotFoundError", -32001, 404, NOT_FOUND, TASK_NOT_FOUND,
         "Task not found");
     /// The task is past the point where it can be stopped.
-    TaskNotCancelable("TaskNotCancelableError", -32002, 400, FAILED_PRECONDITION, TASK_NOT_CANCELABLE,
-        "Task cannot be canceled");
+    TaskNotCancelable("TaskNotCancelableError", -32002, 400, FAILED_PRECONDITION,
+        TASK_NOT_CANCELABLE, "Task cannot be canceled");
     /// The agent does not send updates to webhooks.
-    PushNotificationNotSupported("PushNotificationNotSupportedError", -32003, 400, FAILED_PRECONDITION,
-        PUSH_NOTIFICATION_NOT_SUPPORTED, "Push notifications are not supported");
+    PushNotificationNotSupported("PushNotificationNotSupportedError", -32003, 400,
+        FAILED_PRECONDITION, PUSH_NOTIFICATION_NOT_SUPPORTED, "Push notifications are not supported");
     /// The agent does not offer the operation, or not for a task in this state.
     UnsupportedOperation("UnsupportedOperationError", -32004, 400, FAILED_PRECONDITION,
         UNSUPPORTED_OPERATION, "This operation is not supported");
@@ -81,8 +84,9 @@ error_kinds! {
     InvalidAgentResponse("InvalidAgentResponseError", -32006, 500, INTERNAL, INVALID_AGENT_RESPONSE,
         "Invalid agent response");
     /// The agent declares an extended card but has none.
-    ExtendedAgentCardNotConfigured("ExtendedAgentCardNotConfiguredError", -32007, 400, FAILED_PRECONDITION,
-        EXTENDED_AGENT_CARD_NOT_CONFIGURED, "No extended agent card is configured");
+    ExtendedAgentCardNotConfigured("ExtendedAgentCardNotConfiguredError", -32007, 400,
+        FAILED_PRECONDITION, EXTENDED_AGENT_CARD_NOT_CONFIGURED,
+        "No extended agent card is configured");
     /// The agent requires an extension that the client did not ask for.
     ExtensionSupportRequired("ExtensionSupportRequiredError", -32008, 400, FAILED_PRECONDITION,
         EXTENSION_SUPPORT_REQUIRED, "A required extension was not requested");

@@ -55,7 +55,7 @@ impl Error {
             error.message = format!("{}: {first}", error.message);
         }
         let fields: Value = violations
-            .map(|violation| json!({ "field": violation.path, "description": violation.description }))
+            .map(|fault| json!({ "field": fault.path, "description": fault.description }))
             .collect();
         error.with_detail(json!({ "@type": BAD_REQUEST, "fieldViolations": fields }))
     }

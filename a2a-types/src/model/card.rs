@@ -140,8 +140,9 @@ impl AgentCard {
     /// ```
     /// use a2a_types::{AgentCard, AgentInterface, AgentSkill, JSONRPC_BINDING};
     ///
+    /// let interface = AgentInterface::new("https://echo.example", JSONRPC_BINDING);
     /// let card = AgentCard::new("Echo", "Says it back.", "1.0.0")
-    ///     .with_supported_interfaces([AgentInterface::new("https://echo.example", JSONRPC_BINDING)])
+    ///     .with_supported_interfaces([interface])
     ///     .with_skills([AgentSkill::new("echo", "Echo", "Repeats the message.")]);
     /// assert!(card.validate().is_empty());
     /// ```

@@ -28,7 +28,7 @@ message! {
         /// How many of the latest messages to return with the task. Unset means all.
         #[check(checks::not_negative)]
         pub history_length: Option<i32>,
-        /// Whether to answer as soon as the task exists, rather than when it ends or is interrupted.
+        /// Whether to answer once the task exists, rather than when it ends or is interrupted.
         pub return_immediately: bool,
     }
 
@@ -149,7 +149,8 @@ impl From<String> for SendMessageRequest {
 impl SendMessageConfiguration {
     setters! {
         with_accepted_output_modes => accepted_output_modes: [String],
-        with_task_push_notification_config => task_push_notification_config: TaskPushNotificationConfig,
+        with_task_push_notification_config => task_push_notification_config:
+            TaskPushNotificationConfig,
         with_history_length => history_length: i32,
         with_return_immediately => return_immediately: bool,
     }

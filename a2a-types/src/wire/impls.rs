@@ -4,7 +4,8 @@ macro_rules! field {
     ($name:ident: $type:ty, $($doc:literal)*) => {{
         use $crate::wire::field;
         const PROTO_NAME: &str = field::unraw(stringify!($name));
-        const JSON_NAME: &str = field::as_name(&const { field::camel_case::<{ PROTO_NAME.len() }>(PROTO_NAME) });
+        const JSON_NAME: &str =
+            field::as_name(&const { field::camel_case::<{ PROTO_NAME.len() }>(PROTO_NAME) });
         $crate::wire::Field::new::<$type>(JSON_NAME, PROTO_NAME, concat!($($doc, "\n"),*))
     }};
 }

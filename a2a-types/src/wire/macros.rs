@@ -57,7 +57,8 @@ macro_rules! message {
                     &mut self, index: usize, object: &mut A, place: &Place<'_>,
                 ) -> Result<Found, A::Error> {
                     $(if index == Index::$field as usize {
-                        let found = object::read_field(&mut self.$field, &Self::FIELDS[index], object, place)?;
+                        let field = &Self::FIELDS[index];
+                        let found = object::read_field(&mut self.$field, field, object, place)?;
                         $(if place.is_validating() && found != Found::Fault {
                             $check(&self.$field, place);
                         })?
@@ -82,7 +83,10 @@ macro_rules! message {
                 fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                     f.debug_struct(stringify!($name))
                         $(.field(stringify!($oneof), &self.$oneof))?
-                        $(.field(stringify!($field), Self::FIELDS[Index::$field as usize].shown(&self.$field)))*
+                        $(.field(
+                            stringify!($field),
+                            Self::FIELDS[Index::$field as usize].shown(&self.$field),
+                        ))*
                         .finish()
                 }
             }
@@ -107,7 +111,7 @@ macro_rules! oneof {
         $(#[doc = $doc])*
         #[derive(Debug, Clone, PartialEq)]
         #[non_exhaustive]
-        // Boxing the large arms would cost an allocation for each event and get in the way of patterns.
+        // Boxing the large arms would cost an allocation per event and get in the way of patterns.
         #[allow(clippy::large_enum_variant)]
         pub enum $name {
             $($(#[doc = $arm_doc])* $variant($type),)+
@@ -139,7 +143,8 @@ macro_rules! oneof {
                     &mut self, index: usize, chosen: bool, object: &mut A, place: &Place<'_>,
                 ) -> Result<Found, A::Error> {
                     $(if index == Index::$variant as usize {
-                        return object::read_arm(chosen, object, place, |value| *self = Self::$variant(value));
+                        let choose = |value| *self = Self::$variant(value);
+                        return object::read_arm(chosen, object, place, choose);
                     })+
                     object::skip(object)
                 }
@@ -147,7 +152,8 @@ macro_rules! oneof {
                 fn write_entries<M: SerializeMap>(&self, object: &mut M) -> Result<(), M::Error> {
                     match self {$(
                         Self::$variant(value) => {
-                            object.serialize_entry(Self::ARMS[Index::$variant as usize].json_name, &Written(value))
+                            let arm = &Self::ARMS[Index::$variant as usize];
+                            object.serialize_entry(arm.json_name, &Written(value))
                         }
                     )+}
                 }
@@ -211,7 +217,9 @@ macro_rules! enumeration {
                     *self as i32 == 0
                 }
 
-                fn check_essential_default<E: de::Error>(&self, place: &Place<'_>) -> Result<Found, E> {
+                fn check_essential_default<E: de::Error>(
+                    &self, place: &Place<'_>,
+                ) -> Result<Found, E> {
                     place.tolerate(concat!("must not be ", $zero));
                     Ok(Found::Value)
                 }
@@ -246,7 +254,8 @@ macro_rules! enumeration {
                 type Err = $crate::Violation;
 
                 fn from_str(name: &str) -> Result<Self, Self::Err> {
-                    Self::from_scalar(Scalar::Text(name.into())).map_err(|cause| $crate::Violation::new("", cause))
+                    Self::from_scalar(Scalar::Text(name.into()))
+                        .map_err(|cause| $crate::Violation::new("", cause))
                 }
             }
 
@@ -263,7 +272,9 @@ macro_rules! enumeration {
             }
         };
 
-        named_schema!($name, |_| $crate::wire::schema::enumeration::<$name>(concat!($($doc, "\n"),*)));
+        named_schema!($name, |_| {
+            $crate::wire::schema::enumeration::<$name>(concat!($($doc, "\n"),*))
+        });
     };
 }
 

@@ -59,7 +59,9 @@ fn property(field: &Field, generator: &mut SchemaGenerator) -> Value {
 pub(crate) fn enumeration<T: Enumeration>(doc: &str) -> Schema {
     let names: Vec<_> = T::VALUES.iter().map(|value| value.name).collect();
     let values: Vec<_> = (T::VALUES.iter())
-        .map(|value| json!({ "name": value.name, "number": value.number, "description": prose(value.doc) }))
+        .map(|value| {
+            json!({ "name": value.name, "number": value.number, "description": prose(value.doc) })
+        })
         .collect();
     json_schema!({
         "type": "string",
