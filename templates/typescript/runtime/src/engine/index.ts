@@ -1,1 +1,6 @@
-export {};
+/** The task engine: write a handler, and get an agent. */
+
+export { Agent, type AgentOptions, defaultCard } from "./agent.js";
+export type { Admission, Admit, ChunkOptions, Context, Handler } from "./context.js";
+export { Outcome, type Parts, type Result } from "./outcome.js";
+export { WebhookReceiver } from "./push/index.js";

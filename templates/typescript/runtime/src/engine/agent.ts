@@ -1,0 +1,92 @@
+/** An agent: a card and a handler, served. */
+
+import { DEFAULT_LIMITS } from "../limits.js";
+import { env } from "../server/environment.js";
+import { Server, type ServerOptions } from "../server/index.js";
+import type { AgentCard } from "../types.js";
+import type { Admit, Handler } from "./context.js";
+import { Engine } from "./service.js";
+
+/** The settings of an `Agent`. */
+export interface AgentOptions extends ServerOptions {
+  /** The card that authenticated callers can ask for. */
+  extendedCard?: AgentCard;
+  /** `memory:`, `sqlite:PATH` or `postgres://...`. By default `DATABASE_URL`, or else memory. */
+  databaseUrl?: string;
+  /** How long finished tasks are kept. By default `RETENTION_SECONDS`, or else for ever. */
+  retentionSeconds?: number;
+  /**
+   * Hosts, addresses and networks that webhooks may reach although they are not public.
+   * By default the comma-separated `WEBHOOK_ALLOW`.
+   */
+  webhookAllow?: readonly string[];
+  /** Lets anonymous callers list tasks, and so see each other's. */
+  anonymousListing?: boolean;
+  /** Runs before the first call. */
+  onStart?: () => unknown;
+  /** Runs after the last handler. */
+  onStop?: () => unknown;
+}
+
+/** The card of an agent that is given only a name. The server fills in its interfaces. */
+export function defaultCard(name: string): AgentCard {
+  const description = `The ${name} agent.`;
+  return {
+    name,
+    description,
+    version: "1.0.0",
+    supportedInterfaces: [],
+    capabilities: { streaming: true, pushNotifications: true },
+    defaultInputModes: ["*/*"],
+    defaultOutputModes: ["text/plain", "application/json"],
+    skills: [{ id: name, name, description, tags: [name] }],
+  };
+}
+
+/**
+ * A server that runs a handler for each message, and does the rest of A2A itself.
+ *
+ * ```ts
+ * await serve(new Agent("hello", (message) => `Hello, ${textOf(message)}`));
+ * ```
+ */
+export class Agent extends Server {
+  /**
+   * @param card The agent's card, or only its name. Agents in one database are told apart by name.
+   * @param handler Handles every message. Or `{ admit }`, to choose a handler for each.
+   */
+  constructor(
+    card: string | AgentCard,
+    handler: Handler | { admit: Admit },
+    options: AgentOptions = {},
+  ) {
+    const extendedCard = options.extendedCard && offeringExtendedCard(options.extendedCard);
+    const given = typeof card === "string" ? defaultCard(card) : card;
+    const publicCard = extendedCard ? offeringExtendedCard(given) : given;
+    const engine = new Engine({
+      card: publicCard,
+      extendedCard,
+      admit: typeof handler === "function" ? () => ({ handler }) : handler.admit.bind(handler),
+      limits: { ...DEFAULT_LIMITS, ...options.limits },
+      logger: options.logger ?? console,
+      databaseUrl: options.databaseUrl || env("DATABASE_URL") || "memory:",
+      retentionSeconds: retention(options.retentionSeconds ?? env("RETENTION_SECONDS")),
+      webhookAllow: options.webhookAllow ?? env("WEBHOOK_ALLOW")?.split(",") ?? [],
+      anonymousListing: options.anonymousListing ?? false,
+      onStart: options.onStart,
+      onStop: options.onStop,
+    });
+    super(engine, publicCard, options);
+  }
+}
+
+function offeringExtendedCard(card: AgentCard): AgentCard {
+  return { ...card, capabilities: { ...card.capabilities, extendedAgentCard: true } };
+}
+
+function retention(given: number | string | undefined): number | undefined {
+  if (given === undefined) return undefined;
+  const seconds = Number(given);
+  if (seconds > 0 && Number.isFinite(seconds)) return seconds;
+  throw new Error(`The retention must be a positive number of seconds, not "${given}".`);
+}

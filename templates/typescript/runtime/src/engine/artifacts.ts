@@ -1,0 +1,75 @@
+/** A turn's artifacts: their ids, and the flags on their chunks. */
+
+import { Artifact } from "../types.js";
+import { newId } from "./identity.js";
+import { entryOf } from "./log.js";
+import { hasParts, type Parts, partsOf } from "./outcome.js";
+import type { Entry, Kind } from "./store/base.js";
+import type { Writer } from "./writer.js";
+
+/** Writes artifacts so that a chunk appends exactly when there is something to append to. */
+export class Artifacts {
+  readonly #writer: Writer;
+  readonly #ids = new Map<string, string>();
+  /** Each artifact that has begun, with its newest entry while it lacks a last chunk. */
+  readonly #started = new Map<string, Entry | undefined>();
+
+  constructor(writer: Writer, existing: readonly Artifact[] = []) {
+    this.#writer = writer;
+    for (const { artifactId, name } of existing) {
+      this.#started.set(artifactId, undefined);
+      if (name) this.#ids.set(name, artifactId);
+    }
+  }
+
+  /** Writes a whole artifact. */
+  attach(content: Parts | Artifact, name?: string): void {
+    const artifact = hasParts(content)
+      ? content
+      : { artifactId: name ? this.#id(name) : newId(), name, parts: partsOf(content) };
+    if (artifact.parts.length > 0) this.#write("artifact", artifact, true);
+  }
+
+  /** Starts an artifact, or appends to it. */
+  chunk(content: Parts | Artifact, name = "", last = false): void {
+    const artifact: Artifact = hasParts(content)
+      ? content
+      : { artifactId: this.#id(name), name: name || undefined, parts: partsOf(content) };
+    const { artifactId, parts, metadata } = artifact;
+    if (last && this.#ids.get("") === artifactId) this.#ids.delete("");
+    if (parts.length === 0) {
+      if (last) this.#close(artifactId);
+    } else if (this.#started.has(artifactId)) {
+      this.#write(last ? "last_chunk" : "chunk", { artifactId, parts, metadata }, last);
+    } else this.#write(last ? "artifact" : "first_chunk", artifact, last);
+  }
+
+  /** Gives each unfinished artifact its last chunk. */
+  closeAll(): void {
+    for (const artifactId of this.#started.keys()) this.#close(artifactId);
+  }
+
+  #close(artifactId: string): void {
+    const entry = this.#started.get(artifactId);
+    if (!entry) return;
+    if (this.#writer.isPending(entry)) {
+      entry.kind = entry.kind === "first_chunk" ? "artifact" : "last_chunk";
+      this.#started.set(artifactId, undefined);
+    } else {
+      // The flag needs a chunk to travel on, and a chunk needs a part.
+      this.#write("last_chunk", { artifactId, parts: [{ text: "" }] }, true);
+    }
+  }
+
+  #id(name: string): string {
+    const id = this.#ids.get(name) ?? newId();
+    this.#ids.set(name, id);
+    return id;
+  }
+
+  #write(kind: Kind, artifact: Artifact, last: boolean): void {
+    const entry = entryOf(kind, Artifact.parse(artifact));
+    this.#writer.append(entry);
+    this.#started.set(artifact.artifactId, last ? undefined : entry);
+  }
+}

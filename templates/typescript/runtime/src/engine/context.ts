@@ -1,0 +1,106 @@
+/** What a handler is given, and how one is chosen. */
+
+import type { CallContext, Caller } from "../server/index.js";
+import {
+  type Artifact,
+  type Message,
+  type SendMessageRequest,
+  type Task,
+  TaskState,
+} from "../types.js";
+import { agentMessage, type Parts, type Result } from "./outcome.js";
+import type { Turn } from "./turn.js";
+
+/** Handles one message: one turn of a task. */
+export type Handler = (
+  message: Message,
+  context: Context,
+) => Result | Promise<Result> | Promise<void>;
+
+/** What runs for a message. */
+export interface Admission {
+  readonly handler: Handler;
+  /** The skills whose security requirements the caller must meet. By default, all of them. */
+  readonly skills?: readonly string[];
+  /** How long the turn may take, instead of the limit `taskTimeoutSeconds`. */
+  readonly timeoutSeconds?: number;
+}
+
+/** Sees a message, and the task it continues, before anything is stored. May throw an `A2AError`. */
+export type Admit = (
+  message: Message,
+  task: Task | undefined,
+  call: CallContext,
+) => Admission | Promise<Admission>;
+
+/** Where a chunk goes. */
+export interface ChunkOptions {
+  /** The artifact's name. Chunks without one share an artifact. */
+  name?: string;
+  /** Ends the artifact early. Returning from the handler ends every artifact. */
+  last?: boolean;
+}
+
+/**
+ * A handler's view of its task, and its way to report while it works.
+ * Its methods wait when the handler outruns the store, and reject once `signal` has aborted.
+ */
+export class Context {
+  readonly #turn: Turn;
+
+  constructor(
+    turn: Turn,
+    /** The whole request, with its metadata and the output modes that the caller accepts. */
+    readonly request: SendMessageRequest,
+    /** The call that brought the message: its tenant, headers and extensions. */
+    readonly call: CallContext,
+    /** The task as it stood before this message. Undefined on its first turn. */
+    readonly task: Task | undefined,
+  ) {
+    this.#turn = turn;
+  }
+
+  /** The task's id. */
+  get taskId(): string {
+    return this.#turn.opening.id;
+  }
+
+  /** The id of the conversation that the task belongs to. */
+  get contextId(): string {
+    return this.#turn.opening.contextId;
+  }
+
+  /** Who sent the message. Undefined when the agent takes anonymous calls. */
+  get caller(): Caller | undefined {
+    return this.call.caller;
+  }
+
+  /** The task's earlier messages: the caller's, and the agent's questions. */
+  get history(): readonly Message[] {
+    return this.task?.history ?? [];
+  }
+
+  /** Aborts when the task is canceled, times out or is interrupted. Pass it to what you await. */
+  get signal(): AbortSignal {
+    return this.#turn.signal;
+  }
+
+  /** Tells subscribers how the work is going. */
+  progress(message: Parts | Message): Promise<void> {
+    return this.#turn.output(() => {
+      const status = agentMessage(message, this.taskId, this.contextId);
+      this.#turn.writer.setStatus(TaskState.Working, status);
+    });
+  }
+
+  /** Appends to the artifact called `name`, or to the one with the given artifact's id. */
+  chunk(content: Parts | Artifact, options?: ChunkOptions): Promise<void> {
+    const turn = this.#turn;
+    return turn.output(() => turn.artifacts.chunk(content, options?.name, options?.last));
+  }
+
+  /** Adds a whole artifact, replacing any with the same `name` or id. */
+  attach(content: Parts | Artifact, options?: Pick<ChunkOptions, "name">): Promise<void> {
+    return this.#turn.output(() => this.#turn.artifacts.attach(content, options?.name));
+  }
+}

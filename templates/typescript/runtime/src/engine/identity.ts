@@ -1,0 +1,120 @@
+/** Ids, owners and resend keys. Replicas in every language must derive the same ones. */
+
+import { type A2AError, invalidParams } from "../errors.js";
+import type { CallContext } from "../server/index.js";
+import type { Message } from "../types.js";
+
+const MAX_ID_LENGTH = 256;
+const STORABLE = new RegExp(`^[^\\0\\p{Cs}]{0,${MAX_ID_LENGTH}}$`, "u");
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+const NIL_UUID = "00000000-0000-0000-0000-000000000000";
+const MAX_CACHED_OWNERS = 1024;
+
+let lastTime = 0;
+let idTime = 0;
+let idPrefix = "";
+
+/** Microseconds since 1970. The clock counts milliseconds, so calls within one count upwards. */
+export function now(): number {
+  const time = Date.now() * 1000;
+  lastTime = lastTime >= time && lastTime < time + 999 ? lastTime + 1 : time;
+  return lastTime;
+}
+
+/** A version 7 UUID. Its time keeps indexes compact, and its 74 random bits keep it secret. */
+export function newId(): string {
+  const time = Date.now();
+  if (time !== idTime) {
+    const hex = time.toString(16).padStart(12, "0");
+    idTime = time;
+    idPrefix = `${hex.slice(0, 8)}-${hex.slice(8)}-7`;
+  }
+  return idPrefix + crypto.randomUUID().slice(15);
+}
+
+/** The error for one bad field of a request. */
+export function invalid(field: string, description: string): A2AError {
+  return invalidParams([{ field, description }]);
+}
+
+/** Whether every store can hold and index an id that a caller chose. */
+export function isStorable(id: string): boolean {
+  return STORABLE.test(id);
+}
+
+/** Refuses an id that some store could not hold. */
+export function requireStorable(field: string, id: string | undefined): void {
+  if (id && !isStorable(id)) {
+    throw invalid(field, `must be at most ${MAX_ID_LENGTH} characters, none of them NUL`);
+  }
+}
+
+/** Derives the keys that one agent's tasks are stored under. */
+export class Keys {
+  readonly #agent: string;
+  readonly #owners = new Map<string, string>();
+  #crypto: typeof import("node:crypto") | undefined;
+
+  constructor(agent: string) {
+    this.#agent = agent;
+  }
+
+  /** Loads the hash function. The Web's own is asynchronous, and ten times as slow for this. */
+  async load(): Promise<void> {
+    this.#crypto = await import("node:crypto");
+  }
+
+  /** Stands for one caller, or for all anonymous ones, of one tenant of this agent. */
+  owner({ tenant = "", caller }: CallContext): string {
+    const name = tenant || caller ? JSON.stringify([tenant, caller?.id]) : "";
+    let owner = this.#owners.get(name);
+    if (!owner) {
+      if (this.#owners.size >= MAX_CACHED_OWNERS) this.#owners.clear();
+      owner = this.#digest([this.#agent, tenant, caller?.id ?? null]);
+      this.#owners.set(name, owner);
+    }
+    return owner;
+  }
+
+  /**
+   * What a resend has in common with its original, or null when it cannot be recognized.
+   * Anonymous callers share an owner, so only an id that no stranger would choose counts.
+   */
+  resend(owner: string, message: Message, anonymous: boolean): string | null {
+    const { messageId } = message;
+    if (anonymous && (!UUID.test(messageId) || messageId === NIL_UUID)) return null;
+    return this.#digest([owner, message]);
+  }
+
+  #digest(value: unknown): string {
+    if (!this.#crypto) throw new Error("The engine has not started.");
+    return this.#crypto.createHash("sha256").update(canonical(value)).digest("hex").slice(0, 32);
+  }
+}
+
+/**
+ * JSON with sorted keys, whole numbers in full, and other numbers as their 64 bits in hex.
+ * RFC 8785 would do, but in the other languages it cannot tell integers above 2^53 apart.
+ */
+function canonical(value: unknown): string {
+  if (typeof value === "number") {
+    if (Number.isInteger(value)) return `${Number.isSafeInteger(value) ? value : BigInt(value)}`;
+    const bits = new BigUint64Array(Float64Array.of(value).buffer)[0] ?? 0n;
+    return `x${bits.toString(16).padStart(16, "0")}`;
+  }
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(canonical).join(",")}]`;
+  let members = "";
+  for (const key of Object.keys(value).sort(byCodePoint)) {
+    const member = (value as Record<string, unknown>)[key];
+    if (member === undefined) continue;
+    members += `${members && ","}${JSON.stringify(key)}:${canonical(member)}`;
+  }
+  return `{${members}}`;
+}
+
+function byCodePoint(a: string, b: string): number {
+  let index = 0;
+  while (index < a.length && a.charCodeAt(index) === b.charCodeAt(index)) index++;
+  return (a.codePointAt(index) ?? -1) - (b.codePointAt(index) ?? -1);
+}

@@ -1,0 +1,235 @@
+/** A bounded store in this process's memory. */
+
+import type { Limits } from "../../limits.js";
+import { isTerminal } from "../../types.js";
+import type { Change, Cursor, Entry, Head, Query, Store, Webhook } from "./base.js";
+import { Queue, type Queued } from "./queue.js";
+
+interface Stored extends Queued<Stored> {
+  head: Head;
+  entries: Entry[];
+  /** Each entry's position. It is filled in when first needed. */
+  positions: number[] | undefined;
+  resendKeys: string[];
+  webhooks: Map<string, Webhook> | undefined;
+}
+
+/** Evicts finished tasks, the oldest first, then those that wait, and never running ones. */
+export class MemoryStore implements Store {
+  readonly #limits: Limits;
+  readonly #records = new Map<string, Stored>();
+  readonly #resends = new Map<string, Stored>();
+  // Most contexts have one task, which then needs no set.
+  readonly #contexts = new Map<string, Stored | Set<Stored>>();
+  // Each record is in one of these. A task waits for its caller, or for its webhooks.
+  readonly #running = new Queue<Stored>();
+  readonly #waiting = new Queue<Stored>();
+  readonly #finished = new Queue<Stored>();
+  #size = 0;
+
+  constructor(limits: Limits) {
+    this.#limits = limits;
+  }
+
+  async open(): Promise<void> {}
+
+  async close(): Promise<void> {}
+
+  async write({ head, entries, base, resendKey }: Change): Promise<boolean> {
+    if (resendKey && this.#resends.has(resendKey)) return false;
+    const record = base === 0 ? this.#create(head) : this.#records.get(head.id);
+    if (!record) return false;
+    const start = base === 0 ? 0 : record.head.version;
+    if (isTerminal(record.head.state) || (base ?? start) !== start) return false;
+    let end = start;
+    for (const entry of entries) {
+      record.positions?.push(end);
+      record.entries.push(entry);
+      end += entry.size;
+    }
+    record.head = head.version === end ? head : { ...head, version: end };
+    // Growing an array reserves room that a task at rest would only waste.
+    if (!head.replica) record.entries = record.entries.slice();
+    if (resendKey) {
+      record.resendKeys = record.resendKeys.concat(resendKey);
+      this.#resends.set(resendKey, record);
+    }
+    this.#size += end - start;
+    // Evicting first spares this task, whose readers have yet to see the change.
+    record.queue?.remove(record);
+    this.#evict();
+    this.#file(record);
+    return true;
+  }
+
+  async head(taskId: string): Promise<Head | undefined> {
+    return this.#records.get(taskId)?.head;
+  }
+
+  async findResend(key: string): Promise<Head | undefined> {
+    return this.#resends.get(key)?.head;
+  }
+
+  async read(taskId: string, start: number, stop: number): Promise<Entry[]> {
+    const record = this.#records.get(taskId);
+    if (!record) return [];
+    if (start === 0 && stop >= record.head.version) return record.entries.slice();
+    record.positions ??= positionsOf(record.entries);
+    return record.entries.slice(bisect(record.positions, start), bisect(record.positions, stop));
+  }
+
+  async readMessages(taskId: string, stop: number): Promise<Entry[]> {
+    return (await this.read(taskId, 0, stop)).filter((entry) => entry.kind === "message");
+  }
+
+  async page(query: Query): Promise<{ heads: Head[]; total: number }> {
+    const { owner, contextId, state, since, before, limit } = query;
+    const rest: Head[] = [];
+    let total = 0;
+    for (const { head } of contextId ? this.#inContext(contextId) : this.#records.values()) {
+      if (head.owner !== owner || !head.listed || head.updatedAt < since) continue;
+      if (state && head.state !== state) continue;
+      total++;
+      if (newestFirst(before, head) < 0) rest.push(head);
+    }
+    return { heads: rest.sort(newestFirst).slice(0, limit), total };
+  }
+
+  async unattended(): Promise<Head[]> {
+    return this.#running.items().map((record) => record.head);
+  }
+
+  async purge(before: number): Promise<void> {
+    for (const record of this.#finished.items()) {
+      if (record.head.updatedAt < before) this.#forget(record);
+    }
+  }
+
+  async putWebhook(webhook: Webhook, limit: number): Promise<boolean> {
+    const record = this.#records.get(webhook.taskId);
+    if (!record) return false;
+    record.webhooks ??= new Map();
+    const old = record.webhooks.get(webhook.id);
+    if (!old && record.webhooks.size >= limit) return false;
+    record.webhooks.set(webhook.id, { ...webhook, position: (old ?? webhook).position });
+    this.#size += webhook.config.length - (old?.config.length ?? 0);
+    this.#file(record);
+    return true;
+  }
+
+  async webhooks(taskId: string): Promise<Webhook[]> {
+    return webhooksOf(this.#records.get(taskId));
+  }
+
+  async deleteWebhook(taskId: string, webhookId: string): Promise<void> {
+    const record = this.#records.get(taskId);
+    const webhook = record?.webhooks?.get(webhookId);
+    if (!record || !webhook) return;
+    record.webhooks?.delete(webhookId);
+    this.#size -= webhook.config.length;
+    this.#file(record);
+  }
+
+  async dueWebhooks(taskId?: string): Promise<Webhook[]> {
+    const records = taskId
+      ? [this.#records.get(taskId)]
+      : [...this.#running.items(), ...this.#waiting.items()];
+    return records.flatMap((record) =>
+      webhooksOf(record).filter(
+        ({ position }) => record && (record.head.replica || position < record.head.version),
+      ),
+    );
+  }
+
+  async advanceWebhook({ taskId, id }: Webhook, position: number): Promise<Webhook | undefined> {
+    const record = this.#records.get(taskId);
+    const current = record?.webhooks?.get(id);
+    if (!record || !current || current.position > position) return undefined;
+    const advanced = { ...current, position };
+    record.webhooks?.set(id, advanced);
+    this.#file(record);
+    return advanced;
+  }
+
+  async releaseWebhook(): Promise<void> {}
+
+  #create(head: Head): Stored {
+    const record: Stored = {
+      head,
+      entries: [],
+      positions: undefined,
+      resendKeys: [],
+      webhooks: undefined,
+      queue: undefined,
+      previous: undefined,
+      next: undefined,
+    };
+    this.#records.set(head.id, record);
+    const context = this.#contexts.get(head.contextId);
+    if (context instanceof Set) context.add(record);
+    else this.#contexts.set(head.contextId, context ? new Set([context, record]) : record);
+    return record;
+  }
+
+  #inContext(contextId: string): Iterable<Stored> {
+    const context = this.#contexts.get(contextId);
+    return context instanceof Set ? context : context ? [context] : [];
+  }
+
+  #file(record: Stored): void {
+    const { replica, state, version } = record.head;
+    if (replica) this.#running.push(record);
+    else if (!isTerminal(state) || webhooksOf(record).some(({ position }) => position < version)) {
+      this.#waiting.push(record);
+    } else this.#finished.push(record);
+  }
+
+  #evict(): void {
+    const { maxMemoryTasks, maxMemoryBytes } = this.#limits;
+    while (this.#records.size > maxMemoryTasks || this.#size > maxMemoryBytes) {
+      const oldest = this.#finished.first ?? this.#waiting.first;
+      if (!oldest) return;
+      this.#forget(oldest);
+    }
+  }
+
+  #forget(record: Stored): void {
+    const { id, contextId, version } = record.head;
+    record.queue?.remove(record);
+    this.#records.delete(id);
+    const context = this.#contexts.get(contextId);
+    if (context instanceof Set && context.size > 1) context.delete(record);
+    else this.#contexts.delete(contextId);
+    for (const key of record.resendKeys) this.#resends.delete(key);
+    this.#size -= version;
+    for (const webhook of webhooksOf(record)) this.#size -= webhook.config.length;
+  }
+}
+
+function webhooksOf(record: Stored | undefined): Webhook[] {
+  return record?.webhooks ? [...record.webhooks.values()] : [];
+}
+
+function newestFirst(a: Cursor, b: Cursor): number {
+  return b.updatedAt - a.updatedAt || Number(b.id > a.id) - Number(b.id < a.id);
+}
+
+function positionsOf(entries: readonly Entry[]): number[] {
+  let end = 0;
+  return entries.map(({ size }) => {
+    end += size;
+    return end - size;
+  });
+}
+
+/** The index of the first position that is at least `position`. */
+function bisect(positions: readonly number[], position: number): number {
+  let low = 0;
+  let high = positions.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((positions[middle] ?? position) < position) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

@@ -1,0 +1,177 @@
+/** PostgreSQL: a pool for statements, and one connection that listens and renews the lease. */
+
+import { once } from "node:events";
+import { setTimeout as delay } from "node:timers/promises";
+import pg from "pg";
+import type { Change } from "./base.js";
+import {
+  checkFormat,
+  type Database,
+  type Membership,
+  type Row,
+  unavailable,
+  type Value,
+} from "./relational.js";
+import * as sql from "./sql.js";
+
+const POOL_SIZE = 10;
+const CONNECT_MS = 5000;
+const STATEMENT_MS = 30_000;
+const RECONNECT_MS = 250;
+const UNIQUE_VIOLATION = "23505";
+
+const types = new pg.TypeOverrides();
+types.setTypeParser(pg.types.builtins.INT8, Number);
+
+/** The database that replicas share. */
+export class Postgres implements Database {
+  readonly sql = sql.POSTGRES;
+  readonly #config: pg.ClientConfig;
+  readonly #membership: Membership;
+  readonly #leaseMs: number;
+  readonly #pool: pg.Pool;
+  readonly #names = new Map<string, string>();
+  readonly #closing = new AbortController();
+  #attending: Promise<void> | undefined;
+  #renewedAt = Number.POSITIVE_INFINITY;
+  #steadySince = Number.NEGATIVE_INFINITY;
+
+  /** Connects, and takes out this replica's lease. */
+  static async open(url: string, membership: Membership, leaseMs: number): Promise<Postgres> {
+    const database = new Postgres(url, membership, leaseMs);
+    try {
+      await database.#createSchema();
+      await database.execute(sql.POSTGRES_RENEW_LEASE, [membership.replica, database.#leaseMs]);
+    } catch (cause) {
+      await database.#pool.end();
+      const reason = cause instanceof Error ? cause.message : cause;
+      throw new Error(`Cannot use PostgreSQL: ${reason}`, { cause });
+    }
+    database.#attending = database.#attend();
+    return database;
+  }
+
+  private constructor(url: string, membership: Membership, leaseMs: number) {
+    this.#config = { connectionString: url, connectionTimeoutMillis: CONNECT_MS, types };
+    this.#membership = membership;
+    this.#leaseMs = Math.round(leaseMs);
+    this.#pool = new pg.Pool({ ...this.#config, max: POOL_SIZE, query_timeout: STATEMENT_MS });
+    // The pool drops an idle connection that breaks. Unheard, its error would end the process.
+    this.#pool.on("error", ignore);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    const leave = async () => {
+      await this.#attending;
+      await this.execute(this.sql.removeReplica, [this.#membership.replica]).catch(ignore);
+      await this.#pool.end();
+    };
+    await Promise.race([leave(), delay(CONNECT_MS, undefined, { ref: false })]);
+  }
+
+  async query(text: string, parameters: readonly unknown[]): Promise<Row[]> {
+    const name = this.#names.get(text) ?? `a2a_${this.#names.size}`;
+    this.#names.set(text, name);
+    for (;;) {
+      try {
+        const values = [...parameters];
+        return (await this.#pool.query({ name, text, values, rowMode: "array" })).rows;
+      } catch (error) {
+        // A concurrent insert won. Each statement checks for that row, and now sees it.
+        if (error instanceof pg.DatabaseError && error.code === UNIQUE_VIOLATION) continue;
+        throw unavailable(this.#membership.logger, error);
+      }
+    }
+  }
+
+  execute(statement: string, parameters: readonly Value[]): Promise<Row[]> {
+    return this.query(statement, parameters);
+  }
+
+  write({ entries, base }: Change, parameters: readonly Value[]): Promise<Row[]> {
+    const values = [
+      ...parameters,
+      entries.map((entry) => entry.kind),
+      entries.map((entry) => entry.body),
+      entries.map((entry) => entry.size),
+    ];
+    if (base === 0) return this.query(this.sql.insertTask, values);
+    return this.query(this.sql.updateTask, [...values, this.#membership.replica]);
+  }
+
+  async #createSchema(): Promise<void> {
+    const client = new pg.Client(this.#config).on("error", ignore);
+    try {
+      await client.connect();
+      await client.query("BEGIN");
+      await client.query(sql.POSTGRES_LOCK_SCHEMA);
+      await client.query(this.sql.createFormat);
+      const { rows } = await client.query({ text: this.sql.getFormat, rowMode: "array" });
+      if (rows[0]) checkFormat(rows[0]);
+      else await client.query(this.sql.schema);
+      await client.query("COMMIT");
+    } finally {
+      await client.end();
+    }
+  }
+
+  async #attend(): Promise<void> {
+    const { signal } = this.#closing;
+    let connected = true;
+    while (!signal.aborted) {
+      const client = new pg.Client({ ...this.#config, query_timeout: CONNECT_MS });
+      try {
+        await client.on("error", ignore).connect();
+        connected = true;
+        await this.#listen(client);
+      } catch (error) {
+        if (connected && !signal.aborted) {
+          this.#membership.logger.warn(`Lost the connection to PostgreSQL: ${error}`);
+        }
+        connected = false;
+      }
+      client.end().catch(ignore);
+      await delay(RECONNECT_MS, undefined, { signal }).catch(ignore);
+    }
+  }
+
+  async #listen(client: pg.Client): Promise<void> {
+    const { replica, onChange } = this.#membership;
+    const ended = new AbortController();
+    const { signal } = ended;
+    // `once` rejects when the connection reports an error.
+    const end = (reason?: unknown) => ended.abort(reason);
+    once(client, "end", { signal }).then(end, end);
+    this.#closing.signal.addEventListener("abort", end, { signal });
+    client.on("notification", ({ payload = "" }) => {
+      const [writer, taskId] = payload.split(" ");
+      if (writer !== replica) onChange(taskId);
+    });
+    try {
+      await client.query(`LISTEN ${sql.POSTGRES_CHANNEL}`);
+      // Whatever was announced while nobody listened is in the tables.
+      onChange();
+      while (!this.#closing.signal.aborted) {
+        await this.#renewLease(client);
+        await delay(this.#leaseMs / 4, undefined, { signal }).catch(() => signal.throwIfAborted());
+      }
+    } finally {
+      end();
+    }
+  }
+
+  async #renewLease(client: pg.Client): Promise<void> {
+    await client.query(sql.POSTGRES_RENEW_LEASE, [this.#membership.replica, this.#leaseMs]);
+    // After an outage every lease looks expired, so the others first get time to renew theirs.
+    const now = performance.now();
+    const grace = Math.round(this.#leaseMs / 2);
+    if (now - this.#renewedAt > grace) this.#steadySince = now;
+    this.#renewedAt = now;
+    if (now - this.#steadySince < grace) return;
+    const { rowCount } = await client.query(sql.POSTGRES_REMOVE_EXPIRED_REPLICAS, [grace]);
+    if (rowCount) this.#membership.onChange();
+  }
+}
+
+function ignore(): void {}

@@ -1,0 +1,207 @@
+/** SQLite: one durable commit for all the writes that are waiting, and a lock file per replica. */
+
+import { closeSync, existsSync, mkdirSync, openSync, realpathSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import Driver from "better-sqlite3";
+import { type Change, sizeOf } from "./base.js";
+import {
+  checkFormat,
+  type Database,
+  type Membership,
+  type Row,
+  unavailable,
+  type Value,
+} from "./relational.js";
+import * as sql from "./sql.js";
+
+const BUSY_MS = 5000;
+const POLL_MS = 100;
+const POLLS_PER_REAP = 10;
+
+interface Job {
+  work(): Row[];
+  resolve(rows: Row[]): void;
+  reject(error: unknown): void;
+}
+
+/** The driver is synchronous, so a transaction is never seen half done. */
+export class Sqlite implements Database {
+  readonly sql = sql.SQLITE;
+  readonly #path: string;
+  readonly #connection: Driver.Database;
+  readonly #membership: Membership;
+  readonly #lock: Driver.Database;
+  readonly #watcher: NodeJS.Timeout;
+  readonly #prepared = new Map<string, Driver.Statement>();
+  readonly #runAll: Driver.Transaction<(jobs: Job[]) => Row[][]>;
+  #jobs: Job[] = [];
+  #polls = 0;
+  #dataVersion: unknown;
+
+  /** Opens or creates the file at `path`. */
+  static async open(path: string, membership: Membership): Promise<Sqlite> {
+    let connection: Driver.Database | undefined;
+    try {
+      mkdirSync(dirname(path), { recursive: true });
+      // The file holds callers' messages and webhook credentials.
+      if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
+      connection = new Driver(path, { timeout: BUSY_MS });
+      await configure(connection);
+      createSchema(connection);
+      return new Sqlite(realpathSync(path), connection, membership);
+    } catch (cause) {
+      connection?.close();
+      const reason = cause instanceof Error ? cause.message : cause;
+      throw new Error(`Cannot open the SQLite file ${path}: ${reason}`, { cause });
+    }
+  }
+
+  private constructor(path: string, connection: Driver.Database, membership: Membership) {
+    this.#path = path;
+    this.#connection = connection;
+    this.#membership = membership;
+    this.#runAll = connection.transaction((jobs: Job[]) => jobs.map((job) => job.work()));
+    this.#lock = holdLock(this.#lockPath(membership.replica));
+    this.#run(sql.SQLITE_ADD_REPLICA, [membership.replica]);
+    this.#removeDeadReplicas();
+    this.#watcher = setInterval(() => this.#watch(), POLL_MS).unref();
+  }
+
+  async close(): Promise<void> {
+    const { replica } = this.#membership;
+    clearInterval(this.#watcher);
+    // If this fails, the next process to open the file finds the lock free.
+    await this.execute(this.sql.removeReplica, [replica]).catch(() => {});
+    this.#connection.close();
+    this.#lock.close();
+    rmSync(this.#lockPath(replica), { force: true });
+  }
+
+  async query(statement: string, parameters: readonly Value[]): Promise<Row[]> {
+    try {
+      return this.#run(statement, parameters);
+    } catch (error) {
+      throw unavailable(this.#membership.logger, error);
+    }
+  }
+
+  execute(statement: string, parameters: readonly Value[]): Promise<Row[]> {
+    return this.#submit(() => this.#run(statement, parameters));
+  }
+
+  write({ head, entries, base, resendKey }: Change, parameters: readonly Value[]): Promise<Row[]> {
+    return this.#submit(() => {
+      const written = this.#run(base === 0 ? this.sql.insertTask : this.sql.updateTask, parameters);
+      if (!written[0]) return written;
+      let position = Number(written[0][0]) - sizeOf(entries);
+      let key = resendKey;
+      for (const { kind, body, size } of entries) {
+        this.#run(sql.SQLITE_INSERT_ENTRY, [head.id, position, size, kind, key, body]);
+        position += size;
+        key = null;
+      }
+      return written;
+    });
+  }
+
+  #submit(work: () => Row[]): Promise<Row[]> {
+    if (this.#jobs.length === 0) setImmediate(() => this.#commit());
+    return new Promise((resolve, reject) => this.#jobs.push({ work, resolve, reject }));
+  }
+
+  #commit(): void {
+    const jobs = this.#jobs;
+    this.#jobs = [];
+    try {
+      for (const [index, rows] of this.#runAll.immediate(jobs).entries()) {
+        jobs[index]?.resolve(rows);
+      }
+    } catch (cause) {
+      const error = unavailable(this.#membership.logger, cause);
+      for (const job of jobs) job.reject(error);
+    }
+  }
+
+  #run(text: string, parameters: readonly Value[]): Row[] {
+    let statement = this.#prepared.get(text);
+    if (!statement) {
+      statement = this.#connection.prepare(text);
+      this.#prepared.set(text, statement.reader ? statement.raw() : statement);
+    }
+    // The driver takes `?1` for a name, and has no booleans.
+    const named: Record<number, Value> = {};
+    parameters.forEach((value, index) => {
+      named[index + 1] = typeof value === "boolean" ? Number(value) : value;
+    });
+    if (statement.reader) return statement.all(named) as Row[];
+    statement.run(named);
+    return [];
+  }
+
+  /** SQLite cannot notify, so this looks for other processes' commits, and their deaths. */
+  #watch(): void {
+    try {
+      const version = this.#run(sql.SQLITE_DATA_VERSION, [])[0]?.[0];
+      if (version !== this.#dataVersion) this.#membership.onChange();
+      this.#dataVersion = version;
+      if (++this.#polls % POLLS_PER_REAP === 0) this.#removeDeadReplicas();
+    } catch (error) {
+      this.#membership.logger.warn(`Cannot watch the task store: ${error}`);
+    }
+  }
+
+  #removeDeadReplicas(): void {
+    for (const [id] of this.#run(sql.SQLITE_LIST_OTHER_REPLICAS, [this.#membership.replica])) {
+      const path = this.#lockPath(String(id));
+      try {
+        holdLock(path).close();
+      } catch {
+        continue;
+      }
+      rmSync(path, { force: true });
+      this.#run(this.sql.removeReplica, [String(id)]);
+      this.#membership.onChange();
+    }
+  }
+
+  #lockPath(replica: string): string {
+    return `${this.#path}-replica-${replica}`;
+  }
+}
+
+async function configure(connection: Driver.Database): Promise<void> {
+  // The switch to WAL does not wait for other processes that make it at the same moment.
+  const deadline = performance.now() + BUSY_MS;
+  for (;;) {
+    try {
+      connection.exec(sql.SQLITE_CONFIGURE);
+      return;
+    } catch (error) {
+      const busy = error instanceof Driver.SqliteError && error.code.startsWith("SQLITE_BUSY");
+      if (!busy || performance.now() > deadline) throw error;
+      await delay(10);
+    }
+  }
+}
+
+function createSchema(connection: Driver.Database): void {
+  const create = connection.transaction(() => {
+    connection.exec(sql.SQLITE.createFormat);
+    const format = connection.prepare<[], Row>(sql.SQLITE.getFormat).raw().get();
+    if (format) checkFormat(format);
+    else connection.exec(sql.SQLITE.schema);
+  });
+  create.immediate();
+}
+
+/** Locks a file until the connection closes. Throws at once if it is locked already. */
+function holdLock(path: string): Driver.Database {
+  const connection = new Driver(path, { timeout: 0 });
+  try {
+    return connection.exec(sql.SQLITE_HOLD_LOCK);
+  } catch (error) {
+    connection.close();
+    throw error;
+  }
+}

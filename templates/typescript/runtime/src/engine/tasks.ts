@@ -1,0 +1,150 @@
+/** Reading tasks on behalf of a caller. */
+
+import { TaskNotFoundError, UnavailableError } from "../errors.js";
+import type { Limits } from "../limits.js";
+import type { CallContext } from "../server/index.js";
+import {
+  type ListTasksRequest,
+  type ListTasksResponse,
+  type StreamResponse,
+  type Task,
+  TaskState,
+} from "../types.js";
+import type { Feed } from "./feed.js";
+import { invalid, isStorable, type Keys, requireStorable } from "./identity.js";
+import { endsTurn, eventOf, taskOf } from "./log.js";
+import type { Cursor, Entry, Head, Store } from "./store/base.js";
+
+const CURSOR = /^([0-9]{1,18}) ([0-9a-f-]{36})$/;
+const FIRST_PAGE: Cursor = { updatedAt: Number.MAX_SAFE_INTEGER, id: "" };
+
+/** A task belongs to its agent, tenant and caller. To anyone else it does not exist. */
+export class Tasks {
+  constructor(
+    private readonly keys: Keys,
+    private readonly store: Store,
+    private readonly feed: Feed,
+    private readonly limits: Limits,
+  ) {}
+
+  /** The head of one of the caller's tasks. */
+  async find(taskId: string, call: CallContext): Promise<Head> {
+    const head = isStorable(taskId) ? await this.store.head(taskId) : undefined;
+    if (head?.owner !== this.keys.owner(call)) throw new TaskNotFoundError();
+    return head;
+  }
+
+  /** The whole log behind a head. */
+  async readLog(head: Head): Promise<Entry[]> {
+    const entries = await this.store.read(head.id, 0, head.version);
+    if (entries.length === 0) throw new TaskNotFoundError();
+    return entries;
+  }
+
+  /** The task as of a head. */
+  async load(head: Head, historyLength?: number): Promise<Task> {
+    return taskOf(head, await this.readLog(head), historyLength);
+  }
+
+  /** Waits until no handler runs a task. */
+  async settled(running: Head): Promise<Head> {
+    const follower = this.feed.follow(running.id, running.version);
+    let head: Head | undefined = running;
+    try {
+      while (head?.replica) {
+        if ((await follower.next()).some(endsTurn)) head = await this.store.head(running.id);
+      }
+    } finally {
+      this.feed.unfollow(follower);
+    }
+    if (!head) throw new TaskNotFoundError();
+    return head;
+  }
+
+  /** Every event after a head, up to the end of a turn. */
+  async *events(head: Head, signal: AbortSignal): AsyncGenerator<StreamResponse> {
+    const stallMs = this.limits.stallSeconds * 1000;
+    let position = head.version;
+    const follower = this.feed.follow(head.id, position);
+    signal.addEventListener("abort", () => follower.close());
+    try {
+      while (!signal.aborted) {
+        for (const entry of await follower.next()) {
+          position += entry.size;
+          const event = eventOf(head, entry);
+          if (!event) continue;
+          const offered = performance.now();
+          yield event;
+          if (endsTurn(entry)) return;
+          if (performance.now() - offered > stallMs) await this.#cutOffIfBehind(head.id, position);
+        }
+      }
+    } finally {
+      this.feed.unfollow(follower);
+    }
+  }
+
+  /** A page of the caller's tasks. */
+  async page(request: ListTasksRequest, call: CallContext): Promise<ListTasksResponse> {
+    const { defaultPageSize, maxPageSize } = this.limits;
+    const { contextId, status, pageSize = defaultPageSize, pageToken } = request;
+    checkHistoryLength("historyLength", request.historyLength);
+    requireStorable("contextId", contextId);
+    if (pageSize < 1 || pageSize > maxPageSize) {
+      throw invalid("pageSize", `must be between 1 and ${maxPageSize}`);
+    }
+    const { heads, total } = await this.store.page({
+      owner: this.keys.owner(call),
+      contextId: contextId || undefined,
+      state: status === TaskState.Unspecified ? undefined : status,
+      since: earliestUpdate(request.statusTimestampAfter),
+      before: pageToken ? readToken(pageToken) : FIRST_PAGE,
+      limit: pageSize + 1,
+    });
+    const last = heads.length > pageSize && heads[pageSize - 1];
+    return {
+      tasks: await Promise.all(heads.slice(0, pageSize).map((head) => this.#listed(head, request))),
+      nextPageToken: last ? writeToken(last) : "",
+      pageSize,
+      totalSize: total,
+    };
+  }
+
+  async #listed(head: Head, { includeArtifacts, historyLength }: ListTasksRequest): Promise<Task> {
+    let entries: Entry[] = [];
+    if (includeArtifacts) entries = await this.store.read(head.id, 0, head.version);
+    else if (historyLength !== 0) entries = await this.store.readMessages(head.id, head.version);
+    return taskOf(head, entries, historyLength);
+  }
+
+  async #cutOffIfBehind(taskId: string, position: number): Promise<void> {
+    const head = await this.store.head(taskId);
+    if (head && head.version - position > this.limits.maxSubscriberBacklogBytes) {
+      throw new UnavailableError("This stream stalled and fell too far behind. Subscribe again.");
+    }
+  }
+}
+
+/** Refuses a negative history length. */
+export function checkHistoryLength(field: string, length: number | undefined): void {
+  if (length !== undefined && length < 0) throw invalid(field, "must not be negative");
+}
+
+/** Rounds up, since a status's timestamp shows only the milliseconds of its time. */
+function earliestUpdate(after: string | undefined): number {
+  if (!after) return 0;
+  const milliseconds = Date.parse(after) + Number(/\.\d{3}0*[1-9]/.test(after));
+  return Math.min(Math.max(0, milliseconds * 1000), Number.MAX_SAFE_INTEGER);
+}
+
+// Base64 of digits, hex digits, hyphens and a space never needs the two characters unsafe in URLs.
+function writeToken({ updatedAt, id }: Cursor): string {
+  return btoa(`${updatedAt} ${id}`).replaceAll("=", "");
+}
+
+function readToken(token: string): Cursor {
+  const isBase64 = /^[A-Za-z0-9]{1,80}$/.test(token) && token.length % 4 !== 1;
+  const [, updatedAt, id] = (isBase64 && CURSOR.exec(atob(token))) || [];
+  if (!id) throw invalid("pageToken", "is not a token that this agent gave out");
+  return { updatedAt: Number(updatedAt), id };
+}

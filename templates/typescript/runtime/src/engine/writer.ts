@@ -1,0 +1,119 @@
+/** Appending to the log of a running task. */
+
+import { UnavailableError } from "../errors.js";
+import { describe } from "../server/logger.js";
+import { type Message, TaskState } from "../types.js";
+import { nextRound, sleep } from "./background.js";
+import { now } from "./identity.js";
+import { statusEntry } from "./log.js";
+import type { Replica } from "./replica.js";
+import type { Change, Entry, Head } from "./store/base.js";
+
+const BATCH_SIZE = 64 * 1024;
+const RETRY_SECONDS = 0.25;
+
+/**
+ * Commits a turn's entries in order and in batches, then publishes them.
+ * It waits out a database that is down. When someone else has ended the task, it calls `onLost`.
+ */
+export class Writer {
+  #pending: Entry[] = [];
+  #pendingSize = 0;
+  #status: Pick<Head, "state" | "status" | "updatedAt" | "listed">;
+  #flusher: Promise<void> | undefined;
+  #abandoned = false;
+
+  constructor(
+    private readonly replica: Pick<Replica, "store" | "feed" | "logger">,
+    /** The head as committed. */
+    public head: Head,
+    private readonly committed: Entry[] | undefined,
+    private readonly onLost: () => void,
+  ) {
+    this.#status = head;
+  }
+
+  /** Whether the handler has outrun the store, and must wait for `flush` before it appends more. */
+  get isFull(): boolean {
+    return this.#pendingSize >= BATCH_SIZE;
+  }
+
+  /** Queues an entry. */
+  append(entry: Entry): void {
+    this.#pending.push(entry);
+    this.#pendingSize += entry.size;
+  }
+
+  /** Queues a change of status. */
+  setStatus(state: TaskState, message: Message | undefined, listed = true): void {
+    const updatedAt = now();
+    const entry = statusEntry(state, updatedAt, message);
+    this.#status = { state, status: entry.body, updatedAt, listed };
+    this.append(entry);
+  }
+
+  /** Whether an entry is still queued, and so may be changed. */
+  isPending(entry: Entry): boolean {
+    return this.#pending.lastIndexOf(entry) >= 0;
+  }
+
+  /** Commits all that is queued by the event loop's next round. It never rejects. */
+  flush(): Promise<void> {
+    this.#flusher ??= nextRound().then(() => this.#commitAll());
+    return this.#flusher;
+  }
+
+  /** Commits all that is queued, when nothing more will be. */
+  finish(): Promise<void> {
+    return this.#flusher ?? this.#commitAll();
+  }
+
+  /** Drops what is queued, and stops retrying. */
+  abandon(): void {
+    this.#abandoned = true;
+  }
+
+  async #commitAll(): Promise<void> {
+    while (this.#pending.length > 0 && !this.#abandoned) {
+      const { id, owner, contextId, version: base } = this.head;
+      const { state, status, updatedAt, listed } = this.#status;
+      const version = base + this.#pendingSize;
+      const replica = state === TaskState.Working ? this.head.replica : null;
+      const head = { id, owner, contextId, state, status, updatedAt, version, replica, listed };
+      const entries = this.#pending;
+      this.#pending = [];
+      this.#pendingSize = 0;
+      if (await this.#commit({ head, entries, base, resendKey: null })) {
+        this.head = head;
+        if (this.committed) for (const entry of entries) this.committed.push(entry);
+        this.replica.feed.publish(id, base, version, entries);
+      } else {
+        this.#abandoned = true;
+        this.onLost();
+      }
+    }
+    this.#flusher = undefined;
+  }
+
+  async #commit(change: Change): Promise<boolean> {
+    const { store, logger } = this.replica;
+    const { id, version, status } = change.head;
+    let inDoubt = false;
+    while (!this.#abandoned) {
+      try {
+        if (await store.write(change)) return true;
+        // An attempt that seemed to fail may be the very write that this one lost to.
+        const stored = inDoubt ? await store.head(id) : undefined;
+        return stored?.version === version && stored.status === status;
+      } catch (error) {
+        if (!(error instanceof UnavailableError)) {
+          logger.error(`Could not store task ${id}: ${describe(error)}`);
+          break;
+        }
+        inDoubt = true;
+        await sleep(RETRY_SECONDS);
+      }
+    }
+    return false;
+  }
+}
