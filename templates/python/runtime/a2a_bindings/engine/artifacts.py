@@ -43,7 +43,8 @@ class Artifacts:
             if last and artifact_id in self._open:
                 self._close(artifact_id)
         elif artifact_id in self._started:
-            artifact = Artifact(artifact_id=artifact_id, parts=parts)
+            metadata = content.metadata if isinstance(content, Artifact) else None
+            artifact = Artifact(artifact_id=artifact_id, parts=parts, metadata=metadata)
             self._write("last_chunk" if last else "chunk", artifact, last)
         else:
             if not isinstance(content, Artifact):

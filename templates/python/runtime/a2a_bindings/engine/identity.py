@@ -14,7 +14,7 @@ from ..wire import FieldViolation
 
 _MAX_ID_LENGTH = 256
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
-_PLACEHOLDER_UUIDS = ("00000000-0000-0000-0000-000000000000",)
+_NIL_UUID = "00000000-0000-0000-0000-000000000000"
 _VARIANT = {digit: "89ab"[index % 4] for index, digit in enumerate("0123456789abcdef")}
 
 
@@ -57,7 +57,7 @@ def resend_key(owner: str, message: Message, *, anonymous: bool) -> str | None:
     Anonymous callers share an owner, so only an id that no stranger would choose counts.
     """
     identifier = message.message_id
-    if anonymous and (not _UUID.fullmatch(identifier) or identifier in _PLACEHOLDER_UUIDS):
+    if anonymous and (not _UUID.fullmatch(identifier) or identifier == _NIL_UUID):
         return None
     return _digest([owner, message.to_wire()])
 

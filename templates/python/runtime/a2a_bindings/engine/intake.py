@@ -44,7 +44,7 @@ class Intake:
     async def take(
         self, request: SendMessageRequest, call: CallContext, *, blocking: bool
     ) -> Turn | Head:
-        """The message's turn, ended if `blocking` and otherwise shown; or, for a resend, its task."""
+        """The message's turn, ended if `blocking` and otherwise shown. For a resend, its task."""
         message, configuration = request.message, request.configuration
         if not message.parts:
             raise invalid("message.parts", "must not be empty")

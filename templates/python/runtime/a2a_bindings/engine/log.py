@@ -72,7 +72,10 @@ def task_of(head: Head, entries: Iterable[Entry], history_length: int | None = N
         elif entry.kind != "status":
             artifact = Artifact.from_json(entry.body)
             if entry.kind in ("chunk", "last_chunk"):
-                artifacts[artifact.artifact_id].parts.extend(artifact.parts)
+                whole = artifacts[artifact.artifact_id]
+                whole.parts.extend(artifact.parts)
+                if artifact.metadata:
+                    whole.metadata = {**(whole.metadata or {}), **artifact.metadata}
             else:
                 artifacts[artifact.artifact_id] = artifact
     if history_length is not None:

@@ -60,7 +60,7 @@ class Replica:
     async def start(self) -> None:
         """Opens the store, and takes over what dead replicas left in it."""
         await self.store.open()
-        await self._sweep()
+        await asyncio.wait([self.spawn(self._sweep())])
         self.spawn(self._keep_sweeping())
         if self._retention_seconds:
             self.spawn(self._keep_purging(self._retention_seconds))
@@ -93,9 +93,7 @@ class Replica:
         ended = replace(head, state=state, status=entry.body, updated_at=at, replica=None)
         if not await self.store.write(Change(ended, [entry], base)):
             return False
-        if turn := self.turns.get(head.id):
-            self.spawn(turn.verify())
-        self.feed.wake(head.id)
+        self._changed(head.id)
         self.pusher.wake(head.id)
         return True
 
@@ -112,12 +110,17 @@ class Replica:
         for task_id, turn in list(self.turns.items()):
             if task_id not in unattended:
                 await turn.verify()
-        for head in unattended.values():
-            if head.replica == self.id and head.id in self.turns:
-                continue
-            if await self._end_task(head, TaskState.FAILED, INTERRUPTED, head.version):
-                logger.warning("Task %s lost its handler, and is failed as interrupted", head.id)
+        orphans = [
+            head
+            for head in unattended.values()
+            if head.replica != self.id or head.id not in self.turns
+        ]
+        await asyncio.gather(*map(self._interrupt, orphans))
         self.pusher.wake(None)
+
+    async def _interrupt(self, head: Head) -> None:
+        if await self._end_task(head, TaskState.FAILED, INTERRUPTED, head.version):
+            logger.warning("Task %s lost its handler, and is failed as interrupted", head.id)
 
     async def _keep_sweeping(self) -> None:
         while True:
@@ -129,6 +132,6 @@ class Replica:
 
     async def _keep_purging(self, retention_seconds: float) -> None:
         while True:
-            before = now() - round(retention_seconds * 1_000_000)
+            before = max(0, now() - round(retention_seconds * 1_000_000))
             await asyncio.wait([self.spawn(self.store.purge(before))])
             await asyncio.sleep(min(retention_seconds, _PURGE_SECONDS))

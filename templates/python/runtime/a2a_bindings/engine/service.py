@@ -1,6 +1,6 @@
 """The protocol's operations, on top of a handler and a store."""
 
-from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 
@@ -79,14 +79,15 @@ class Engine(Service):
         self._intake = Intake(settings.admit, policy, replica, self._tasks, self._configs, limits)
 
     async def start(self) -> None:
-        """Opens the store, then runs the start hook."""
-        await self._replica.start()
+        """Runs the start hook, then opens the store."""
         if self._settings.on_start:
-            try:
-                await self._settings.on_start()
-            except BaseException:
-                await self._replica.drain()
-                raise
+            await self._settings.on_start()
+        try:
+            await self._replica.start()
+        except Exception:
+            if self._settings.on_stop:
+                await self._settings.on_stop()
+            raise
 
     async def drain(self) -> None:
         """Ends the running turns and closes the store, then runs the stop hook."""
@@ -116,16 +117,16 @@ class Engine(Service):
 
     async def send_streaming_message(
         self, request: SendMessageRequest, call: CallContext
-    ) -> AsyncGenerator[StreamResponse]:
+    ) -> AsyncIterator[StreamResponse]:
         taken = await self._intake.take(request, call, blocking=False)
         head, log = await self._state_after(taken, blocking=False)
         length = request.configuration.history_length if request.configuration else None
         if reply := reply_of(head):
             yield StreamResponse(message=reply)
-        elif head.replica is None:
-            yield StreamResponse(task=task_of(head, log, length))
         else:
-            async with aclosing(self._tasks.stream(head, task_of(head, log, length))) as events:
+            yield StreamResponse(task=task_of(head, log, length))
+        if head.replica:
+            async with aclosing(self._tasks.events(head)) as events:
                 async for event in events:
                     yield event
 
@@ -150,18 +151,22 @@ class Engine(Service):
 
     async def subscribe_to_task(
         self, request: SubscribeToTaskRequest, call: CallContext
-    ) -> AsyncGenerator[StreamResponse]:
+    ) -> AsyncIterator[StreamResponse]:
         head = await self._tasks.find(request.id, call)
         if head.state.is_terminal:
             raise UnsupportedOperationError("The task has ended, so it has no events to follow.")
-        async with aclosing(self._tasks.stream(head, await self._tasks.load(head))) as events:
+        yield StreamResponse(task=await self._tasks.load(head))
+        async with aclosing(self._tasks.events(head)) as events:
             async for event in events:
                 yield event
 
     async def create_task_push_notification_config(
         self, request: TaskPushNotificationConfig, call: CallContext
     ) -> TaskPushNotificationConfig:
-        return await self._configs.create(await self._task_of(request, call), request, call)
+        if not request.task_id:
+            raise invalid("taskId", "is required")
+        head = await self._tasks.find(request.task_id, call)
+        return await self._configs.create(head, request, call)
 
     async def get_task_push_notification_config(
         self, request: GetTaskPushNotificationConfigRequest, call: CallContext
@@ -186,11 +191,6 @@ class Engine(Service):
         if self._settings.extended_card is None:
             raise ExtendedAgentCardNotConfiguredError
         return self._settings.extended_card
-
-    async def _task_of(self, config: TaskPushNotificationConfig, call: CallContext) -> Head:
-        if not config.task_id:
-            raise invalid("taskId", "is required")
-        return await self._tasks.find(config.task_id, call)
 
     async def _state_after(self, taken: Turn | Head, blocking: bool) -> tuple[Head, list[Entry]]:
         """The head and the log that a sender is answered with."""

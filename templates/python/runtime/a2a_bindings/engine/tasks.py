@@ -63,12 +63,10 @@ class Tasks:
                     head = current
         return head
 
-    async def stream(self, head: Head, snapshot: Task) -> AsyncGenerator[StreamResponse]:
-        """A snapshot of `head`, then every later event up to the end of a turn."""
+    async def events(self, head: Head) -> AsyncGenerator[StreamResponse, None]:
+        """Every event after a head, up to the end of a turn."""
         position, stall_seconds = head.version, self._limits.stall_seconds
         with self._feed.follow(head.id, position) as follower:
-            yield StreamResponse(task=snapshot)
-            del snapshot
             while True:
                 for entry in await follower.next():
                     position += entry.size

@@ -71,12 +71,12 @@ class Turn:
         handler: Handler,
         request: SendMessageRequest,
         call: CallContext,
-        timeout: float,
+        timeout_seconds: float,
         prepare: Callable[[], Awaitable[object]] | None,
     ) -> None:
         """Claims the task, awaits `prepare`, and runs the handler."""
         context = Context(self, request, call, self._task)
-        self._runner = self._replica.spawn(self._run(handler, context, timeout, prepare))
+        self._runner = self._replica.spawn(self._run(handler, context, timeout_seconds, prepare))
 
     async def ended(self) -> None:
         """Waits until the turn's last status is committed, or the turn is lost."""
@@ -131,14 +131,15 @@ class Turn:
         self,
         handler: Handler,
         context: Context,
-        timeout: float,
+        timeout_seconds: float,
         prepare: Callable[[], Awaitable[object]] | None,
     ) -> None:
         if not await self._take(prepare):
             self._end()
             return
-        if timeout:
-            self._timer = asyncio.get_running_loop().call_later(timeout, self.fail, TIMED_OUT)
+        if timeout_seconds:
+            loop = asyncio.get_running_loop()
+            self._timer = loop.call_later(timeout_seconds, self.fail, TIMED_OUT)
         try:
             with task_span(self.opening.id, self.opening.context_id):
                 result = await handler(context.request.message, context)

@@ -24,6 +24,8 @@ from .guard import Guard, RefusedAddressError
 _MAX_FIELD_LENGTH = 8192
 _HEADER_VALUE = re.compile(rf"[ -~]{{0,{_MAX_FIELD_LENGTH}}}")
 _AUTH_SCHEME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]{1,64}")
+# URL parsers repair odd text in different ways, and another language's replica may deliver.
+_PLAIN_URL = re.compile(r"https?://[^/\\\s][^\\\s]*", re.IGNORECASE)
 _RESOLVE_SECONDS = 2.0
 
 
@@ -126,9 +128,12 @@ class Configs:
 
 
 def _host_of(text: str) -> str | None:
+    if len(text) > _MAX_FIELD_LENGTH or not _PLAIN_URL.fullmatch(text):
+        return None
     try:
         url = httpx.URL(text)
     except (httpx.InvalidURL, UnicodeError):
         return None
-    usable = url.scheme in ("http", "https") and not url.userinfo and 0 <= (url.port or 0) < 65536
-    return url.raw_host.decode() or None if usable and len(text) <= _MAX_FIELD_LENGTH else None
+    if url.userinfo or not url.raw_host or not 0 <= (url.port or 0) < 65536:
+        return None
+    return url.raw_host.decode()

@@ -1,0 +1,133 @@
+"""The scripted agent. docs/testing.md lists its scripts and settings."""
+
+import asyncio
+import json
+import os
+
+from a2a_bindings import (
+    Agent,
+    AgentCard,
+    AgentExtension,
+    AgentSkill,
+    ApiKeyVerifier,
+    Context,
+    JwtVerifier,
+    Limits,
+    Message,
+    Outcome,
+    Part,
+    Result,
+    SecurityRequirement,
+    SecurityScheme,
+    StringList,
+    Verifier,
+    default_card,
+)
+
+RUN_LOG = os.environ.get("RUN_LOG")
+
+
+async def run_script(message: Message, context: Context) -> Result:
+    """Does what the first text part says."""
+    note("start", message)
+    text = next((part.text for part in message.parts if part.text is not None), "")
+    script, *words = text.split(" ", 4)
+    if not all(word.isascii() and word.isdigit() for word in words):
+        return message.parts
+    match script, [int(word) for word in words]:
+        case "chunks", [count, *pause] if len(pause) <= 1:
+            await send_chunks(context, count, None, sum(pause))
+        case "flood", [count, size, *pause] if len(pause) <= 1:
+            await send_chunks(context, count, "x" * size, sum(pause))
+        case "progress", [count]:
+            for index in range(count):
+                await context.progress(str(index))
+        case "sleep", [milliseconds]:
+            await asyncio.sleep(milliseconds / 1000)
+            note("end", message)
+        case "ask", []:
+            return Outcome.ask("What next?")
+        case "auth", []:
+            return Outcome.require_auth("Sign in, then send another message.")
+        case "reject", []:
+            return Outcome.reject("Rejected as asked.")
+        case "reply", []:
+            return Outcome.reply("A reply, and no task.")
+        case "fail" | "panic", []:
+            raise RuntimeError("secret-detail")
+        case "whoami", []:
+            return Part(
+                data={
+                    "caller": context.caller.subject if context.caller else None,
+                    "tenant": context.call.tenant or "",
+                    "taskId": context.task_id,
+                    "contextId": context.context_id,
+                }
+            )
+        case _:
+            return message.parts
+    return None
+
+
+async def send_chunks(context: Context, count: int, text: str | None, pause_ms: int) -> None:
+    """Sends `text`, or else each chunk's number."""
+    for index in range(count):
+        if pause_ms and index:
+            await asyncio.sleep(pause_ms / 1000)
+        await context.chunk(f"{index} " if text is None else text)
+
+
+def note(event: str, message: Message) -> None:
+    """Lets tests see how often a handler ran, and whether it was stopped."""
+    if RUN_LOG:
+        with open(RUN_LOG, "ab", buffering=0) as log:
+            log.write(f"{event} {message.message_id}\n".encode())
+
+
+def build_card() -> AgentCard:
+    """The card, without security."""
+    card = default_card(os.environ.get("AGENT_NAME") or "scripted")
+    card.default_input_modes = (os.environ.get("INPUT_MODES") or "*/*").split(",")
+    card.capabilities.extensions = [AgentExtension(uri="https://extensions.example/echo")]
+    if uri := os.environ.get("REQUIRED_EXTENSION"):
+        card.capabilities.extensions.append(AgentExtension(uri=uri, required=True))
+    return card
+
+
+def secure(card: AgentCard) -> dict[str, Verifier]:
+    """Declares the schemes that the environment asks for, and gives their verifiers."""
+    verifiers: dict[str, Verifier] = {}
+
+    def require(name: str, scheme: object, scopes: list[str], verifier: Verifier) -> None:
+        card.security_schemes[name] = SecurityScheme.model_validate(scheme)
+        requirement = SecurityRequirement(schemes={name: StringList(list=scopes)})
+        card.security_requirements.append(requirement)
+        verifiers[name] = verifier
+
+    if keys := os.environ.get("API_KEYS"):
+        header = {"apiKeySecurityScheme": {"location": "header", "name": "X-API-Key"}}
+        require("apiKey", header, [], ApiKeyVerifier.parse(keys))
+    if url := os.environ.get("JWKS_URL"):
+        bearer = {"httpAuthSecurityScheme": {"scheme": "Bearer", "bearerFormat": "JWT"}}
+        verifier = JwtVerifier(issuer="https://issuer.example", audience="scripted", jwks_url=url)
+        require("jwt", bearer, ["tasks"], verifier)
+    return verifiers
+
+
+def extend(card: AgentCard) -> AgentCard:
+    """The card with one more skill."""
+    private = AgentSkill(id="private", name="private", description="A secret.", tags=["private"])
+    return card.model_copy(update={"skills": [*card.skills, private]})
+
+
+if __name__ == "__main__":
+    card = build_card()
+    verifiers = secure(card)
+    Agent(
+        card,
+        run_script,
+        verifiers=verifiers,
+        extended_card=extend(card) if "apiKey" in verifiers else None,
+        anonymous_listing=not verifiers and not os.environ.get("NO_LIST"),
+        limits=Limits(**json.loads(os.environ.get("LIMITS") or "{}")),
+    ).serve()
