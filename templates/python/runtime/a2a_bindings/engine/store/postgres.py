@@ -19,6 +19,7 @@ _POOL_SIZE = 10
 _CONNECT_SECONDS = 5.0
 _STATEMENT_SECONDS = 30.0
 _RECONNECT_SECONDS = 0.25
+_LISTENER = {"application_name": "a2a-listener"}
 
 _FAILURES = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
 
@@ -108,7 +109,9 @@ class Postgres(Database):
         connected = True
         while True:
             try:
-                connection = await asyncpg.connect(self._url, timeout=_CONNECT_SECONDS)
+                connection = await asyncpg.connect(
+                    self._url, timeout=_CONNECT_SECONDS, server_settings=_LISTENER
+                )
                 connected = True
                 try:
                     await self._listen(connection)

@@ -41,7 +41,7 @@ def check_format(found: int, supported: int) -> None:
     """Refuses a database whose tables another release laid out."""
     if found != supported:
         raise RuntimeError(
-            f"The database holds tasks in format {found}, and this agent reads format "
+            f"The database holds tasks in format version {found}, and this agent reads version "
             f"{supported}. Upgrade the agent, or give it another database."
         )
 

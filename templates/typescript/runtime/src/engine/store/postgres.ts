@@ -18,6 +18,7 @@ const POOL_SIZE = 10;
 const CONNECT_MS = 5000;
 const STATEMENT_MS = 30_000;
 const RECONNECT_MS = 250;
+const LISTENER = { application_name: "a2a-listener", query_timeout: CONNECT_MS };
 const UNIQUE_VIOLATION = "23505";
 
 const types = new pg.TypeOverrides();
@@ -120,7 +121,7 @@ export class Postgres implements Database {
     const { signal } = this.#closing;
     let connected = true;
     while (!signal.aborted) {
-      const client = new pg.Client({ ...this.#config, query_timeout: CONNECT_MS });
+      const client = new pg.Client({ ...this.#config, ...LISTENER });
       try {
         await client.on("error", ignore).connect();
         connected = true;

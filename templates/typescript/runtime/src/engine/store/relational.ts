@@ -52,8 +52,8 @@ export interface Database {
 export function checkFormat([found, supported]: Row): void {
   if (found === supported) return;
   throw new Error(
-    `The database holds tasks in format ${found}, and this agent reads format ${supported}. ` +
-      "Upgrade the agent, or give it another database.",
+    `The database holds tasks in format version ${found}, and this agent reads version ` +
+      `${supported}. Upgrade the agent, or give it another database.`,
   );
 }
 
