@@ -260,7 +260,7 @@ impl Reader {
 /// The arm that the tag names. Keys decide between several, and when there is no tag.
 fn choose(union: &Union, object: &Object) -> Option<&'static Arm> {
     let has = |key: &&str| find(object, key).is_some();
-    let shown = |arm: &&Arm| (union.flat && has(&arm.name)) || arm.hints.iter().any(has);
+    let shown = |arm: &&Arm| arm.hints.iter().any(has);
     let tag = union.tags.iter().find_map(|key| find(object, key));
     let tag = tag.and_then(Value::as_str).unwrap_or_default();
     let is_named = |arm: &&Arm| arm.kinds.iter().any(|kind| same_word(kind, tag));

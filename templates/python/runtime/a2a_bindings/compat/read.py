@@ -106,8 +106,7 @@ def _choose(rule: Rule, value: Object) -> Arm | None:
     """The arm that the tag names. Keys decide between several, and when there is no tag."""
 
     def shown(arm: Arm) -> bool:
-        keys = arm.get("hints", []) + ([arm["name"]] if "flat" in rule else [])
-        return any(find(value, key) is not None for key in keys)
+        return any(find(value, key) is not None for key in arm.get("hints", ()))
 
     tag = next((value[key] for key in rule["tags"] if value.get(key) is not None), None)
     word = letters(tag) if isinstance(tag, str) else ""
