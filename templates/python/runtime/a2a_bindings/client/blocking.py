@@ -1,0 +1,156 @@
+"""The blocking client: the asynchronous one, run on a background event loop."""
+
+import asyncio
+import os
+import threading
+from collections.abc import AsyncIterator, Awaitable, Iterator
+from functools import cache
+from typing import Self, TypeVar, Unpack
+
+from ..protocol import Operation
+from ..types import AgentCard, AgentInterface, Message, StreamResponse, Task
+from .binding import Req, Res
+from .client import Client, Content
+from .in_process import App
+from .options import CallOptions, ClientOptions
+from .run import Run
+from .stub import BlockingStub
+
+_T = TypeVar("_T")
+
+_starting = threading.Lock()
+
+
+@cache
+def _loop_of(process_id: int) -> asyncio.AbstractEventLoop:
+    """Keyed by process, since a forked child inherits the loop but not its thread."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name=f"a2a-client-{process_id}", daemon=True).start()
+    return loop
+
+
+def wait(awaitable: Awaitable[_T]) -> _T:
+    """Block until `awaitable` is done. An interrupt, such as Ctrl-C, cancels it."""
+
+    async def awaited() -> _T:
+        return await awaitable
+
+    with _starting:
+        loop = _loop_of(os.getpid())
+    future = asyncio.run_coroutine_threadsafe(awaited(), loop)
+    try:
+        return future.result()
+    finally:
+        future.cancel()
+
+
+def iterate(items: AsyncIterator[_T]) -> Iterator[_T]:
+    """Block for each item in turn. The loop closes an abandoned async generator."""
+    while True:
+        try:
+            yield wait(anext(items))
+        except StopAsyncIteration:
+            return
+
+
+class BlockingRun:
+    """A `Run` for code without an event loop."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    @property
+    def task(self) -> Task | None:
+        """The task with every event so far applied."""
+        return self._run.task
+
+    @property
+    def task_id(self) -> str | None:
+        """The task's id, once known. `BlockingClient.follow` reattaches with it."""
+        return self._run.task_id
+
+    def result(self) -> Task | Message:
+        """Wait for the end, and return the task or the agent's direct reply."""
+        return wait(self._run.result())
+
+    def close(self) -> None:
+        """Stop following, and release the connection."""
+        wait(self._run.aclose())
+
+    def __iter__(self) -> Iterator[StreamResponse]:
+        return iterate(self._run)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class BlockingClient(BlockingStub):
+    """A `Client` for code without an event loop. It is safe to share among threads."""
+
+    def __init__(self, card: AgentCard | Client, **options: Unpack[ClientOptions]) -> None:
+        self.client = card if isinstance(card, Client) else Client(card, **options)
+        """The asynchronous client behind this one."""
+
+    @classmethod
+    def connect(cls, agent: str | App, **options: Unpack[ClientOptions]) -> Self:
+        """Discover an agent from its URL, or start an ASGI app and call it in this process."""
+        return cls(wait(Client.connect(agent, **options)))
+
+    @property
+    def card(self) -> AgentCard:
+        """The agent's card."""
+        return self.client.card
+
+    @property
+    def interface(self) -> AgentInterface:
+        """The entry of the card that the client uses."""
+        return self.client.interface
+
+    def send(
+        self,
+        content: Content,
+        *,
+        task_id: str | None = None,
+        context_id: str | None = None,
+        **options: Unpack[CallOptions],
+    ) -> Task | Message:
+        """Send a message, and wait until its task is terminal or interrupted."""
+        return wait(self.client.send(content, task_id=task_id, context_id=context_id, **options))
+
+    def run(
+        self,
+        content: Content,
+        *,
+        task_id: str | None = None,
+        context_id: str | None = None,
+        **options: Unpack[CallOptions],
+    ) -> BlockingRun:
+        """Send a message when first iterated, and follow its task event by event."""
+        return BlockingRun(
+            self.client.run(content, task_id=task_id, context_id=context_id, **options)
+        )
+
+    def follow(self, task_id: str, **options: Unpack[CallOptions]) -> BlockingRun:
+        """Follow an existing task, starting with a snapshot of it."""
+        return BlockingRun(self.client.follow(task_id, **options))
+
+    def close(self) -> None:
+        """Close the connections. An app that was started in this process is shut down."""
+        wait(self.client.close())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _call(self, operation: Operation[Req, Res], request: Req, options: CallOptions) -> Res:
+        return wait(self.client._call(operation, request, options))
+
+    def _stream(
+        self, operation: Operation[Req, StreamResponse], request: Req, options: CallOptions
+    ) -> Iterator[StreamResponse]:
+        return iterate(self.client._stream(operation, request, options))

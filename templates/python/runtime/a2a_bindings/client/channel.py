@@ -1,0 +1,247 @@
+"""Carries operations to one interface of one agent."""
+
+import asyncio
+import ssl
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing
+from typing import Any, TypeVar, cast
+
+import httpx
+
+from ..errors import A2AError, InvalidParamsError
+from ..limits import Limits
+from ..protocol import VERSION_HEADER, Operation
+from ..telemetry import client_span
+from ..types import AgentCard, SendMessageRequest, StreamResponse, TaskState
+from . import http
+from .binding import Encoded, Req, Res, http_error
+from .credentials import Authorizer
+from .discovery import choose_interface
+from .errors import (
+    REFUSALS,
+    CallTimeoutError,
+    CredentialsError,
+    StreamEndedError,
+    TransportError,
+    not_run,
+)
+from .options import CallOptions, ClientOptions
+from .retry import RetryPolicy, with_retries
+from .sse import EventDecoder
+from .urls import origin, parse_url, shown
+
+_T = TypeVar("_T")
+
+_SEND_TIMEOUT = 3600.0
+_IDLE_TIMEOUT = 300.0
+# How long to wait for a finished stream to close, which keeps its connection usable.
+_CLOSE_TIMEOUT = 1.0
+_DEFAULT_RETRY = RetryPolicy()
+
+
+class Channel:
+    """One interface, with the credentials, limits and defaults of its calls.
+
+    `source` is where the card was found. A card that the user supplied has none, and is trusted.
+    """
+
+    def __init__(
+        self,
+        card: AgentCard,
+        source: httpx.URL | None,
+        transport: httpx.AsyncBaseTransport,
+        options: ClientOptions,
+    ) -> None:
+        trusted = {origin(parse_url(each)) for each in options.get("trusted_origins", ())}
+
+        def trusts(url: httpx.URL) -> bool:
+            return source is None or origin(url) in (origin(source), *trusted)
+
+        self.card = card
+        self.interface, self._url, self.binding = choose_interface(card, source, trusts, options)
+        self._shown_url = shown(self._url)
+        self._trusted = trusts(self._url)
+        self._transport = transport
+        self._defaults = options
+        self._limits = options.get("limits", Limits())
+        self._authorizer = Authorizer(card, options.get("credentials", {}), trusts, transport)
+        self._headers = {
+            VERSION_HEADER.lower(): self.binding.version,
+            **http.checked_headers(options.get("headers", {})),
+        }
+
+    def retry_policy(self, options: CallOptions) -> RetryPolicy:
+        """The policy in force for a call with these options."""
+        return options.get("retry") or self._defaults.get("retry") or _DEFAULT_RETRY
+
+    async def call(self, operation: Operation[Req, Res], request: Req, options: CallOptions) -> Res:
+        """Perform an operation that has one answer."""
+        with client_span(operation.name, self._shown_url) as span:
+            encoded, headers = self._prepare(operation, request, options, span.headers())
+
+            async def attempt() -> Res:
+                response = await self._exchange(encoded, headers)
+                body = await http.read(response, self._limits.max_response_bytes)
+                try:
+                    return self.binding.decode(operation, body)
+                except REFUSALS as error:
+                    not_run(error)
+                    raise
+
+            return await self._persist(attempt, operation, request, options)
+
+    async def stream(
+        self, operation: Operation[Req, StreamResponse], request: Req, options: CallOptions
+    ) -> AsyncGenerator[StreamResponse, None]:
+        """Perform a streaming operation. Only the wait for its first event is retried."""
+        span = client_span(operation.name, self._shown_url)
+        idle = options.get("idle_timeout", self._defaults.get("idle_timeout", _IDLE_TIMEOUT))
+
+        async def attempt() -> tuple[StreamResponse, AsyncGenerator[StreamResponse, None]]:
+            events = self._events(operation, await self._exchange(encoded, headers), idle)
+            try:
+                return await anext(events), events
+            except REFUSALS as error:
+                not_run(error)
+                raise
+
+        failure = None
+        try:
+            encoded, headers = self._prepare(operation, request, options, span.headers())
+            first, events = await self._persist(attempt, operation, request, options)
+            async with aclosing(events):
+                yield first
+                async for event in events:
+                    yield event
+        except Exception as error:
+            failure = error
+            raise
+        finally:
+            span.end(failure)
+
+    def _prepare(
+        self,
+        operation: Operation[Req, Any],
+        request: Req,
+        options: CallOptions,
+        trace_headers: dict[str, str],
+    ) -> tuple[Encoded, dict[str, str]]:
+        try:
+            needed, refusal = operation.capability, operation.refusal
+            if needed and refusal and not getattr(self.card.capabilities, needed):
+                raise refusal(f"{operation.name} needs the capability {needed}; the card lacks it")
+            encoded = self.binding.encode(self._url, operation, self._with_tenant(request))
+            accept = "text/event-stream" if operation.streaming else self.binding.media_type
+            headers = {"accept": accept, **trace_headers, **self._headers}
+            if encoded.body is not None:
+                headers["content-type"] = self.binding.media_type
+            if extensions := [
+                *self._defaults.get("extensions", ()),
+                *options.get("extensions", ()),
+            ]:
+                listed = ",".join(dict.fromkeys(extensions))
+                headers |= http.checked_headers({self.binding.extensions_header: listed})
+            if extra := options.get("headers"):
+                if not self._trusted:
+                    raise CredentialsError(
+                        f"Headers may not go to {origin(self._url)} unless it is in trusted_origins"
+                    )
+                headers |= http.checked_headers(extra)
+        except A2AError as error:
+            not_run(error)
+            raise
+        return encoded, headers
+
+    def _with_tenant(self, request: Req) -> Req:
+        declared, given = self.interface.tenant, getattr(request, "tenant", None)
+        if not declared or given == declared:
+            return request
+        if given:
+            raise InvalidParamsError(f"The interface serves the tenant {declared!r}, not {given!r}")
+        return request.model_copy(update={"tenant": declared})
+
+    def _persist(
+        self,
+        attempt: Callable[[], Awaitable[_T]],
+        operation: Operation[Req, Any],
+        request: Req,
+        options: CallOptions,
+    ) -> Awaitable[_T]:
+        waits_for_task = isinstance(request, SendMessageRequest) and (
+            operation.streaming
+            or not (request.configuration and request.configuration.return_immediately)
+        )
+        default = _SEND_TIMEOUT if waits_for_task else self._limits.request_timeout_seconds
+        seconds = options.get("timeout", self._defaults.get("timeout", default))
+        policy = self.retry_policy(options)
+        return with_retries(attempt, policy, idempotent=operation.idempotent, seconds=seconds)
+
+    async def _exchange(
+        self, encoded: Encoded, headers: dict[str, str], *, renew: bool = True
+    ) -> httpx.Response:
+        """Send the request with its credentials, and return a successful response."""
+        try:
+            secrets = await self._authorizer.secrets()
+        except A2AError as error:
+            not_run(error)
+            raise
+        sent = headers.copy()
+        url = self._authorizer.place(secrets, encoded.url, sent)
+        response = await http.send(self._transport, encoded.method, url, sent, encoded.body)
+        if response.is_success:
+            return response
+        body = await http.read(response, self._limits.max_response_bytes)
+        if response.status_code == 401 and self._authorizer.reject(secrets) and renew:
+            return await self._exchange(encoded, headers, renew=False)
+        raise http_error(response, body)
+
+    async def _events(
+        self, operation: Operation[Any, StreamResponse], response: httpx.Response, idle: float
+    ) -> AsyncGenerator[StreamResponse, None]:
+        """The events in a response: at least one, and up to a point where a stream may end."""
+        if "text/event-stream" not in response.headers.get("content-type", "").lower():
+            # Some agents answer with one plain result, and most send an early error that way.
+            event = self.binding.decode(
+                operation, await http.read(response, self._limits.max_response_bytes)
+            )
+            yield event
+            if not ends_stream(event):
+                raise StreamEndedError("The stream ended before the task did")
+            return
+
+        decoder = EventDecoder(self._limits.max_event_bytes)
+        chunks = cast(AsyncGenerator[bytes, None], response.aiter_bytes())
+        settled = finished = False
+        fault: TransportError = StreamEndedError("The stream ended before the task did")
+        try:
+            while True:
+                async with asyncio.timeout(_CLOSE_TIMEOUT if finished else idle):
+                    chunk = await anext(chunks, None)
+                if chunk is None:
+                    break
+                for data in decoder.feed(chunk):
+                    event = self.binding.decode(operation, data)
+                    state = state_of(event)
+                    finished = finished or (state is not None and state.is_terminal)
+                    settled = finished or ends_stream(event)
+                    yield event
+        except TimeoutError:
+            fault = CallTimeoutError(f"The stream was silent for {idle:g} s")
+        except (httpx.RequestError, ssl.SSLError) as error:
+            fault = http.broken(response.url, error)
+        finally:
+            await response.aclose()
+        if not (finished or (settled and isinstance(fault, StreamEndedError))):
+            raise fault
+
+
+def state_of(event: StreamResponse) -> TaskState | None:
+    """The state that an event reports, if it reports one."""
+    holder = event.status_update or event.task
+    return holder.status.state if holder else None
+
+
+def ends_stream(event: StreamResponse) -> bool:
+    """Whether nothing more happens after this event unless the caller acts."""
+    state = state_of(event)
+    return event.message is not None if state is None else state.is_terminal or state.is_interrupted

@@ -1,0 +1,182 @@
+"""The asynchronous client."""
+
+from collections.abc import AsyncIterator, Coroutine, Generator, Sequence
+from typing import Any, Self, TypeAlias, Unpack
+from uuid import uuid4
+
+import httpx
+
+from ..protocol import Operation
+from ..types import (
+    AgentCard,
+    AgentInterface,
+    Message,
+    Part,
+    Role,
+    SendMessageConfiguration,
+    SendMessageRequest,
+    StreamResponse,
+    Task,
+)
+from . import in_process
+from .binding import Req, Res
+from .channel import Channel
+from .discovery import cache_for, discover
+from .options import CallOptions, ClientOptions
+from .pool import Pool
+from .run import Run
+from .stub import AsyncStub
+from .urls import parse_url
+
+Content: TypeAlias = str | Part | Sequence[Part] | Message | SendMessageRequest
+"""What to send: from plain text up to a whole request."""
+
+
+class Client(AsyncStub):
+    """A client of one agent. It is safe to share among the tasks of one event loop.
+
+    Use `Client.connect` to discover the card. A card passed here is trusted as it stands.
+    """
+
+    def __init__(
+        self,
+        card: AgentCard,
+        *,
+        source: str | None = None,
+        **options: Unpack[ClientOptions],
+    ) -> None:
+        """Make a client for `card`.
+
+        If the card was downloaded, give its URL as `source`: credentials then go to that origin
+        and to `trusted_origins` only.
+        """
+        transport = options.get("transport") or Pool(options.get("tls"))
+        self._owned = None if "transport" in options else transport
+        self._channel = Channel(card, parse_url(source) if source else None, transport, options)
+
+    @staticmethod
+    def connect(agent: str | in_process.App, **options: Unpack[ClientOptions]) -> "Connecting":
+        """Discover an agent from its URL, or start an ASGI app and call it in this process.
+
+        Await the result, or use it with `async with` to close the client at the end.
+        """
+        return Connecting(_connect(agent, options))
+
+    @property
+    def card(self) -> AgentCard:
+        """The agent's card."""
+        return self._channel.card
+
+    @property
+    def interface(self) -> AgentInterface:
+        """The entry of the card that the client uses."""
+        return self._channel.interface
+
+    async def send(
+        self,
+        content: Content,
+        *,
+        task_id: str | None = None,
+        context_id: str | None = None,
+        **options: Unpack[CallOptions],
+    ) -> Task | Message:
+        """Send a message, and wait until its task is terminal or interrupted."""
+        request = _request(content, task_id, context_id)
+        return await Run(self._channel, request, options, streaming=False).result()
+
+    def run(
+        self,
+        content: Content,
+        *,
+        task_id: str | None = None,
+        context_id: str | None = None,
+        **options: Unpack[CallOptions],
+    ) -> Run:
+        """Send a message when first iterated, and follow its task event by event."""
+        request = _request(content, task_id, context_id)
+        streaming = bool(self.card.capabilities.streaming)
+        # Polling shows progress. A later turn blocks instead, since an immediate answer to it may
+        # still show the question of the turn before.
+        if not streaming and not request.message.task_id:
+            settings = request.configuration or SendMessageConfiguration()
+            settings = settings.model_copy(update={"return_immediately": True})
+            request = request.model_copy(update={"configuration": settings})
+        return Run(self._channel, request, options, streaming=streaming)
+
+    def follow(self, task_id: str, **options: Unpack[CallOptions]) -> Run:
+        """Follow an existing task, starting with a snapshot of it."""
+        streaming = bool(self.card.capabilities.streaming)
+        return Run(self._channel, task_id, options, streaming=streaming)
+
+    async def close(self) -> None:
+        """Close the connections. An app that was started in this process is shut down."""
+        if self._owned is not None:
+            await self._owned.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def _call(
+        self, operation: Operation[Req, Res], request: Req, options: CallOptions
+    ) -> Res:
+        return await self._channel.call(operation, request, options)
+
+    def _stream(
+        self, operation: Operation[Req, StreamResponse], request: Req, options: CallOptions
+    ) -> AsyncIterator[StreamResponse]:
+        return self._channel.stream(operation, request, options)
+
+
+class Connecting:
+    """A client on its way: await it, or enter it with `async with`."""
+
+    def __init__(self, connecting: Coroutine[Any, Any, Client]) -> None:
+        self._connecting = connecting
+
+    def __await__(self) -> Generator[Any, None, Client]:
+        return self._connecting.__await__()
+
+    async def __aenter__(self) -> Client:
+        self._client = await self._connecting
+        return self._client
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._client.close()
+
+
+async def _connect(agent: str | in_process.App, options: ClientOptions) -> Client:
+    owned: httpx.AsyncBaseTransport | None = None
+    if isinstance(agent, str):
+        url, source, cache = parse_url(agent), agent, cache_for(options)
+        if "transport" not in options:
+            options["transport"] = owned = Pool(options.get("tls"))
+    else:
+        options["transport"] = owned = local = in_process.InProcessTransport(agent)
+        await local.start()
+        # No request leaves the process, whatever URL the card gives.
+        url, source, cache = parse_url(in_process.URL), None, cache_for(options)
+    try:
+        card = await discover(url, options["transport"], cache, options)
+        client = Client(card, source=source, **options)
+    except BaseException:
+        if owned is not None:
+            await owned.aclose()
+        raise
+    client._owned = owned
+    return client
+
+
+def _request(content: Content, task_id: str | None, context_id: str | None) -> SendMessageRequest:
+    if isinstance(content, str):
+        content = Part(text=content)
+    if not isinstance(content, Message | SendMessageRequest):
+        parts = [content] if isinstance(content, Part) else list(content)
+        content = Message(message_id=str(uuid4()), role=Role.USER, parts=parts)
+    request = SendMessageRequest(message=content) if isinstance(content, Message) else content
+    given = {"task_id": task_id, "context_id": context_id}
+    if ids := {name: value for name, value in given.items() if value}:
+        return request.model_copy(update={"message": request.message.model_copy(update=ids)})
+    return request

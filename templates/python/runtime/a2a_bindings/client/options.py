@@ -1,0 +1,51 @@
+"""The keyword arguments of a client and of its calls."""
+
+from collections.abc import Mapping, Sequence
+from ssl import SSLContext
+from typing import TypedDict
+
+import httpx
+
+from ..limits import Limits
+from ..signing import TrustStore
+from .credentials import Credentials
+from .retry import RetryPolicy
+
+
+class CallOptions(TypedDict, total=False):
+    """Settings for one call. Given to a client, they are the defaults of all its calls."""
+
+    timeout: float
+    """Seconds to wait for the answer, or a stream's first event, retries included.
+
+    Defaults to `Limits.request_timeout_seconds`, or to an hour for a send that waits for its task.
+    """
+    idle_timeout: float
+    """Seconds of silence after which an open stream counts as broken. Defaults to 300."""
+    headers: Mapping[str, str]
+    """Extra HTTP headers. They are guarded like credentials."""
+    extensions: Sequence[str]
+    """The URIs of the extensions to request."""
+    retry: RetryPolicy
+    """When and how often to try again."""
+
+
+class ClientOptions(CallOptions, total=False):
+    """Settings for a client."""
+
+    credentials: Credentials
+    """One credential, or several by the name of their security scheme in the card."""
+    trusted_origins: Sequence[str]
+    """Origins besides the one connected to that a card may direct credentials to."""
+    binding: str
+    """Use only this binding, `"JSONRPC"` or `"HTTP+JSON"`, instead of the card's first."""
+    allow_legacy: bool
+    """Whether to speak A2A 0.3 to an agent that offers nothing newer. Defaults to true."""
+    trust: TrustStore
+    """Accept a discovered card only if one of these keys signed it."""
+    limits: Limits
+    """Bounds on the size of responses, events and cards."""
+    tls: SSLContext
+    """TLS settings, such as a client certificate or a private authority."""
+    transport: httpx.AsyncBaseTransport
+    """Carries the requests in place of the built-in connection pool. You close it."""

@@ -1,0 +1,33 @@
+"""URLs as the client compares and shows them."""
+
+import httpx
+
+from ..errors import A2AError
+from .errors import DiscoveryError
+
+# Cards name the local machine in all of these ways.
+_LOCAL_HOSTS = frozenset({"localhost", "127.0.0.1", "::1", "0.0.0.0"})
+
+
+def parse_url(
+    text: str, base: httpx.URL | None = None, error: type[A2AError] = DiscoveryError
+) -> httpx.URL:
+    """Read an HTTP URL. The error does not repeat it, since it may hold a secret."""
+    try:
+        url = httpx.URL(text) if base is None else base.join(text)
+        if url.scheme in ("http", "https") and url.host and not url.userinfo:
+            return url
+    except (httpx.InvalidURL, ValueError):
+        pass
+    raise error("Expected an http or https URL with no user name or password")
+
+
+def origin(url: httpx.URL) -> str:
+    """The scheme, host and port: what a credential is entrusted to."""
+    host = "localhost" if url.host in _LOCAL_HOSTS else url.host
+    return f"{url.scheme}://{host}" + (f":{url.port}" if url.port else "")
+
+
+def shown(url: httpx.URL) -> str:
+    """The URL for an error or a span: without its query, where a key may be."""
+    return str(url.copy_with(query=None, fragment=None))

@@ -1,0 +1,130 @@
+import type { Operation } from "../protocol.js";
+import {
+  type AgentCard,
+  type AgentInterface,
+  type Message,
+  type Part,
+  Role,
+  type SendMessageRequest,
+  type StreamResponse,
+  type Task,
+} from "../types.js";
+import { Channel } from "./channel.js";
+import { cacheFor, discover } from "./discovery.js";
+import type { Fetch } from "./http.js";
+import type { CallOptions, ClientOptions } from "./options.js";
+import { Run } from "./run.js";
+import { Stub } from "./stub.js";
+import { parseUrl } from "./urls.js";
+import { abortable } from "./watchdog.js";
+
+/** What to send: from plain text up to a whole request. */
+export type Content = string | Part | Part[] | Message | SendMessageRequest;
+
+/** Settings for sending a message. */
+export interface SendOptions extends CallOptions {
+  /** The task that the message continues. */
+  taskId?: string;
+  /** The conversation that the message belongs to. */
+  contextId?: string;
+}
+
+/** An `Agent`, a `Server` or any other fetch handler in this process. */
+export interface InProcessAgent {
+  fetch(request: Request): Response | Promise<Response>;
+}
+
+/** A client of one agent. It holds nothing that needs closing. */
+export class Client extends Stub {
+  readonly #channel: Channel;
+
+  /**
+   * Makes a client for `card`, which is trusted as it stands. If the card was downloaded, give its
+   * URL as `source`: credentials then go to that origin and to `trustedOrigins` only.
+   */
+  constructor(card: AgentCard, options: ClientOptions = {}, source?: string | URL) {
+    super();
+    this.#channel = new Channel(card, source ? parseUrl(source) : undefined, options);
+  }
+
+  /** Discovers an agent from its URL, or calls one in this process with no socket. */
+  static async connect(
+    agent: string | URL | InProcessAgent,
+    options: ClientOptions = {},
+  ): Promise<Client> {
+    const remote = typeof agent === "string" || agent instanceof URL;
+    const url = parseUrl(remote ? agent : "http://localhost");
+    if (!remote) options = { ...options, fetch: inProcess(agent) };
+    const card = await discover(url, cacheFor(options), options);
+    // In this process no request leaves, whatever URL the card gives.
+    return new Client(card, options, remote ? url : undefined);
+  }
+
+  /** The agent's card. */
+  get card(): AgentCard {
+    return this.#channel.card;
+  }
+
+  /** The entry of the card that the client uses. */
+  get interface(): AgentInterface {
+    return this.#channel.interface;
+  }
+
+  /** Sends a message, and waits until its task is terminal or interrupted. */
+  send(content: Content, options: SendOptions = {}): Promise<Task | Message> {
+    return new Run(this.#channel, toRequest(content, options), options, false).result();
+  }
+
+  /** Sends a message when first iterated, and follows its task event by event. */
+  run(content: Content, options: SendOptions = {}): Run {
+    const request = toRequest(content, options);
+    const streaming = !!this.card.capabilities.streaming;
+    // Polling shows progress. A later turn blocks instead, since an immediate answer to it may
+    // still show the question of the turn before.
+    if (!streaming && !request.message.taskId) {
+      request.configuration = { ...request.configuration, returnImmediately: true };
+    }
+    return new Run(this.#channel, request, options, streaming);
+  }
+
+  /** Follows an existing task, starting with a snapshot of it. */
+  follow(taskId: string, options: CallOptions = {}): Run {
+    return new Run(this.#channel, taskId, options, !!this.card.capabilities.streaming);
+  }
+
+  protected call<Req, Res>(
+    operation: Operation<Req, Res>,
+    request: Req,
+    options?: CallOptions,
+  ): Promise<Res> {
+    return this.#channel.call(operation, request, options);
+  }
+
+  protected stream<Req>(
+    operation: Operation<Req, StreamResponse>,
+    request: Req,
+    options?: CallOptions,
+  ): AsyncGenerator<StreamResponse, void> {
+    return this.#channel.stream(operation, request, options);
+  }
+}
+
+function inProcess(agent: InProcessAgent): Fetch {
+  return async (url, init) => {
+    const { signal } = init;
+    const response = await abortable(Promise.resolve(agent.fetch(new Request(url, init))), signal);
+    return new Response(response.body?.pipeThrough(new TransformStream(), { signal }), response);
+  };
+}
+
+function toRequest(content: Content, { taskId, contextId }: SendOptions): SendMessageRequest {
+  if (typeof content === "string") content = { text: content };
+  if (!("message" in content || "messageId" in content)) {
+    content = { messageId: crypto.randomUUID(), role: Role.User, parts: [content].flat() };
+  }
+  const request = "message" in content ? content : { message: content };
+  return {
+    ...request,
+    message: { ...request.message, ...(taskId && { taskId }), ...(contextId && { contextId }) },
+  };
+}

@@ -1,0 +1,37 @@
+import { Agent as HttpAgent, request as httpRequest, type IncomingMessage } from "node:http";
+import { type AgentOptions, Agent as HttpsAgent, request as httpsRequest } from "node:https";
+import { Readable } from "node:stream";
+import type { Fetch } from "./http.js";
+
+/** Common servers drop an idle connection after 5 s, and a send caught by that cannot be retried. */
+const IDLE_CONNECTION_MS = 4000;
+
+/**
+ * A `fetch` for a client's options, on Node's own HTTP stack. It takes TLS settings such as a
+ * client certificate (`cert`, `key`) or a private authority (`ca`), and unlike Node's global
+ * `fetch` it does not give up on an answer after five minutes.
+ */
+export function nodeFetch(tls: AgentOptions = {}): Fetch {
+  const pooling = { keepAlive: true, timeout: IDLE_CONNECTION_MS };
+  const plain = new HttpAgent(pooling);
+  const secure = new HttpsAgent({ ...pooling, ...tls });
+  return (url, { method, headers, body, signal }) =>
+    new Promise<IncomingMessage>((resolve, reject) => {
+      const [request, agent] =
+        url.protocol === "https:" ? [httpsRequest, secure] : [httpRequest, plain];
+      request(url, { method, headers, signal, agent }, resolve).on("error", reject).end(body);
+    }).then(toResponse);
+}
+
+function toResponse(message: IncomingMessage): Response {
+  const status = message.statusCode;
+  const headers = Object.entries(message.headers).map(([name, value]): [string, string] => [
+    name,
+    `${value}`,
+  ]);
+  if (status === 204 || status === 205 || status === 304) {
+    message.resume();
+    return new Response(null, { status, headers });
+  }
+  return new Response(Readable.toWeb(message) as ReadableStream<Uint8Array>, { status, headers });
+}

@@ -1,0 +1,24 @@
+import type { Client } from "../client/index.js";
+import { InvalidAgentResponseError } from "../errors.js";
+import type { Query } from "./ranking.js";
+
+const SKILL = "search";
+const MAX_AGENTS = 100;
+
+/** The URLs that a registry agent's typed skill `search` gives for `query`. */
+export async function search(
+  registry: Client,
+  query: Query,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const modes = registry.card.skills.find(({ id }) => id === SKILL)?.inputModes;
+  const mediaType = modes?.find((mode) => mode.endsWith("json"));
+  const data = { ...query, limit: MAX_AGENTS };
+  const answer = await registry.send({ data, mediaType }, { signal });
+  const holders = "status" in answer ? (answer.artifacts ?? []) : [answer];
+  const found = holders.flatMap(({ parts }) => parts).findLast((part) => part.data)?.data;
+  const agents: unknown = Object(found).agents;
+  const urls: unknown[] | false = Array.isArray(agents) && agents.map((each) => each?.url);
+  if (urls && urls.every((url) => typeof url === "string")) return urls.slice(0, MAX_AGENTS);
+  throw new InvalidAgentResponseError("The registry's search gave no list of agents");
+}
