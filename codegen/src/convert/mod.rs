@@ -170,15 +170,14 @@ fn read(document: &Document, model: &ModelType) -> Result<Reading> {
 fn supply_ids(value: &mut Value, model: &ModelType) -> Vec<Note> {
     let mut notes = Vec::new();
     for fault in model.validate(value) {
-        let place = pointer::from_path(&fault.path);
         if let Some((parent, key @ ("messageId" | "artifactId" | "contextId"))) =
-            place.rsplit_once('/')
+            fault.pointer.rsplit_once('/')
             && let Some(Value::Object(owner)) = value.pointer_mut(parent)
             && !owner.contains_key(key)
         {
             let id = format!("{}-{}", key.trim_end_matches("Id"), notes.len() + 1);
             notes.push(Note::new(
-                &place,
+                &fault.pointer,
                 format!("made up as \"{id}\": A2A 0.1 has no `{key}`"),
             ));
             owner.insert(key.to_owned(), id.into());
