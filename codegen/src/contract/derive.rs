@@ -29,7 +29,7 @@ pub(super) fn card(files: &mut Files, report: &mut Report) -> Result<Origins> {
     let (hints, details, modes) = (plan.hints, plan.details, plan.modes);
     let bundle = Bundle::new(files, &roots, report)?;
     report.extend(unused_definitions(files, &bundle));
-    let schemas = std::iter::zip(media_types.clone(), bundle.self_contained(files)?);
+    let schemas = std::iter::zip(media_types.clone(), bundle.self_contained(files, &roots)?);
     let schemas: Vec<_> = schemas
         .map(|(media_type, schema)| Inline { media_type, schema })
         .collect();
@@ -261,6 +261,7 @@ impl Planner<'_> {
         self.plan.roots.push(Root {
             place: Place::main(at),
             name: role.type_name(id),
+            uses: 1,
         });
         Some(media_type)
     }

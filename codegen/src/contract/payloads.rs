@@ -40,7 +40,11 @@ pub(super) fn lower(
 
     let mut lowering = Lowering::new(&definitions);
     let mut payloads = HashMap::new();
-    for (index, schema) in bundle.self_contained(files)?.into_iter().enumerate() {
+    for (index, schema) in bundle
+        .self_contained(files, &roots)?
+        .into_iter()
+        .enumerate()
+    {
         let at = format!("/roots/{index}");
         let payload = Payload {
             media_type: media_types[index].clone(),

@@ -272,7 +272,8 @@ impl<'a> Reader<'a> {
 
     /// Notes that a skill uses a media type, and returns it if it has a schema that can be read.
     fn want(&mut self, media_type: String, skill: &str, role: Role, at: &str) -> Option<String> {
-        if self.wanted.contains_key(&media_type) {
+        if let Some(root) = self.wanted.get_mut(&media_type) {
+            root.uses += 1;
             return Some(media_type);
         }
         let place = match self.entries.get(&media_type.to_lowercase()) {
@@ -283,7 +284,14 @@ impl<'a> Reader<'a> {
             |cause| format!("`{media_type}` of the skill `{skill}` stays untyped: {cause}");
         let place = place.map_err(|cause| self.warn(at, untyped(cause))).ok()?;
         let name = role.type_name(skill);
-        self.wanted.insert(media_type.clone(), Root { place, name });
+        self.wanted.insert(
+            media_type.clone(),
+            Root {
+                place,
+                name,
+                uses: 1,
+            },
+        );
         Some(media_type)
     }
 

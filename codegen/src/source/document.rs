@@ -20,8 +20,14 @@ pub struct Document {
 impl Document {
     /// Parses YAML or JSON, and reports all that keeps it from being one JSON value.
     pub fn parse(source: Source, text: String) -> Result<Self> {
-        let parsed = check_json(&source, &text).map_err(|fault| vec![fault]);
-        match parsed.and_then(|()| tree::parse(&text)) {
+        let (text, fault) = match serde_json::from_str::<IgnoredAny>(&text) {
+            Ok(_) => (escape_unprintable(text), None),
+            Err(error) => {
+                let fault = is_meant_as_json(&source, &text).then(|| json_fault(&text, &error));
+                (text, fault)
+            }
+        };
+        match fault.map_or_else(|| tree::parse(&text), |fault| Err(vec![fault])) {
             Ok((value, positions)) => Ok(Self {
                 source,
                 value,
@@ -74,16 +80,31 @@ impl Document {
     }
 }
 
-/// Holds JSON to its own grammar, since YAML would read a comment or a missing quote in it as text.
-fn check_json(source: &Source, text: &str) -> Result<(), Fault> {
+/// Makes JSON valid YAML too, by escaping the few characters that only JSON allows in a string.
+fn escape_unprintable(json: String) -> String {
+    let is_unprintable = |it| matches!(it, '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}');
+    if !json.contains(is_unprintable) {
+        return json;
+    }
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        if is_unprintable(character) {
+            escaped += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
+}
+
+/// Broken JSON is not tried as YAML, which would read a comment or a missing quote in it as text.
+fn is_meant_as_json(source: &Source, text: &str) -> bool {
     let name = source.file_name().to_lowercase();
     let is_yaml = name.ends_with(".yaml") || name.ends_with(".yml");
-    if is_yaml || !text.trim_start().starts_with(['{', '[']) {
-        return Ok(());
-    }
-    let Err(error) = serde_json::from_str::<IgnoredAny>(text) else {
-        return Ok(());
-    };
+    !is_yaml && text.trim_start().starts_with(['{', '['])
+}
+
+fn json_fault(text: &str, error: &serde_json::Error) -> Fault {
     let lines = text.split_inclusive('\n').take(error.line() - 1);
     let line_start: usize = lines.map(str::len).sum();
     let start = text.floor_char_boundary(line_start + error.column().saturating_sub(1));
@@ -95,9 +116,9 @@ fn check_json(source: &Source, text: &str) -> Result<(), Fault> {
     };
     let cause = error.to_string();
     let cause = cause.split(" at line ").next().unwrap_or_default();
-    Err(Fault {
+    Fault {
         span,
         message: format!("invalid JSON: {cause}"),
         hint: Some("JSON has no comments, trailing commas or single quotes; YAML does".into()),
-    })
+    }
 }

@@ -8,6 +8,9 @@ use serde_saphyr::granit_parser::{self as yaml, Event, Parser, ScalarStyle, Tag}
 use super::{MAX_BYTES, MAX_DEPTH, MAX_VALUES, pointer, scalar};
 use crate::diagnostic::Span;
 
+/// Bounds the JSON Pointers of all values together, as everything that reads a document builds them.
+const MAX_POINTER_BYTES: usize = 8 * MAX_BYTES;
+
 /// Where a value and everything inside it are written.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Positions {
@@ -74,11 +77,12 @@ impl Fault {
 }
 
 pub(super) fn parse(text: &str) -> Result<(Value, Positions), Vec<Fault>> {
-    let options = yaml::options! { emit_comments: false };
+    let options = yaml::options! { emit_comments: false, simple_key_max_lookahead: 1 << 16 };
     let mut builder = Builder {
         events: Parser::new_from_str_with_options(text, options),
         anchors: HashMap::new(),
         spent: Size::default(),
+        pointer_length: 0,
         faults: Vec::new(),
     };
     match builder.document() {
@@ -101,12 +105,15 @@ struct Node {
 struct Size {
     values: usize,
     bytes: usize,
+    pointer_bytes: usize,
 }
 
 struct Builder<'a> {
     events: Parser<'a, yaml::StrInput<'a>>,
     anchors: HashMap<usize, (Node, Size)>,
     spent: Size,
+    /// The length of the keys that lead to the current value.
+    pointer_length: usize,
     /// The faults after which reading can go on.
     faults: Vec<Fault>,
 }
@@ -161,6 +168,7 @@ impl<'a> Builder<'a> {
             let size = Size {
                 values: self.spent.values - before.values,
                 bytes: self.spent.bytes - before.bytes,
+                pointer_bytes: self.spent.pointer_bytes - before.pointer_bytes,
             };
             self.spend(size.values, size.bytes, span)?;
             self.anchors.insert(anchor, (node.clone(), size));
@@ -200,6 +208,7 @@ impl<'a> Builder<'a> {
         if depth + node.height > MAX_DEPTH {
             return Err(too_deep(span));
         }
+        self.spent.pointer_bytes += size.pointer_bytes;
         self.spend(size.values, size.bytes, span)?;
         Ok(self.anchors[&anchor].0.clone())
     }
@@ -234,7 +243,9 @@ impl<'a> Builder<'a> {
             };
             self.spend(0, key.len(), key_span)?;
             let (event, value_span) = self.next()?;
+            self.pointer_length += key.len();
             let mut member = self.node(event, value_span, depth)?;
+            self.pointer_length -= key.len();
             member.positions.key = Some(key_span);
             height = height.max(member.height);
             if key == "<<" && matches!(style, ScalarStyle::Plain { .. }) {
@@ -257,6 +268,10 @@ impl<'a> Builder<'a> {
     fn spend(&mut self, values: usize, bytes: usize, span: Span) -> Result<(), Fault> {
         self.spent.values += values;
         self.spent.bytes += bytes;
+        self.spent.pointer_bytes += values * self.pointer_length;
+        if self.spent.pointer_bytes > MAX_POINTER_BYTES {
+            return Err(Fault::new(span, "too many values lie under keys this long"));
+        }
         if self.spent.values <= MAX_VALUES && self.spent.bytes <= MAX_BYTES {
             return Ok(());
         }

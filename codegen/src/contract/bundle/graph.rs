@@ -9,7 +9,7 @@ use crate::Result;
 use crate::diagnostic::Report;
 
 /// Bounds the work of bundling, in bytes copied or compared.
-pub(super) const BUDGET: usize = 8 * super::MAX_PUBLISHED_BYTES;
+const BUDGET: usize = 8 * super::MAX_PUBLISHED_BYTES;
 
 /// The schemas that need a name, called nodes and known by their index, and the references to them.
 pub(super) struct Graph<'a> {
@@ -113,7 +113,7 @@ impl<'a> Graph<'a> {
 /// Finds the references in a schema.
 fn scan(value: &Value, place: Place, references: &mut Vec<(Place, Value)>, spent: &mut usize) {
     *spent += place.pointer.len();
-    let (Value::Object(members), ..=BUDGET) = (value, *spent) else {
+    let Value::Object(members) = value else {
         return;
     };
     let own = schema::copy(members, |inner, at| {

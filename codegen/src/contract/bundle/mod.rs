@@ -27,6 +27,8 @@ pub(super) struct Root {
     pub place: Place,
     /// What to call it if it needs a name and has no title.
     pub name: String,
+    /// How many payloads have it as their schema.
+    pub uses: usize,
 }
 
 /// A schema in which every reference is `#/$defs/NAME`.
@@ -79,22 +81,26 @@ impl Bundle {
     }
 
     /// Each root with the definitions that it needs under its own `$defs`.
-    pub fn self_contained(&self, files: &Files) -> Result<Vec<Value>> {
+    pub fn self_contained(&self, files: &Files, roots: &[Root]) -> Result<Vec<Value>> {
         let mut bytes = 0;
-        let schemas = self.roots.iter().map(|root| {
-            let needed = self.needed_by(root);
-            let sizes = needed.iter().map(|name| self.definitions[*name].bytes);
-            bytes += root.bytes + sizes.sum::<usize>();
-            if bytes > MAX_PUBLISHED_BYTES {
-                return Err(too_large(files));
-            }
-            let mut schema = root.value.clone();
-            if !needed.is_empty() {
-                let copy = |name: &str| (name.to_owned(), self.definitions[name].value.clone());
-                schema["$defs"] = needed.into_iter().map(copy).collect::<Map<_, _>>().into();
-            }
-            Ok(schema)
-        });
+        let schemas = self
+            .roots
+            .iter()
+            .zip(roots)
+            .map(|(root, Root { uses, .. })| {
+                let needed = self.needed_by(root);
+                let sizes = needed.iter().map(|name| self.definitions[*name].bytes);
+                bytes += uses * (root.bytes + sizes.sum::<usize>());
+                if bytes > MAX_PUBLISHED_BYTES {
+                    return Err(too_large(files));
+                }
+                let mut schema = root.value.clone();
+                if !needed.is_empty() {
+                    let copy = |name: &str| (name.to_owned(), self.definitions[name].value.clone());
+                    schema["$defs"] = needed.into_iter().map(copy).collect::<Map<_, _>>().into();
+                }
+                Ok(schema)
+            });
         schemas.collect()
     }
 

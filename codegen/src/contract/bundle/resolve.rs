@@ -86,7 +86,7 @@ impl<'a> Resolver<'a> {
         let index = self.identified.entry(to.file).or_insert_with(|| {
             let (root, mut index) = (Place::root_of(to.file), HashMap::new());
             if let Some(value) = files.get(&root) {
-                identify(value, &mut root.clone(), &mut index, spent);
+                identify(value, &mut root.clone(), &mut index);
             }
             index
         });
@@ -110,19 +110,11 @@ fn is_schema(value: &Value) -> bool {
     value.is_object() || value.is_boolean()
 }
 
-fn identify(
-    value: &Value,
-    place: &mut Place,
-    index: &mut HashMap<String, Vec<Place>>,
-    spent: &mut usize,
-) {
+fn identify(value: &Value, place: &mut Place, index: &mut HashMap<String, Vec<Place>>) {
     let anchor = value["$anchor"].as_str().map(|name| format!("#{name}"));
     let id = value["$id"].as_str().map(str::to_owned);
     for id in anchor.into_iter().chain(id) {
-        *spent += place.pointer.len();
-        if *spent <= super::graph::BUDGET {
-            index.entry(id).or_default().push(place.clone());
-        }
+        index.entry(id).or_default().push(place.clone());
     }
     let members = value.as_object().into_iter().flatten();
     let items = value.as_array().into_iter().flatten().enumerate();
@@ -130,7 +122,7 @@ fn identify(
         .chain(items.map(|(index, it)| (pointer::child("", index), it)));
     for (step, inner) in steps {
         place.pointer.push_str(&step);
-        identify(inner, place, index, spent);
+        identify(inner, place, index);
         place.pointer.truncate(place.pointer.len() - step.len());
     }
 }

@@ -1,0 +1,11 @@
+//! The generator's front end: reading sources and contracts, `lint` and `breaking`.
+
+mod breaking;
+mod cards;
+mod contract;
+mod fuzz;
+mod lint;
+mod references;
+mod soundness;
+mod source;
+mod support;
