@@ -111,7 +111,7 @@ pub fn file_types() -> Result<Types> {
 /// Refuses a document of some other kind, which would only yield a list of unknown keys.
 pub(super) fn recognize(document: &Document) -> Result<()> {
     let mut keys = document.value.as_object().into_iter().flatten();
-    if is_contract(&document.value) && !keys.any(|(key, _)| resembles(key, "skills")) {
+    if is_contract(document) && !keys.any(|(key, _)| resembles(key, "skills")) {
         let cause = "neither a contract nor an A2A Agent Card: it has no `skills`";
         return Err(Error::at(&document.source, cause));
     }
@@ -120,23 +120,27 @@ pub(super) fn recognize(document: &Document) -> Result<()> {
 
 /// Whether a document is read strictly, as a contract, or leniently, as some agent's published card.
 ///
-/// A card says where its agent is served. With a contract's keys added, a 1.0 card is a contract.
-/// Older cards are not: some have an `input` that means something else.
-pub(crate) fn is_contract(document: &Value) -> bool {
-    let has = |keys: &[&str]| keys.iter().any(|key| document.get(key).is_some());
-    let is_current = has(&["supportedInterfaces", "supported_interfaces"]);
-    let is_older = has(&["url", "endpoint", "protocolVersion"]);
-    if contract_keys(document).next().is_none() {
-        return !is_current && !is_older;
+/// A card says where its agent is served, or at least spells out all that a contract derives. With
+/// a contract's keys added, a 1.0 card is a contract. Older ones are not: some have an `input` that
+/// means something else.
+pub(crate) fn is_contract(document: &Document) -> bool {
+    let has = |key: &str| document.value.get(key).is_some();
+    let is_older = ["url", "endpoint", "protocolVersion"].into_iter().any(has);
+    if document.source.is_well_known() || is_older && has("capabilities") {
+        return false;
     }
-    !(is_older && has(&["capabilities"]))
+    let has_address = is_older || has("supportedInterfaces") || has("supported_interfaces");
+    let is_spelt_out = ["capabilities", "defaultInputModes", "defaultOutputModes"]
+        .into_iter()
+        .all(has);
+    contract_keys(&document.value).next().is_some() || !has_address && !is_spelt_out
 }
 
 /// A warning for each key of a card that only a contract could give a meaning.
 pub(super) fn ignored_keys(card: &Document) -> impl Iterator<Item = Diagnostic> {
     contract_keys(&card.value).map(|at| {
-        let message = "this key is ignored, since the document is a card for A2A 0.3 or older";
-        let hint = "to make it a contract, remove `url` and `protocolVersion`";
+        let message = "this key is ignored, since the document is a published card";
+        let hint = "a contract has neither `url` nor `protocolVersion`";
         card.warning(&at, message).with_hint(hint)
     })
 }

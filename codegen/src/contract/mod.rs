@@ -42,7 +42,7 @@ pub fn from_document(document: Document) -> Result<Agent> {
 pub(crate) fn examine(document: Document) -> Result<Result<Agent, Report>> {
     grammar::recognize(&document)?;
     let (mut files, mut report) = (Files::new(document), Report::default());
-    let origins = if is_contract(&files.main().value) {
+    let origins = if is_contract(files.main()) {
         derive::card(&mut files, &mut report)?
     } else {
         report.extend(grammar::ignored_keys(files.main()));

@@ -11,7 +11,7 @@ use a2a_types::{AgentCard, Limits, Model, ModelType};
 use serde_json::{Value, json};
 
 use crate::contract::{self, Agent, strict};
-use crate::diagnostic::{Diagnostic, Report, Severity, suggest};
+use crate::diagnostic::{Diagnostic, Location, Report, Severity, suggest};
 use crate::ir::Protocol;
 use crate::source::Document;
 use crate::{Error, Result, printable};
@@ -32,7 +32,7 @@ pub struct Verdict {
 /// Checks a document as the message type of that name or, without one, as a contract or a card.
 pub fn check(document: Document, type_name: Option<&str>) -> Result<Verdict> {
     match type_name {
-        None if contract::is_contract(&document.value) => check_contract(document),
+        None if contract::is_contract(&document) => check_contract(document),
         name => check_message(document, model_type(name.unwrap_or(AgentCard::NAME))?),
     }
 }
@@ -67,10 +67,9 @@ fn check_contract(document: Document) -> Result<Verdict> {
 /// What would disappoint once a valid contract is served.
 fn serving(agent: &Agent) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
-    let mut add =
-        |severity, location: &crate::diagnostic::Location, message: String, hint: &str| {
-            findings.push(Diagnostic::new(severity, location.clone(), message).with_hint(hint));
-        };
+    let mut add = |severity, location: &Location, message: String, hint: &str| {
+        findings.push(Diagnostic::new(severity, location.clone(), message).with_hint(hint));
+    };
     let card = agent.extended_card.as_ref().unwrap_or(&agent.card);
     let (size, limit) = (card.to_json().len(), Limits::default().max_card_bytes);
     if size > limit as usize {
@@ -142,7 +141,7 @@ fn check_message(mut document: Document, model: &'static ModelType) -> Result<Ve
 
 /// What would keep a valid card's skills from being typed. The specification does not mind it.
 fn typed_skills(card: Document, so_far: &Report) -> Report {
-    if so_far.has_errors() || contract::is_contract(&card.value) {
+    if so_far.has_errors() || contract::is_contract(&card) {
         return Report::default();
     }
     let report = match contract::examine(card.clone()) {

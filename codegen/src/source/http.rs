@@ -9,7 +9,7 @@ use crate::{Error, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_REDIRECTS: u32 = 5;
-const CARD_PATHS: [&str; 2] = [AGENT_CARD_PATH, LEGACY_CARD_PATH];
+pub(super) const CARD_PATHS: [&str; 2] = [AGENT_CARD_PATH, LEGACY_CARD_PATH];
 
 /// Reads the document that a URL names, or else the card of the agent that is served there.
 pub(super) fn discover(url: &Url) -> Result<Document> {

@@ -118,6 +118,11 @@ impl Source {
         }
     }
 
+    /// Whether it is a URL at which agents publish their cards.
+    pub(crate) fn is_well_known(&self) -> bool {
+        matches!(self, Self::Url(url) if http::CARD_PATHS.iter().any(|it| url.path().ends_with(it)))
+    }
+
     /// The last segment of the path.
     pub(crate) fn file_name(&self) -> String {
         let path = match self {

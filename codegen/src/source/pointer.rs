@@ -12,8 +12,25 @@ pub fn child(parent: &str, key: impl Display) -> String {
 
 /// The keys and indexes that a pointer follows.
 pub fn tokens(pointer: &str) -> impl Iterator<Item = String> {
-    let escaped = pointer.split('/').skip(1);
-    escaped.map(|token| token.replace("~1", "/").replace("~0", "~"))
+    pointer.split('/').skip(1).map(unescape)
+}
+
+/// The value at a pointer. Unlike [`Value::pointer`], it allocates only for an escaped key.
+pub fn get<'a>(root: &'a Value, pointer: &str) -> Option<&'a Value> {
+    pointer.split('/').skip(1).try_fold(root, step)
+}
+
+/// The member or item that one token of a pointer names.
+fn step<'a>(value: &'a Value, token: &str) -> Option<&'a Value> {
+    match value {
+        Value::Array(items) => items.get(token.parse::<usize>().ok()?),
+        _ if token.contains('~') => value.get(unescape(token)),
+        _ => value.get(token),
+    }
+}
+
+fn unescape(token: &str) -> String {
+    token.replace("~1", "/").replace("~0", "~")
 }
 
 /// The pointer itself and then each one that encloses it, ending with the root.
@@ -23,7 +40,7 @@ pub fn ancestors(pointer: &str) -> impl Iterator<Item = &str> {
 
 /// The values that a pointer matches when a `*` in it stands for every member or item.
 pub fn select<'a>(root: &'a Value, pattern: &str) -> Vec<(String, &'a Value)> {
-    let step = |found: Vec<(String, &'a Value)>, token: String| {
+    let descend = |found: Vec<(String, &'a Value)>, token: String| {
         let inner = found.into_iter().flat_map(|(at, value)| match value {
             Value::Object(members) if token == "*" => members
                 .iter()
@@ -37,7 +54,7 @@ pub fn select<'a>(root: &'a Value, pattern: &str) -> Vec<(String, &'a Value)> {
         });
         inner.collect()
     };
-    tokens(pattern).fold(vec![(String::new(), root)], step)
+    tokens(pattern).fold(vec![(String::new(), root)], descend)
 }
 
 /// The text that a part of a URI reference spells.

@@ -70,6 +70,15 @@ fn every_card_that_needs_forgiving_is_a_finding_with_a_fix() {
 }
 
 #[test]
+fn a_card_without_an_address_is_not_mistaken_for_a_contract() {
+    let card = json!(load(example("finance")).unwrap().card);
+    assert_eq!(findings(card, ""), ["error /supportedInterfaces"]);
+    let site = Site::serve(&[("/.well-known/agent-card.json", &with_skill("name: Run"))]);
+    let run = Folder::with(&[]).cli(&format!("lint {}", site.url));
+    assert_mentions(run.stdout, &["supportedInterfaces: is required"]);
+}
+
+#[test]
 fn it_names_the_generation() {
     let cards = cases("cards");
     for (index, generation) in [(0, "0.2 or 0.3"), (2, "first-generation"), (3, "a mixture")] {
@@ -85,6 +94,7 @@ fn each_fault_in_a_card_is_found_where_it_is() {
     let schema = "/capabilities/extensions/0/params/schemas/1/schema";
     for (at, key, value, severity) in [
         ("", "description", Value::Null, "error"),
+        ("", "supportedInterfaces", json!([]), "error"),
         ("", "rateLimit", json!(5), "warning"),
         (
             "",

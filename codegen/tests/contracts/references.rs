@@ -87,6 +87,16 @@ fn a_pasted_schema_keeps_its_own_root() {
 }
 
 #[test]
+fn a_definition_that_zod_numbered_is_named_after_its_field() {
+    let tree = "{type: object, properties: {parent: {$ref: '#/$defs/__schema0'}}}";
+    let schema = format!(
+        "{{properties: {{tree: {{$ref: '#/$defs/__schema0'}}}}, type: object, $defs: {{__schema0: {tree}}}}}"
+    );
+    let agent = load(with_skill(&format!("input: {schema}"))).unwrap();
+    assert_eq!(type_names(&agent), ["RunInput", "Tree"]);
+}
+
+#[test]
 fn any_pointer_anchor_or_id_is_followed() {
     let definitions = "$defs: {a/b~c: {const: 1}, 财 务: {const: 2}, x: {$anchor: here, const: 3}, y: {$id: 'urn:y', const: 4}}";
     for (reference, value) in [

@@ -77,7 +77,7 @@ impl Files {
     }
 
     pub fn get(&self, place: &Place) -> Option<&Value> {
-        self.documents[place.file].value.pointer(&place.pointer)
+        pointer::get(&self.documents[place.file].value, &place.pointer)
     }
 
     pub fn locate(&self, place: &Place) -> Location {

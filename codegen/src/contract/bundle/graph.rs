@@ -1,6 +1,6 @@
 use std::collections::{HashMap, VecDeque};
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::resolve::Resolver;
@@ -16,7 +16,8 @@ pub(super) struct Graph<'a> {
     pub files: &'a Files,
     /// The name that each root would have.
     pub roots: HashMap<&'a Place, &'a str>,
-    nodes: IndexSet<Place>,
+    /// Each with the place of the first reference to it, or its own.
+    nodes: IndexMap<Place, Place>,
     /// The node that the `$ref` of the schema at each place names.
     targets: HashMap<Place, usize>,
     spent: usize,
@@ -31,7 +32,7 @@ impl<'a> Graph<'a> {
         let mut resolver = Resolver::new(&names);
         let mut pending: VecDeque<_> = roots.iter().map(|it| it.place.clone()).collect();
         let titled = pending.iter().filter(|it| is_titled_type(files.get(it)));
-        let mut nodes: IndexSet<_> = titled.cloned().collect();
+        let mut nodes: IndexMap<_, _> = titled.map(|it| (it.clone(), it.clone())).collect();
         let (mut targets, mut spent) = (HashMap::new(), 0);
         while let Some(place) = pending.pop_front() {
             let mut references = Vec::new();
@@ -41,9 +42,12 @@ impl<'a> Graph<'a> {
             for (from, reference) in references {
                 match resolver.resolve(files, &from, &reference, &mut spent) {
                     Ok(target) => {
-                        let (node, is_new) = nodes.insert_full(target.clone());
-                        pending.extend(is_new.then_some(target));
-                        targets.insert(from, node);
+                        let node = nodes.entry(target);
+                        targets.insert(from.clone(), node.index());
+                        node.or_insert_with_key(|target| {
+                            pending.push_back(target.clone());
+                            from
+                        });
                     }
                     Err(diagnostic) => report.push(diagnostic),
                 }
@@ -65,6 +69,11 @@ impl<'a> Graph<'a> {
     }
 
     pub fn place(&self, node: usize) -> &Place {
+        self.nodes.get_index(node).expect("a node of this graph").0
+    }
+
+    /// Where the node is first referred to.
+    pub fn first_use(&self, node: usize) -> &Place {
         &self.nodes[node]
     }
 

@@ -74,7 +74,7 @@ fn outline(graph: &Graph, node: usize) -> Outline {
         String::new()
     });
     Outline {
-        wanted: wanted_name(graph, place),
+        wanted: node_name(graph, node),
         text: body.to_string(),
         links,
     }
@@ -133,6 +133,15 @@ fn defined_name(place: &Place) -> Option<String> {
     let parent = place.pointer.rsplit('/').nth(1)?;
     let defines = schema::DEFINITIONS.contains(&parent) || parent == "schemas";
     pointer::tokens(&place.pointer).last().filter(|_| defines)
+}
+
+fn node_name(graph: &Graph, node: usize) -> String {
+    let name = wanted_name(graph, graph.place(node));
+    // zod numbers the definitions that have no name, and the field that holds one says more.
+    if name.starts_with("__schema") {
+        return wanted_name(graph, graph.first_use(node));
+    }
+    name
 }
 
 fn wanted_name(graph: &Graph, place: &Place) -> String {

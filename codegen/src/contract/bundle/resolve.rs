@@ -67,15 +67,16 @@ impl<'a> Resolver<'a> {
     /// A schema pasted into a contract keeps its own `#`, and still sees the contract's `$defs`.
     fn bases(&self, files: &Files, from: &Place) -> Vec<Place> {
         let (mut bases, others): (Vec<_>, _) = from.ancestors().partition(|place| {
-            let declares = |keyword| {
-                let value = files.get(place).and_then(|it| it[keyword].as_str());
-                value.is_some_and(|uri| !uri.starts_with('#'))
+            let declares = |schema: &Value| {
+                let mut uris = ["$id", "$schema"]
+                    .into_iter()
+                    .filter_map(|it| schema[it].as_str());
+                uris.any(|uri| !uri.starts_with('#'))
             };
             place.pointer.is_empty()
                 || self.roots.contains_key(place)
                 || is_contract_definition(place)
-                || declares("$id")
-                || declares("$schema")
+                || files.get(place).is_some_and(declares)
         });
         bases.extend(others);
         bases

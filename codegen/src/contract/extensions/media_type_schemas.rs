@@ -57,8 +57,8 @@ impl Entry {
         let root = files.open(&entry, file, |bytes| self.verify(bytes))?;
         let place = root.join(&pointer::percent_decoded(fragment));
         match files.get(&place) {
-            Some(_) => Ok(place),
-            None => Err(format!("`{url}` names nothing")),
+            Some(_) if fragment.is_empty() || fragment.starts_with('/') => Ok(place),
+            _ => Err(format!("`{url}` names nothing")),
         }
     }
 
