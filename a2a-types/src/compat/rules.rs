@@ -61,7 +61,7 @@ pub(super) enum Rule {
     Builtin { builtin: Builtin },
 }
 
-/// An object, translated field by field in the order given.
+/// An object. Its fields are read in the order given, and written in reverse.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Record {

@@ -43,7 +43,7 @@ pub(super) fn write(type_name: &str, value: Value, audience: Audience) -> Value 
 }
 
 fn record(rule: &Record, mut object: Object, audience: Audience) -> Value {
-    for field in rule.fields {
+    for field in rule.fields.iter().rev() {
         write_field(field, &mut object, audience);
     }
     if let Some(kind) = rule.kind {

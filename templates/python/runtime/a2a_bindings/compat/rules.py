@@ -59,6 +59,7 @@ class Rule(TypedDict, total=False):
     """How one type differs: it has `fields`, `arms`, `words` or a `builtin`."""
 
     fields: list[Field]
+    """Read in the order given, and written in reverse."""
     kind: str
     """The value of `kind` in 0.3."""
     finalStates: list[str]

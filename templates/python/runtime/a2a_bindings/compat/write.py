@@ -28,7 +28,7 @@ def write(type_name: str, value: Any, *, dual: bool = False) -> Any:
 
 
 def _record(rule: Rule, record: Object, dual: bool) -> Any:
-    for field in rule["fields"]:
+    for field in reversed(rule["fields"]):
         _field(field, record, dual)
     if "kind" in rule:
         record["kind"] = rule["kind"]

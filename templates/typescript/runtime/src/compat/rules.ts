@@ -31,7 +31,7 @@ export interface Method {
 
 export type Rule = RecordRule | UnionRule | WordsRule | BuiltinRule;
 
-/** An object, translated field by field in the order given. */
+/** An object. Its fields are read in the order given, and written in reverse. */
 export interface RecordRule {
   fields: readonly Field[];
   /** The value of `kind` in 0.3. */

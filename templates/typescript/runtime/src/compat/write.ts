@@ -27,7 +27,7 @@ export function write(type: string | undefined, value: unknown, dual = false): u
 }
 
 function writeRecord(rule: RecordRule, record: Fields, dual: boolean): unknown {
-  for (const field of rule.fields) {
+  for (const field of [...rule.fields].reverse()) {
     const value = (dual ? find : take)(record, field.name) ?? field.fill;
     if (value === undefined || field.lost) continue;
     const writeOne = (item: unknown) => (field.negated ? !item : write(field.type, item, dual));
