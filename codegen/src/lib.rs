@@ -1,15 +1,23 @@
 //! Generates typed A2A bindings, stubs and agents for Rust, TypeScript and Python.
 
 pub mod breaking;
+mod config;
 pub mod contract;
 pub mod convert;
 pub mod diagnostic;
+pub mod emit;
 mod error;
+mod generate;
 pub mod ir;
 pub mod lint;
+mod output;
 pub mod scaffold;
 pub mod signing;
 pub mod source;
 pub mod spec_check;
 
+pub use config::Config;
+pub use emit::{Dependency, Language};
+pub use generate::{Plan, Target, build, build_agents};
+pub use output::{Change, ChangeKind};
 pub use error::{Error, Result, printable};

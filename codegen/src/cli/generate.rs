@@ -1,6 +1,85 @@
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::{Path, PathBuf};
 
-pub fn run(_: Args) -> super::Outcome {
-    Err(a2a_codegen::Error::new("this build has no `generate` command"))
+use a2a_codegen::{Change, ChangeKind, Config, Error, Language, Plan, Result, Target, printable};
+use serde_json::{Value, json};
+
+use super::{Format, Outcome, Status, print};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Contracts, Agent Cards or agents' URLs. With none, the protocol's bindings alone
+    #[arg(value_name = "SOURCE", requires = "lang")]
+    sources: Vec<String>,
+    /// What to generate. Without it, the targets come from a2a-codegen.toml
+    #[arg(long, requires = "out")]
+    lang: Option<Language>,
+    /// The folder to generate
+    #[arg(long, value_name = "DIR", requires = "lang")]
+    out: Option<PathBuf>,
+    /// The name in the output's manifest
+    #[arg(long, value_name = "NAME", requires = "lang")]
+    package: Option<String>,
+    /// The config file [default: the nearest a2a-codegen.toml, here or above]
+    #[arg(long, value_name = "FILE", conflicts_with = "lang")]
+    config: Option<PathBuf>,
+    /// Write nothing; show what differs, and exit with 1 if anything does
+    #[arg(long)]
+    check: bool,
+    /// How to print what differs or was written
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let targets = match (args.lang, args.out) {
+        (Some(language), Some(out)) => {
+            let mut target = Target::new(language, out);
+            (target.sources, target.package) = (args.sources, args.package);
+            vec![target]
+        }
+        _ => Config::targets(&args.config.map_or_else(nearest_config, Ok)?)?,
+    };
+    let plan = Plan::of(&targets)?;
+    plan.warnings.iter().for_each(|warning| eprintln!("{warning}"));
+    if !args.check {
+        plan.apply()?;
+    }
+    match args.format {
+        Format::Json => print(format_args!("{:#}", json!({ "changes": Value::from_iter(plan.changes.iter().map(to_json)) })))?,
+        Format::Text if args.check => plan.changes.iter().try_for_each(show)?,
+        Format::Text => {}
+    }
+    let count = plan.changes.len();
+    let files = if count == 1 { "file" } else { "files" };
+    match (count, args.check) {
+        (0, _) => eprintln!("Everything is up to date."),
+        (_, false) => eprintln!("Updated {count} {files}."),
+        (_, true) => {
+            eprintln!("{count} {files} out of date. Run the same command without --check.");
+            return Ok(Status::Finding);
+        }
+    }
+    Ok(Status::Fine)
+}
+
+fn nearest_config() -> Result<PathBuf> {
+    let here = std::env::current_dir().map_err(|error| Error::at("the current folder", error))?;
+    let climbs = here.ancestors().position(|folder| folder.join(Config::FILE).is_file());
+    let climbs = climbs.ok_or_else(|| {
+        Error::new(format_args!("there is no {} here or above; write one, or give --lang and --out", Config::FILE))
+    })?;
+    Ok(Path::new(&"../".repeat(climbs)).join(Config::FILE))
+}
+
+fn show(change: &Change) -> Result<()> {
+    let path = printable(&change.path.display().to_string());
+    match change.kind() {
+        ChangeKind::Missing => print(format_args!("missing: {path}")),
+        ChangeKind::Stale => print(format_args!("stale: {path}")),
+        ChangeKind::Outdated => print(change.diff().unwrap_or(path)),
+    }
+}
+
+fn to_json(change: &Change) -> Value {
+    json!({ "path": change.path.to_string_lossy(), "kind": change.kind(), "diff": change.diff() })
 }

@@ -12,6 +12,7 @@ pub mod engine;
 #[cfg(feature = "server")]
 pub mod server;
 pub mod signing;
+#[cfg(feature = "skills")]
 pub mod skills;
 mod telemetry;
 
@@ -25,4 +26,5 @@ pub use engine::*;
 #[cfg(feature = "server")]
 pub use server::*;
 pub use signing::*;
+#[cfg(feature = "skills")]
 pub use skills::*;

@@ -1,0 +1,116 @@
+//! `a2a-codegen.toml`: the sources and targets of a project.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::generate::normalized;
+use crate::{Dependency, Error, Language, Result, Target, source};
+
+/// The sources and targets of a project. Paths are relative to this file.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "a2a-codegen.toml")]
+pub struct Config {
+    /// Contracts, Agent Cards and agents' URLs, for each target that lists none of its own.
+    #[serde(default)]
+    sources: Vec<String>,
+    /// The folders to generate.
+    target: Vec<TargetTable>,
+}
+
+/// One folder to generate.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(rename = "Target")]
+struct TargetTable {
+    /// What to generate.
+    lang: Language,
+    /// The folder.
+    out: PathBuf,
+    /// The sources of this target alone.
+    sources: Option<Vec<String>>,
+    /// The name in the output's manifest.
+    package: Option<String>,
+    /// Where the bindings come from, if the output is not to hold a copy.
+    bindings: Option<DependencyTable>,
+    /// Where the Rust bindings get `a2a-types`, if the output is not to hold a copy.
+    a2a_types: Option<DependencyTable>,
+}
+
+/// A package, by `path` or by `git`.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Dependency")]
+struct DependencyTable {
+    /// Its folder.
+    path: Option<PathBuf>,
+    /// The URL of its repository.
+    git: Option<String>,
+    /// A commit, tag or branch of that repository.
+    rev: Option<String>,
+    /// Its folder in that repository. Only Python needs it.
+    subdirectory: Option<String>,
+}
+
+impl Config {
+    /// The name of the file.
+    pub const FILE: &str = "a2a-codegen.toml";
+
+    /// The targets that a config file lists.
+    pub fn targets(file: &Path) -> Result<Vec<Target>> {
+        let text = source::read_text(file)?;
+        let config: Self = toml::from_str(&text).map_err(|error| located(file, &text, &error))?;
+        if config.target.is_empty() {
+            return Err(Error::at(file.display(), "there is no `[[target]]`"));
+        }
+        let base = file.parent().unwrap_or(Path::new(""));
+        let targets = config.target.into_iter().map(|table| table.resolve(base, &config.sources));
+        targets.map(|target| target.map_err(|cause| Error::at(file.display(), cause))).collect()
+    }
+
+    /// The JSON Schema of the file, for editors.
+    pub fn schema() -> Value {
+        schemars::schema_for!(Self).to_value()
+    }
+}
+
+impl TargetTable {
+    fn resolve(self, base: &Path, shared: &[String]) -> Result<Target, &'static str> {
+        let mut target = Target::new(self.lang, base.join(&self.out));
+        let locate = |source: &String| match source.contains("://") {
+            true => source.clone(),
+            false => base.join(source).display().to_string(),
+        };
+        target.sources = self.sources.as_deref().unwrap_or(shared).iter().map(locate).collect();
+        target.package = self.package;
+        target.bindings = self.bindings.map(|it| it.resolve(base, &target.out)).transpose()?;
+        target.a2a_types = self.a2a_types.map(|it| it.resolve(base, &target.out)).transpose()?;
+        Ok(target)
+    }
+}
+
+impl DependencyTable {
+    fn resolve(self, base: &Path, out: &Path) -> Result<Dependency, &'static str> {
+        match self {
+            Self { path: Some(path), git: None, rev: None, subdirectory: None } => {
+                let relative = pathdiff::diff_paths(normalized(&base.join(&path)), normalized(out));
+                let path = relative.filter(|_| path.is_relative()).unwrap_or(path);
+                Ok(Dependency::Path(path.display().to_string().replace('\\', "/")))
+            }
+            Self { path: None, git: Some(url), rev, subdirectory } => Ok(Dependency::Git { url, rev, subdirectory }),
+            _ => Err("a dependency has either `path`, or `git` with an optional `rev` and `subdirectory`"),
+        }
+    }
+}
+
+fn located(file: &Path, text: &str, error: &toml::de::Error) -> Error {
+    let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+    let line = before.matches('\n').count();
+    let column = before.rsplit('\n').next().unwrap_or_default().chars().count();
+    let place = format!("{}:{}:{}", file.display(), line + 1, column + 1);
+    let source = text.lines().nth(line).unwrap_or_default();
+    Error::report(&format!("{place}: {}\n  | {source}", error.message()))
+}

@@ -1,0 +1,177 @@
+//! Writes the IR as JSON Schema.
+
+use serde_json::{Map, Value, json};
+
+use crate::ir::{
+    Bounds, Choice, Field, Format, Kind, List, Numeric, Object, Presence, Rest, Shape, Text, Types,
+};
+
+const BASE64: &str = "^(?:[A-Za-z0-9+/]*|[A-Za-z0-9_-]*)={0,2}$";
+
+/// Spells types as schemas.
+pub struct Schemas<'a> {
+    types: &'a Types,
+    /// What stands before a definition's name in a `$ref`.
+    pub prefix: &'a str,
+}
+
+impl<'a> Schemas<'a> {
+    pub fn new(types: &'a Types) -> Self {
+        Self { types, prefix: "#/$defs/" }
+    }
+
+    pub fn definitions(&self) -> Map<String, Value> {
+        let definitions = self.types.definitions.iter();
+        definitions.map(|(name, it)| (name.clone(), described(&it.docs, self.kind(&it.kind)))).collect()
+    }
+
+    fn kind(&self, kind: &Kind) -> Value {
+        match kind {
+            Kind::Alias(shape) => self.shape(shape),
+            Kind::Object(object) => self.object(object),
+            Kind::Enum(set) => {
+                json!({ "type": "string", "enum": Value::from_iter(set.members.iter().map(|it| &*it.value)) })
+            }
+            Kind::Union(union) => match &union.choice {
+                Choice::First => json!({ "anyOf": self.each(&union.arms) }),
+                Choice::Only => json!({ "oneOf": self.each(&union.arms) }),
+                // Conditions make a validator report the fault inside the arm that the tag names.
+                Choice::Tagged { property, tags } => json!({
+                    "type": "object",
+                    "required": [property],
+                    "properties": { property: { "enum": tags } },
+                    "allOf": Value::from_iter(tags.iter().zip(&union.arms).map(|(tag, arm)| json!({
+                        "if": { "required": [property], "properties": { property: { "const": tag } } },
+                        "then": self.shape(arm),
+                    }))),
+                }),
+            },
+        }
+    }
+
+    pub fn object(&self, object: &Object) -> Value {
+        let mut schema = json!({ "type": "object" });
+        let is_required = |it: &&Field| matches!(it.presence, Presence::Required | Presence::Defaulted);
+        let required: Vec<_> = object.fields.iter().filter(is_required).map(|it| &it.name).collect();
+        if !required.is_empty() {
+            schema["required"] = json!(required);
+        }
+        schema["properties"] = object.fields.iter().map(|it| (&*it.name, self.field(it))).collect();
+        if let Some(oneof) = &object.oneof {
+            schema["oneOf"] = oneof.arms.iter().map(|arm| json!({ "required": [arm] })).collect();
+        }
+        match &object.rest {
+            Rest::Ignored => {}
+            Rest::Refused => schema["additionalProperties"] = false.into(),
+            Rest::Kept(rest) => schema["additionalProperties"] = self.shape(rest),
+        }
+        schema
+    }
+
+    fn field(&self, field: &Field) -> Value {
+        let mut schema = described(&field.docs, self.shape(&field.shape));
+        set(&mut schema, "default", field.default.clone());
+        set(&mut schema, "deprecated", field.deprecated.then_some(true));
+        schema
+    }
+
+    pub fn shape(&self, shape: &Shape) -> Value {
+        match shape {
+            Shape::Any => json!({}),
+            Shape::Never => json!({ "not": {} }),
+            Shape::Null => json!({ "type": "null" }),
+            Shape::Boolean(None) => json!({ "type": "boolean" }),
+            Shape::Boolean(Some(flag)) => json!({ "const": flag }),
+            Shape::Integer(rules) => numeric("integer", rules),
+            Shape::Number(rules) => numeric("number", rules),
+            Shape::String(rules) => text(rules),
+            Shape::Constant(text) => json!({ "const": text }),
+            Shape::Bytes => json!({ "type": "string", "contentEncoding": "base64", "pattern": BASE64 }),
+            Shape::Timestamp => text(&Text { format: Some(Format::DateTime), ..Text::default() }),
+            Shape::List(list) => self.list(list),
+            Shape::Tuple(items) => json!({
+                "type": "array",
+                "prefixItems": self.each(items),
+                "minItems": items.len(),
+                "maxItems": items.len(),
+            }),
+            Shape::Map(map) => {
+                let mut schema = json!({ "type": "object" });
+                let values = self.shape(&map.values);
+                match &map.only_matching {
+                    Some(only) => schema["patternProperties"] = json!({ &only.source: values }),
+                    None => set(&mut schema, "additionalProperties", (map.values != Shape::Any).then_some(values)),
+                }
+                let keys = (map.keys != Shape::string()).then(|| self.shape(&map.keys));
+                set(&mut schema, "propertyNames", keys);
+                bounded(schema, map.size, "minProperties", "maxProperties")
+            }
+            // Unlike `anyOf`, this makes a validator report the fault inside the value.
+            Shape::Nullable(inner) => json!({ "if": { "type": "null" }, "else": self.shape(inner) }),
+            Shape::Named(name) => json!({ "$ref": format!("{}{name}", self.prefix) }),
+        }
+    }
+
+    fn each(&self, shapes: &[Shape]) -> Value {
+        shapes.iter().map(|shape| self.shape(shape)).collect()
+    }
+
+    fn list(&self, list: &List) -> Value {
+        let mut schema = json!({ "type": "array" });
+        set(&mut schema, "prefixItems", (!list.prefix.is_empty()).then(|| self.each(&list.prefix)));
+        schema["items"] = self.shape(&list.items);
+        set(&mut schema, "uniqueItems", list.unique.then_some(true));
+        bounded(schema, list.length, "minItems", "maxItems")
+    }
+}
+
+fn set(schema: &mut Value, keyword: &str, value: Option<impl Into<Value>>) {
+    if let Some(value) = value {
+        schema[keyword] = value.into();
+    }
+}
+
+fn described(docs: &str, mut schema: Value) -> Value {
+    if let (false, Some(keywords)) = (docs.is_empty(), schema.as_object_mut()) {
+        keywords.shift_insert(0, "description".to_owned(), docs.into());
+    }
+    schema
+}
+
+fn bounded(mut schema: Value, bounds: Bounds, min: &str, max: &str) -> Value {
+    set(&mut schema, min, (bounds.min > 0).then_some(bounds.min));
+    set(&mut schema, max, bounds.max);
+    schema
+}
+
+/// Formats are also given as patterns, since most validators do not check them.
+fn text(rules: &Text) -> Value {
+    let mut schema = bounded(json!({ "type": "string" }), rules.length, "minLength", "maxLength");
+    set(&mut schema, "format", rules.format.map(Format::name));
+    let patterns = rules.patterns.iter().map(|pattern| pattern.source.clone());
+    let patterns = rules.format.map(Format::pattern).into_iter().chain(patterns);
+    first_and_others(schema, "pattern", patterns.map(Value::from))
+}
+
+fn numeric(kind: &str, rules: &Numeric) -> Value {
+    let mut schema = json!({ "type": kind });
+    set(&mut schema, "minimum", rules.minimum.map(number));
+    set(&mut schema, "maximum", rules.maximum.map(number));
+    set(&mut schema, "exclusiveMinimum", rules.exclusive_minimum.map(number));
+    set(&mut schema, "exclusiveMaximum", rules.exclusive_maximum.map(number));
+    let values = Value::from_iter(rules.values.iter().copied().map(number));
+    set(&mut schema, "enum", (!rules.values.is_empty()).then_some(values));
+    first_and_others(schema, "multipleOf", rules.multiple_of.iter().copied().map(number))
+}
+
+/// A schema can state a keyword once, so any further values go into an `allOf`.
+fn first_and_others(mut schema: Value, keyword: &str, mut values: impl Iterator<Item = Value>) -> Value {
+    set(&mut schema, keyword, values.next());
+    let others: Vec<_> = values.map(|value| json!({ keyword: value })).collect();
+    set(&mut schema, "allOf", (!others.is_empty()).then_some(others));
+    schema
+}
+
+fn number(value: f64) -> Value {
+    if value.fract() == 0.0 && value.abs() < 1e16 { (value as i64).into() } else { value.into() }
+}

@@ -1,0 +1,139 @@
+//! The emitters. Each is a pure function from the IR to a list of files.
+
+pub(crate) mod json_schema;
+pub(crate) mod layout;
+pub(crate) mod python;
+pub(crate) mod rust;
+mod sql;
+mod tables;
+pub(crate) mod typescript;
+
+use askama::Template;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::contract::Agent;
+use crate::ir::Protocol;
+use crate::ir::names::{Case, Namer};
+use crate::{Error, Result};
+
+/// The name of the package that holds the protocol's bindings, in every language.
+const BINDINGS: &str = "a2a-bindings";
+
+/// What can be generated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Language {
+    /// A Cargo package
+    Rust,
+    /// An npm package
+    #[value(name = "typescript")]
+    #[serde(rename = "typescript")]
+    TypeScript,
+    /// A Python distribution
+    Python,
+    /// JSON Schema, OpenAPI and Agent Cards
+    JsonSchema,
+}
+
+/// A generated file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct File {
+    /// Relative to the output folder, with `/` between its parts.
+    pub path: String,
+    pub text: String,
+}
+
+impl File {
+    pub(crate) fn new(path: impl Into<String>, text: &str) -> Self {
+        Self { path: path.into(), text: format!("{}\n", text.trim()) }
+    }
+
+    pub(crate) fn render(path: impl Into<String>, template: &impl Template) -> Result<Self> {
+        Ok(Self::new(path, &template.render().map_err(Error::new)?))
+    }
+
+    pub(crate) fn json(path: impl Into<String>, value: &serde_json::Value) -> Self {
+        Self::new(path, &format!("{value:#}"))
+    }
+
+    fn under(self, folder: &str) -> Self {
+        Self { path: format!("{folder}/{}", self.path), ..self }
+    }
+}
+
+/// Where a package comes from, when the output does not hold a copy of it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Dependency {
+    /// A folder, relative to the output folder.
+    Path(String),
+    Git {
+        url: String,
+        /// A commit, tag or branch.
+        rev: Option<String>,
+        /// The package's folder in the repository. Only Python needs it.
+        subdirectory: Option<String>,
+    },
+}
+
+/// All that one output folder is to hold.
+pub struct Package<'a> {
+    /// If unset: `a2a-bindings` with no agent, else the first agent's name with `-a2a`.
+    pub name: Option<&'a str>,
+    pub agents: &'a [Agent],
+    /// Where the bindings come from, if not from the output.
+    pub bindings: Option<&'a Dependency>,
+    /// Where the Rust bindings get `a2a-types`, if not from the output.
+    pub a2a_types: Option<&'a Dependency>,
+}
+
+impl Package<'_> {
+    /// The files of this package in one language.
+    pub fn emit(&self, language: Language) -> Result<Vec<File>> {
+        let protocol = Protocol::load()?;
+        match language {
+            Language::Rust => rust::package(self),
+            Language::TypeScript => typescript::package(self, &protocol),
+            Language::Python => python::package(self, &protocol),
+            Language::JsonSchema => json_schema::package(self, &protocol),
+        }
+    }
+
+    /// The name in the package's manifest.
+    pub fn name(&self) -> String {
+        match (self.name, self.agents.first()) {
+            (Some(name), _) => name.to_owned(),
+            (None, Some(agent)) => format!("{}-a2a", kebab(&Case::Snake.apply(&agent.card.name))),
+            (None, None) => BINDINGS.to_owned(),
+        }
+    }
+
+    /// Each agent with its module's name, in snake case. The name is the same in every language.
+    pub fn modules(&self) -> impl Iterator<Item = (String, &Agent)> {
+        let names = self.agents.iter().map(|agent| agent.card.name.as_str());
+        let is_reserved = |name: &str| { python::is_reserved_module(name) || rust::is_reserved_module(name) || typescript::is_reserved_module(name) };
+        let mut namer = Namer::new(Case::Snake);
+        let modules = names.map(move |name| {
+            let name = Case::Snake.apply(name);
+            namer.claim(if is_reserved(&name) { format!("{name}_agent") } else { name })
+        });
+        modules.zip(self.agents)
+    }
+}
+
+/// A module's name as a part of a path or a package name.
+pub(crate) fn kebab(module: &str) -> String {
+    module.replace('_', "-")
+}
+
+/// The runtime's manifest, and its other files.
+fn runtime(language: &str, manifest: &str) -> (String, Vec<File>) {
+    let mut files = a2a_codegen_templates::files(&format!("{language}/runtime"));
+    let position = files.iter().position(|(path, _)| path == manifest);
+    let manifest = position.map(|position| files.remove(position).1).unwrap_or_default();
+    (manifest, files.into_iter().map(|(path, text)| File { path, text }).collect())
+}
+
+fn parse_toml(text: &str) -> Result<toml_edit::DocumentMut> {
+    text.parse().map_err(Error::new)
+}

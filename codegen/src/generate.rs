@@ -1,0 +1,173 @@
+//! Generating: from sources to a folder.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::contract::{self, Agent};
+use crate::emit::{self, Dependency, File, Language, Package};
+use crate::output::{self, Change};
+use crate::{Error, Result};
+
+/// One folder to generate.
+///
+/// ```
+/// use a2a_codegen::{Language, Target};
+///
+/// let folder = tempfile::tempdir().unwrap();
+/// let target = Target::new(Language::Python, folder.path());
+/// target.generate()?;
+/// assert!(target.plan()?.changes.is_empty());
+/// # Ok::<(), a2a_codegen::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Target {
+    pub language: Language,
+    pub out: PathBuf,
+    /// Contracts, cards and agents' URLs. With none, the output is the protocol's bindings alone.
+    pub sources: Vec<String>,
+    /// The name in the output's manifest.
+    pub package: Option<String>,
+    /// Where the bindings come from, if the output is not to hold a copy.
+    pub bindings: Option<Dependency>,
+    /// Where the Rust bindings get `a2a-types`, if the output is not to hold a copy.
+    pub a2a_types: Option<Dependency>,
+}
+
+/// What generating would do.
+#[derive(Debug, Default)]
+pub struct Plan {
+    /// Empty if the output is up to date.
+    pub changes: Vec<Change>,
+    /// What was odd about the sources, as text for the user.
+    pub warnings: Vec<String>,
+}
+
+impl Plan {
+    /// Plans several targets, so that a fault in any of them stops all before anything is written.
+    pub fn of(targets: &[Target]) -> Result<Self> {
+        let mut plan = Self::default();
+        let mut loaded: Vec<(&[String], Vec<Agent>)> = Vec::new();
+        for (index, target) in targets.iter().enumerate() {
+            if targets[..index].iter().any(|other| normalized(&other.out) == normalized(&target.out)) {
+                return Err(Error::at(target.out.display(), "two targets have this output folder"));
+            }
+            let position = loaded.iter().position(|(sources, _)| *sources == target.sources);
+            if position.is_none() {
+                let agents = load(&target.sources)?;
+                let warnings = agents.iter().filter(|agent| !agent.warnings.is_empty());
+                plan.warnings.extend(warnings.map(|agent| agent.warnings.to_string()));
+                loaded.push((&target.sources, agents));
+            }
+            let (_, agents) = &loaded[position.unwrap_or(loaded.len() - 1)];
+            plan.changes.extend(output::plan(&target.out, target.files(agents)?)?);
+        }
+        Ok(plan)
+    }
+
+    /// Writes the changes. Files that are up to date are not touched.
+    pub fn apply(&self) -> Result<()> {
+        output::apply(&self.changes)
+    }
+}
+
+impl Target {
+    pub fn new(language: Language, out: impl Into<PathBuf>) -> Self {
+        let out = out.into();
+        Self { language, out, sources: Vec::new(), package: None, bindings: None, a2a_types: None }
+    }
+
+    /// Adds a contract, a card or an agent's URL.
+    #[must_use]
+    pub fn source(mut self, source: impl Into<String>) -> Self {
+        self.sources.push(source.into());
+        self
+    }
+
+    /// Compares the folder with what it should hold. Writes nothing.
+    pub fn plan(&self) -> Result<Plan> {
+        Plan::of(std::slice::from_ref(self))
+    }
+
+    /// Brings the folder up to date.
+    pub fn generate(&self) -> Result<()> {
+        self.plan()?.apply()
+    }
+
+    fn files(&self, agents: &[Agent]) -> Result<Vec<File>> {
+        self.check_settings().map_err(|cause| Error::at(self.out.display(), cause))?;
+        let package = Package {
+            name: self.package.as_deref(),
+            agents,
+            bindings: self.bindings.as_ref(),
+            a2a_types: self.a2a_types.as_ref(),
+        };
+        package.emit(self.language)
+    }
+
+    fn check_settings(&self) -> Result<(), &'static str> {
+        let is_name = |name: &str| {
+            let scoped = name.strip_prefix('@').filter(|_| self.language == Language::TypeScript);
+            let name = scoped.map_or(name.to_owned(), |scoped| scoped.replacen('/', "-", 1));
+            name.starts_with(|first: char| first.is_ascii_alphabetic())
+                && name.ends_with(|last: char| last.is_ascii_alphanumeric())
+                && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '-' || it == '_')
+        };
+        if self.package.as_deref().is_some_and(|name| !is_name(name)) {
+            Err("a `package` name starts with a letter, and has only letters, digits, `-` and `_`")
+        } else if self.bindings.is_some() && self.sources.is_empty() {
+            Err("with `bindings` set and no sources, there is nothing to generate")
+        } else if self.a2a_types.is_some() && (self.language != Language::Rust || self.bindings.is_some()) {
+            Err("`a2a-types` is a setting of Rust targets that hold their own bindings")
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// For a build script: writes a module for each source to `$OUT_DIR/agents.rs`, and has Cargo run
+/// the script again when a source changes. The crate depends on `a2a-bindings` and `serde`.
+///
+/// ```no_run
+/// fn main() -> a2a_codegen::Result<()> {
+///     a2a_codegen::build(["finance.a2a.yaml"])
+/// }
+/// ```
+pub fn build(sources: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+    build_agents(load(sources)?)
+}
+
+/// Like [`build`], for agents that are already loaded, such as those made from Rust types.
+pub fn build_agents(agents: impl IntoIterator<Item = Agent>) -> Result<()> {
+    let folder = std::env::var_os("OUT_DIR").ok_or_else(|| Error::new("only a build script can call this"))?;
+    let agents = Vec::from_iter(agents);
+    for file in agents.iter().flat_map(|agent| &agent.files) {
+        println!("cargo::rerun-if-changed={}", crate::printable(&file.display().to_string()));
+    }
+    let package = Package { name: None, agents: &agents, bindings: None, a2a_types: None };
+    let file = File::new("agents.rs", &emit::rust::modules(&package)?);
+    output::apply(&output::plan(Path::new(&folder), vec![file])?)
+}
+
+/// Loads each source, and reports the faults of all of them together.
+fn load(sources: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<Agent>> {
+    let (mut agents, mut faults) = (Vec::new(), Vec::new());
+    for source in sources {
+        match contract::load(source.as_ref()) {
+            Ok(agent) => agents.push(agent),
+            Err(error) => faults.push(error.to_string()),
+        }
+    }
+    if faults.is_empty() { Ok(agents) } else { Err(Error::report(&faults.join("\n"))) }
+}
+
+/// An absolute path without `.` and `..`. It need not exist.
+pub(crate) fn normalized(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in std::path::absolute(path).as_deref().unwrap_or(path).components() {
+        match component {
+            Component::ParentDir => drop(normal.pop()),
+            other => normal.push(other),
+        }
+    }
+    normal
+}

@@ -1,0 +1,138 @@
+/** What every generated parser is made of: errors that know their path, and the plain readers. */
+
+/** Any JSON value. */
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+
+/** Any JSON object. */
+export interface JsonObject {
+  [key: string]: Json;
+}
+
+/** Returns a value as a `T`, or throws a `ParseError`. */
+export type Reader<T> = (value: unknown) => T;
+
+/** A value that does not have the expected shape. */
+export class ParseError extends Error {
+  override readonly name = "ParseError";
+  /** The keys and indexes that lead to the faulty value. */
+  readonly keys: (string | number)[] = [];
+
+  constructor(readonly description: string) {
+    super(description);
+  }
+
+  /** The place of the faulty value, such as `message.parts[0].raw`. */
+  get path(): string {
+    const steps = this.keys.map((key) => (typeof key === "number" ? `[${key}]` : `.${key}`));
+    return steps.join("").replace(/^\./, "");
+  }
+
+  /** The same place as a JSON Pointer. */
+  get pointer(): string {
+    return this.keys.map((key) => `/${`${key}`.replace(/~/g, "~0").replace(/\//g, "~1")}`).join("");
+  }
+}
+
+/** Checks values of one type. It is also a Standard Schema (https://standardschema.dev). */
+export interface Parser<T> {
+  /** Returns a canonical copy of the value, or throws a `ParseError`. */
+  parse(value: unknown): T;
+  readonly "~standard": {
+    readonly version: 1;
+    readonly vendor: string;
+    readonly types?: { readonly input: unknown; readonly output: T };
+    validate(
+      value: unknown,
+    ):
+      | { value: T; issues?: undefined }
+      | { issues: { message: string; path: (string | number)[] }[] };
+  };
+}
+
+export function parser<T>(read: Reader<T>): Parser<T> {
+  const parse = (value: unknown): T => {
+    try {
+      return read(value);
+    } catch (error) {
+      // The stack overflows on a value that holds itself.
+      throw error instanceof RangeError ? new ParseError("nested too deeply") : error;
+    }
+  };
+  const validate: Parser<T>["~standard"]["validate"] = (value) => {
+    try {
+      return { value: parse(value) };
+    } catch (error) {
+      if (!(error instanceof ParseError)) throw error;
+      return { issues: [{ message: error.description, path: error.keys }] };
+    }
+  };
+  return { parse, "~standard": { version: 1, vendor: "a2a-bindings", validate } };
+}
+
+/** A parser that also names the members of its enum. */
+export function enumeration<T, const Members>(
+  read: Reader<T>,
+  members: Members,
+): Parser<T> & Members {
+  return { ...members, ...parser(read) };
+}
+
+export function fail(description: string): never {
+  throw new ParseError(description);
+}
+
+/** Reads the value under `key`, which an error then has in its path. */
+export function at<T>(key: string | number, value: unknown, read: Reader<T>): T {
+  try {
+    return read(value);
+  } catch (error) {
+    if (error instanceof ParseError) {
+      error.keys.unshift(key);
+      error.message = `${error.path}: ${error.description}`;
+    }
+    throw error;
+  }
+}
+
+export function missing(): never {
+  return fail("is required");
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function object(value: unknown): Record<string, unknown> {
+  return isObject(value) ? value : fail("expected an object");
+}
+
+export function array(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : fail("expected an array");
+}
+
+export function string(value: unknown): string {
+  return typeof value === "string" ? value : fail("expected a string");
+}
+
+export function boolean(value: unknown): boolean {
+  return typeof value === "boolean" ? value : fail("expected true or false");
+}
+
+/** Free-form JSON belongs to the user, so it is neither copied nor looked into. */
+export function json(value: unknown): Json {
+  return value === undefined ? missing() : (value as Json);
+}
+
+export function items<T>(value: unknown, read: Reader<T>): T[] {
+  const from = array(value);
+  const to = from.slice() as T[];
+  for (let index = 0; index < from.length; index++) to[index] = at(index, from[index], read);
+  return to;
+}
+
+export function entries<T>(value: unknown, read: Reader<T>): Record<string, T> {
+  // Assigning would let a key named `__proto__` replace the prototype.
+  return Object.fromEntries(
+    Object.entries(object(value)).map(([key, entry]) => [key, at(key, entry, read)]),
+  );
+}

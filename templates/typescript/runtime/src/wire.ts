@@ -1,0 +1,121 @@
+/** The readers of the protocol's parsers. They take all of ProtoJSON and give its canonical form. */
+
+import {
+  at,
+  entries,
+  fail,
+  isObject,
+  items,
+  type JsonObject,
+  missing,
+  object,
+  type Reader,
+  string,
+} from "./parser.js";
+
+export * from "./parser.js";
+
+/** An object with exactly one of these properties. `!== undefined` on any of them narrows it. */
+export type OneOf<Arms> = {
+  [Arm in keyof Arms]: Pick<Arms, Arm> & { [Other in Exclude<keyof Arms, Arm>]?: never };
+}[keyof Arms];
+
+const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
+const TIMESTAMP = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[+-]\d\d:\d\d)$/;
+
+/** In ProtoJSON, null is the same as absent. */
+export function isSet(value: unknown): boolean {
+  return value !== undefined && value !== null;
+}
+
+export function isZero(value: unknown): boolean {
+  return value === 0 || (typeof value === "string" && NUMBER.test(value) && Number(value) === 0);
+}
+
+export function isEmptyList(value: unknown): boolean {
+  return Array.isArray(value) && value.length === 0;
+}
+
+export function isEmptyMap(value: unknown): boolean {
+  return isObject(value) && Object.keys(value).length === 0;
+}
+
+export function required<T>(key: string, value: unknown, read: Reader<T>): T {
+  return at(key, value, isSet(value) ? read : missing);
+}
+
+export function nonEmptyString(value: unknown): string {
+  return string(value) || missing();
+}
+
+export function int32(value: unknown): number {
+  const number = typeof value === "string" && NUMBER.test(value) ? Number(value) : value;
+  return typeof number === "number" && (number | 0) === number
+    ? number | 0
+    : fail("expected a 32-bit integer");
+}
+
+export function struct(value: unknown): JsonObject {
+  return object(value) as JsonObject;
+}
+
+export function list<T>(read: Reader<T>): Reader<T[]> {
+  return (value) => items(value, read);
+}
+
+export function nonEmptyList<T>(read: Reader<T>): Reader<T[]> {
+  return (value) => {
+    const list = items(value, read);
+    return list.length > 0 ? list : fail("must not be empty");
+  };
+}
+
+export function map<T>(read: Reader<T>): Reader<Record<string, T>> {
+  return (value) => entries(value, read);
+}
+
+/** Reads an enum by name or by number. `numbers` gives each name's number, in the same order. */
+export function member<const T>(value: unknown, names: T[], numbers: number[]): T {
+  return names.includes(value as T)
+    ? (value as T)
+    : (names[numbers.indexOf(value as number)] ?? fail(`expected one of ${names.join(", ")}`));
+}
+
+export function notOneOf(...arms: string[]): never {
+  return fail(`exactly one of ${arms.join(", ")} must be set`);
+}
+
+/** Reads either alphabet, padded or not, and gives the standard one with padding. */
+export function base64(value: unknown): string {
+  let text = string(value);
+  if (!text.includes("+") && !text.includes("/")) {
+    text = text.replaceAll("-", "+").replaceAll("_", "/");
+  }
+  const padding = text.endsWith("==") ? 2 : text.endsWith("=") ? 1 : 0;
+  const length = text.length - padding;
+  const spare = length % 4;
+  const isValid =
+    spare !== 1 && (padding === 0 || spare + padding === 4) && isBase64(text.slice(0, length));
+  if (!isValid) fail("expected base64");
+  // Encoding the last group again pads it, and clears the bits that belong to no byte.
+  const last = btoa(atob(text.slice(length - spare)));
+  return text.length % 4 === 0 && text.endsWith(last) ? text : text.slice(0, length - spare) + last;
+}
+
+function isBase64(digits: string): boolean {
+  return /^[A-Za-z0-9+/]*$/.test(digits);
+}
+
+/** Reads RFC 3339, and gives UTC with 0, 3, 6 or 9 decimals. */
+export function timestamp(value: unknown): string {
+  const [, local, digits = "", zone] = TIMESTAMP.exec(string(value)) ?? [];
+  const toSecond = (text: string) => new Date(text).toJSON()?.slice(0, -5);
+  const asWritten = toSecond(`${local}Z`);
+  const utc = zone === "Z" ? asWritten : toSecond(`${local}${zone}`);
+  // `Date` rolls 30 February over into March, and writes a year beyond 9999 with a sign.
+  if (asWritten !== local || utc?.length !== 19 || utc < "0001" || asWritten < "0001") {
+    fail("expected an RFC 3339 timestamp, such as 2030-01-31T12:00:00Z");
+  }
+  const fraction = digits.padEnd(9, "0").replace(/(000)+$/, "");
+  return `${utc}${fraction && "."}${fraction}Z`;
+}
