@@ -67,8 +67,13 @@ impl Config {
             return Err(Error::at(file.display(), "there is no `[[target]]`"));
         }
         let base = file.parent().unwrap_or(Path::new(""));
-        let targets = config.target.into_iter().map(|table| table.resolve(base, &config.sources));
-        targets.map(|target| target.map_err(|cause| Error::at(file.display(), cause))).collect()
+        let targets = config
+            .target
+            .into_iter()
+            .map(|table| table.resolve(base, &config.sources));
+        targets
+            .map(|target| target.map_err(|cause| Error::at(file.display(), cause)))
+            .collect()
     }
 
     /// The JSON Schema of the file, for editors.
@@ -84,10 +89,22 @@ impl TargetTable {
             true => source.clone(),
             false => base.join(source).display().to_string(),
         };
-        target.sources = self.sources.as_deref().unwrap_or(shared).iter().map(locate).collect();
+        target.sources = self
+            .sources
+            .as_deref()
+            .unwrap_or(shared)
+            .iter()
+            .map(locate)
+            .collect();
         target.package = self.package;
-        target.bindings = self.bindings.map(|it| it.resolve(base, &target.out)).transpose()?;
-        target.a2a_types = self.a2a_types.map(|it| it.resolve(base, &target.out)).transpose()?;
+        target.bindings = self
+            .bindings
+            .map(|it| it.resolve(base, &target.out))
+            .transpose()?;
+        target.a2a_types = self
+            .a2a_types
+            .map(|it| it.resolve(base, &target.out))
+            .transpose()?;
         Ok(target)
     }
 }
@@ -95,21 +112,46 @@ impl TargetTable {
 impl DependencyTable {
     fn resolve(self, base: &Path, out: &Path) -> Result<Dependency, &'static str> {
         match self {
-            Self { path: Some(path), git: None, rev: None, subdirectory: None } => {
+            Self {
+                path: Some(path),
+                git: None,
+                rev: None,
+                subdirectory: None,
+            } => {
                 let relative = pathdiff::diff_paths(normalized(&base.join(&path)), normalized(out));
                 let path = relative.filter(|_| path.is_relative()).unwrap_or(path);
-                Ok(Dependency::Path(path.display().to_string().replace('\\', "/")))
+                Ok(Dependency::Path(
+                    path.display().to_string().replace('\\', "/"),
+                ))
             }
-            Self { path: None, git: Some(url), rev, subdirectory } => Ok(Dependency::Git { url, rev, subdirectory }),
-            _ => Err("a dependency has either `path`, or `git` with an optional `rev` and `subdirectory`"),
+            Self {
+                path: None,
+                git: Some(url),
+                rev,
+                subdirectory,
+            } => Ok(Dependency::Git {
+                url,
+                rev,
+                subdirectory,
+            }),
+            _ => Err(
+                "a dependency has either `path`, or `git` with an optional `rev` and `subdirectory`",
+            ),
         }
     }
 }
 
 fn located(file: &Path, text: &str, error: &toml::de::Error) -> Error {
-    let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+    let before = text
+        .get(..error.span().map_or(0, |span| span.start))
+        .unwrap_or_default();
     let line = before.matches('\n').count();
-    let column = before.rsplit('\n').next().unwrap_or_default().chars().count();
+    let column = before
+        .rsplit('\n')
+        .next()
+        .unwrap_or_default()
+        .chars()
+        .count();
     let place = format!("{}:{}:{}", file.display(), line + 1, column + 1);
     let source = text.lines().nth(line).unwrap_or_default();
     Error::report(&format!("{place}: {}\n  | {source}", error.message()))

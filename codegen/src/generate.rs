@@ -48,18 +48,28 @@ impl Plan {
         let mut plan = Self::default();
         let mut loaded: Vec<(&[String], Vec<Agent>)> = Vec::new();
         for (index, target) in targets.iter().enumerate() {
-            if targets[..index].iter().any(|other| normalized(&other.out) == normalized(&target.out)) {
-                return Err(Error::at(target.out.display(), "two targets have this output folder"));
+            if targets[..index]
+                .iter()
+                .any(|other| normalized(&other.out) == normalized(&target.out))
+            {
+                return Err(Error::at(
+                    target.out.display(),
+                    "two targets have this output folder",
+                ));
             }
-            let position = loaded.iter().position(|(sources, _)| *sources == target.sources);
+            let position = loaded
+                .iter()
+                .position(|(sources, _)| *sources == target.sources);
             if position.is_none() {
                 let agents = load(&target.sources)?;
                 let warnings = agents.iter().filter(|agent| !agent.warnings.is_empty());
-                plan.warnings.extend(warnings.map(|agent| agent.warnings.to_string()));
+                plan.warnings
+                    .extend(warnings.map(|agent| agent.warnings.to_string()));
                 loaded.push((&target.sources, agents));
             }
             let (_, agents) = &loaded[position.unwrap_or(loaded.len() - 1)];
-            plan.changes.extend(output::plan(&target.out, target.files(agents)?)?);
+            plan.changes
+                .extend(output::plan(&target.out, target.files(agents)?)?);
         }
         Ok(plan)
     }
@@ -73,7 +83,14 @@ impl Plan {
 impl Target {
     pub fn new(language: Language, out: impl Into<PathBuf>) -> Self {
         let out = out.into();
-        Self { language, out, sources: Vec::new(), package: None, bindings: None, a2a_types: None }
+        Self {
+            language,
+            out,
+            sources: Vec::new(),
+            package: None,
+            bindings: None,
+            a2a_types: None,
+        }
     }
 
     /// Adds a contract, a card or an agent's URL.
@@ -94,7 +111,8 @@ impl Target {
     }
 
     fn files(&self, agents: &[Agent]) -> Result<Vec<File>> {
-        self.check_settings().map_err(|cause| Error::at(self.out.display(), cause))?;
+        self.check_settings()
+            .map_err(|cause| Error::at(self.out.display(), cause))?;
         let package = Package {
             name: self.package.as_deref(),
             agents,
@@ -106,17 +124,23 @@ impl Target {
 
     fn check_settings(&self) -> Result<(), &'static str> {
         let is_name = |name: &str| {
-            let scoped = name.strip_prefix('@').filter(|_| self.language == Language::TypeScript);
+            let scoped = name
+                .strip_prefix('@')
+                .filter(|_| self.language == Language::TypeScript);
             let name = scoped.map_or(name.to_owned(), |scoped| scoped.replacen('/', "-", 1));
             name.starts_with(|first: char| first.is_ascii_alphabetic())
                 && name.ends_with(|last: char| last.is_ascii_alphanumeric())
-                && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '-' || it == '_')
+                && name
+                    .chars()
+                    .all(|it| it.is_ascii_alphanumeric() || it == '-' || it == '_')
         };
         if self.package.as_deref().is_some_and(|name| !is_name(name)) {
             Err("a `package` name starts with a letter, and has only letters, digits, `-` and `_`")
         } else if self.bindings.is_some() && self.sources.is_empty() {
             Err("with `bindings` set and no sources, there is nothing to generate")
-        } else if self.a2a_types.is_some() && (self.language != Language::Rust || self.bindings.is_some()) {
+        } else if self.a2a_types.is_some()
+            && (self.language != Language::Rust || self.bindings.is_some())
+        {
             Err("`a2a-types` is a setting of Rust targets that hold their own bindings")
         } else {
             Ok(())
@@ -138,12 +162,21 @@ pub fn build(sources: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
 
 /// Like [`build`], for agents that are already loaded, such as those made from Rust types.
 pub fn build_agents(agents: impl IntoIterator<Item = Agent>) -> Result<()> {
-    let folder = std::env::var_os("OUT_DIR").ok_or_else(|| Error::new("only a build script can call this"))?;
+    let folder = std::env::var_os("OUT_DIR")
+        .ok_or_else(|| Error::new("only a build script can call this"))?;
     let agents = Vec::from_iter(agents);
     for file in agents.iter().flat_map(|agent| &agent.files) {
-        println!("cargo::rerun-if-changed={}", crate::printable(&file.display().to_string()));
+        println!(
+            "cargo::rerun-if-changed={}",
+            crate::printable(&file.display().to_string())
+        );
     }
-    let package = Package { name: None, agents: &agents, bindings: None, a2a_types: None };
+    let package = Package {
+        name: None,
+        agents: &agents,
+        bindings: None,
+        a2a_types: None,
+    };
     let file = File::new("agents.rs", &emit::rust::modules(&package)?);
     output::apply(&output::plan(Path::new(&folder), vec![file])?)
 }
@@ -157,13 +190,21 @@ fn load(sources: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<Agent>
             Err(error) => faults.push(error.to_string()),
         }
     }
-    if faults.is_empty() { Ok(agents) } else { Err(Error::report(&faults.join("\n"))) }
+    if faults.is_empty() {
+        Ok(agents)
+    } else {
+        Err(Error::report(&faults.join("\n")))
+    }
 }
 
 /// An absolute path without `.` and `..`. It need not exist.
 pub(crate) fn normalized(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
-    for component in std::path::absolute(path).as_deref().unwrap_or(path).components() {
+    for component in std::path::absolute(path)
+        .as_deref()
+        .unwrap_or(path)
+        .components()
+    {
         match component {
             Component::ParentDir => drop(normal.pop()),
             other => normal.push(other),

@@ -18,6 +18,6 @@ pub mod spec_check;
 
 pub use config::Config;
 pub use emit::{Dependency, Language};
+pub use error::{Error, Result, printable};
 pub use generate::{Plan, Target, build, build_agents};
 pub use output::{Change, ChangeKind};
-pub use error::{Error, Result, printable};

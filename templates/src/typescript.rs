@@ -25,7 +25,10 @@ pub enum Body {
     Object(Object),
     Enum(Enum),
     /// Any other type, with the expression that reads `value` as one.
-    Alias { annotation: String, read: String },
+    Alias {
+        annotation: String,
+        read: String,
+    },
 }
 
 pub struct Object {

@@ -40,12 +40,17 @@ pub fn run(args: Args) -> Outcome {
         _ => Config::targets(&args.config.map_or_else(nearest_config, Ok)?)?,
     };
     let plan = Plan::of(&targets)?;
-    plan.warnings.iter().for_each(|warning| eprintln!("{warning}"));
+    plan.warnings
+        .iter()
+        .for_each(|warning| eprintln!("{warning}"));
     if !args.check {
         plan.apply()?;
     }
     match args.format {
-        Format::Json => print(format_args!("{:#}", json!({ "changes": Value::from_iter(plan.changes.iter().map(to_json)) })))?,
+        Format::Json => print(format_args!(
+            "{:#}",
+            json!({ "changes": Value::from_iter(plan.changes.iter().map(to_json)) })
+        ))?,
         Format::Text if args.check => plan.changes.iter().try_for_each(show)?,
         Format::Text => {}
     }
@@ -64,9 +69,14 @@ pub fn run(args: Args) -> Outcome {
 
 fn nearest_config() -> Result<PathBuf> {
     let here = std::env::current_dir().map_err(|error| Error::at("the current folder", error))?;
-    let climbs = here.ancestors().position(|folder| folder.join(Config::FILE).is_file());
+    let climbs = here
+        .ancestors()
+        .position(|folder| folder.join(Config::FILE).is_file());
     let climbs = climbs.ok_or_else(|| {
-        Error::new(format_args!("there is no {} here or above; write one, or give --lang and --out", Config::FILE))
+        Error::new(format_args!(
+            "there is no {} here or above; write one, or give --lang and --out",
+            Config::FILE
+        ))
     })?;
     Ok(Path::new(&"../".repeat(climbs)).join(Config::FILE))
 }

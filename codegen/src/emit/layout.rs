@@ -20,7 +20,9 @@ pub fn comment_lines(text: &str, width: usize) -> Vec<String> {
     for source in text.trim().lines() {
         let source = source.replace(is_deceptive, " ");
         let is_blank = source.trim().is_empty();
-        let starts_item = ["- ", "* "].iter().any(|mark| source.trim_start().starts_with(mark));
+        let starts_item = ["- ", "* "]
+            .iter()
+            .any(|mark| source.trim_start().starts_with(mark));
         let mut needs_line = starts_item || lines.last().is_none_or(String::is_empty);
         if is_blank && !needs_line {
             lines.push(String::new());
@@ -54,12 +56,23 @@ pub fn quote(text: &str) -> String {
 
 /// A number as both languages write it: whole ones without a point.
 pub fn number(value: f64) -> String {
-    if value.fract() == 0.0 && value.abs() < 1e16 { format!("{value}") } else { format!("{value:?}") }
+    if value.fract() == 0.0 && value.abs() < 1e16 {
+        format!("{value}")
+    } else {
+        format!("{value:?}")
+    }
 }
 
 /// `open`, the items and `close` on one line if that fits in `room`, or else one item a line.
 /// `indent` is that of the line on which it starts, and `step` is one level more.
-pub fn list(open: &str, items: &[String], close: &str, room: usize, indent: &str, step: &str) -> String {
+pub fn list(
+    open: &str,
+    items: &[String],
+    close: &str,
+    room: usize,
+    indent: &str,
+    step: &str,
+) -> String {
     let flat = format!("{open}{}{close}", items.join(", "));
     if items.is_empty() || (flat.len() <= room && !flat.contains('\n')) {
         return flat;
@@ -92,14 +105,24 @@ impl JsonSyntax {
             Value::Number(number) => number.to_string(),
             Value::String(text) => quote(text),
             Value::Array(items) => {
-                let items: Vec<_> = items.iter().map(|item| self.literal(item, &inner)).collect();
+                let items: Vec<_> = items
+                    .iter()
+                    .map(|item| self.literal(item, &inner))
+                    .collect();
                 list("[", &items, "]", room, indent, self.step)
             }
             Value::Object(entries) => {
                 let entry = |(key, value): (&String, &Value)| {
                     format!("{}: {}", (self.key)(key), self.literal(value, &inner))
                 };
-                list("{", &entries.iter().map(entry).collect::<Vec<_>>(), "}", room, indent, self.step)
+                list(
+                    "{",
+                    &entries.iter().map(entry).collect::<Vec<_>>(),
+                    "}",
+                    room,
+                    indent,
+                    self.step,
+                )
             }
         }
     }

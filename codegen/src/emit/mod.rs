@@ -46,7 +46,10 @@ pub struct File {
 
 impl File {
     pub(crate) fn new(path: impl Into<String>, text: &str) -> Self {
-        Self { path: path.into(), text: format!("{}\n", text.trim()) }
+        Self {
+            path: path.into(),
+            text: format!("{}\n", text.trim()),
+        }
     }
 
     pub(crate) fn render(path: impl Into<String>, template: &impl Template) -> Result<Self> {
@@ -58,7 +61,10 @@ impl File {
     }
 
     fn under(self, folder: &str) -> Self {
-        Self { path: format!("{folder}/{}", self.path), ..self }
+        Self {
+            path: format!("{folder}/{}", self.path),
+            ..self
+        }
     }
 }
 
@@ -111,11 +117,19 @@ impl Package<'_> {
     /// Each agent with its module's name, in snake case. The name is the same in every language.
     pub fn modules(&self) -> impl Iterator<Item = (String, &Agent)> {
         let names = self.agents.iter().map(|agent| agent.card.name.as_str());
-        let is_reserved = |name: &str| { python::is_reserved_module(name) || rust::is_reserved_module(name) || typescript::is_reserved_module(name) };
+        let is_reserved = |name: &str| {
+            python::is_reserved_module(name)
+                || rust::is_reserved_module(name)
+                || typescript::is_reserved_module(name)
+        };
         let mut namer = Namer::new(Case::Snake);
         let modules = names.map(move |name| {
             let name = Case::Snake.apply(name);
-            namer.claim(if is_reserved(&name) { format!("{name}_agent") } else { name })
+            namer.claim(if is_reserved(&name) {
+                format!("{name}_agent")
+            } else {
+                name
+            })
         });
         modules.zip(self.agents)
     }
@@ -130,8 +144,16 @@ pub(crate) fn kebab(module: &str) -> String {
 fn runtime(language: &str, manifest: &str) -> (String, Vec<File>) {
     let mut files = a2a_codegen_templates::files(&format!("{language}/runtime"));
     let position = files.iter().position(|(path, _)| path == manifest);
-    let manifest = position.map(|position| files.remove(position).1).unwrap_or_default();
-    (manifest, files.into_iter().map(|(path, text)| File { path, text }).collect())
+    let manifest = position
+        .map(|position| files.remove(position).1)
+        .unwrap_or_default();
+    (
+        manifest,
+        files
+            .into_iter()
+            .map(|(path, text)| File { path, text })
+            .collect(),
+    )
 }
 
 fn parse_toml(text: &str) -> Result<toml_edit::DocumentMut> {

@@ -17,7 +17,9 @@ impl Statements {
     pub fn load() -> Self {
         let files = a2a_codegen_templates::files("sql");
         let dialect = |name: &str| -> Named {
-            let chosen = files.iter().filter(|(path, _)| path == "common.sql" || path == name);
+            let chosen = files
+                .iter()
+                .filter(|(path, _)| path == "common.sql" || path == name);
             chosen.flat_map(|(_, text)| split(text)).collect()
         };
         let (sqlite, mut postgres) = (dialect("sqlite.sql"), dialect("postgres.sql"));
@@ -29,7 +31,11 @@ impl Statements {
                 None => drop(others.insert(format!("sqlite_{name}"), text)),
             }
         }
-        others.extend(postgres.into_iter().map(|(name, text)| (format!("postgres_{name}"), text)));
+        others.extend(
+            postgres
+                .into_iter()
+                .map(|(name, text)| (format!("postgres_{name}"), text)),
+        );
         Self { shared, others }
     }
 }
@@ -39,12 +45,19 @@ fn split(file: &str) -> impl Iterator<Item = (String, String)> {
     file.split("-- name:").skip(1).map(|block| {
         let mut lines = block.lines();
         let name = lines.next().unwrap_or_default().trim().to_owned();
-        let code: Vec<_> = lines.filter(|line| !line.trim_start().starts_with("--")).collect();
-        (name, code.join("\n").trim().trim_end_matches(';').to_owned())
+        let code: Vec<_> = lines
+            .filter(|line| !line.trim_start().starts_with("--"))
+            .collect();
+        (
+            name,
+            code.join("\n").trim().trim_end_matches(';').to_owned(),
+        )
     })
 }
 
 /// Respells `$1` as `?1`.
 fn numbered_for_sqlite(statement: &str) -> String {
-    (1..=9).fold(statement.to_owned(), |text, digit| text.replace(&format!("${digit}"), &format!("?{digit}")))
+    (1..=9).fold(statement.to_owned(), |text, digit| {
+        text.replace(&format!("${digit}"), &format!("?{digit}"))
+    })
 }

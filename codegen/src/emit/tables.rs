@@ -52,7 +52,9 @@ impl Spelling {
                 refusal: capability.refusal().name(),
             }),
         };
-        let refusals = OPERATIONS.iter().filter_map(|it| Some(it.capability?.refusal().name()));
+        let refusals = OPERATIONS
+            .iter()
+            .filter_map(|it| Some(it.capability?.refusal().name()));
         tables::Operations {
             rows: OPERATIONS.iter().map(row).collect(),
             messages: messages(),
@@ -88,48 +90,78 @@ impl Spelling {
     }
 
     pub fn formats(&self) -> Vec<Entry> {
-        let entry = |format: Format| bare(format.name().to_owned(), (self.regex)(&format.pattern()));
+        let entry =
+            |format: Format| bare(format.name().to_owned(), (self.regex)(&format.pattern()));
         Format::ALL.map(entry).into()
     }
 
     pub fn sql(&self) -> tables::Sql {
         let Statements { shared, others } = Statements::load();
-        let entry = |case: Case, name: &str, text: &str| bare(case.apply(name), (self.long_text)(text));
+        let entry =
+            |case: Case, name: &str, text: &str| bare(case.apply(name), (self.long_text)(text));
         tables::Sql {
-            sqlite: shared.iter().map(|(name, text, _)| entry(self.members, name, text)).collect(),
-            postgres: shared.iter().map(|(name, _, text)| entry(self.members, name, text)).collect(),
-            others: others.iter().map(|(name, text)| entry(Case::Shouting, name, text)).collect(),
+            sqlite: shared
+                .iter()
+                .map(|(name, text, _)| entry(self.members, name, text))
+                .collect(),
+            postgres: shared
+                .iter()
+                .map(|(name, _, text)| entry(self.members, name, text))
+                .collect(),
+            others: others
+                .iter()
+                .map(|(name, text)| entry(Case::Shouting, name, text))
+                .collect(),
         }
     }
 }
 
 fn bare(name: String, value: String) -> Entry {
-    Entry { name, value, docs: String::new() }
+    Entry {
+        name,
+        value,
+        docs: String::new(),
+    }
 }
 
 /// The requests and responses of the operations, sorted, once each.
 pub fn messages() -> Vec<&'static str> {
-    let names = OPERATIONS.iter().flat_map(|operation| [operation.request, operation.response]);
+    let names = OPERATIONS
+        .iter()
+        .flat_map(|operation| [operation.request, operation.response]);
     BTreeSet::from_iter(names).into_iter().collect()
 }
 
 /// The lifecycle's tables, with each state as `spell` writes its name on the wire.
 pub fn states(spell: impl Fn(&str) -> String) -> tables::States {
     let those = |test: &dyn Fn(TaskState) -> bool| -> Vec<String> {
-        TaskState::ALL.iter().filter(|state| test(**state)).map(|it| spell(it.as_str())).collect()
+        TaskState::ALL
+            .iter()
+            .filter(|state| test(**state))
+            .map(|it| spell(it.as_str()))
+            .collect()
     };
-    let successors = TaskState::ALL.iter().map(|it| (spell(it.as_str()), those(&|next| it.may_become(next))));
+    let successors = TaskState::ALL
+        .iter()
+        .map(|it| (spell(it.as_str()), those(&|next| it.may_become(next))));
     tables::States {
         terminal: those(&TaskState::is_terminal),
         interrupted: those(&TaskState::is_interrupted),
-        successors: successors.filter(|(_, following)| !following.is_empty()).collect(),
+        successors: successors
+            .filter(|(_, following)| !following.is_empty())
+            .collect(),
     }
 }
 
 /// A member's value without the prefix that protobuf puts before each: `USER` for `ROLE_USER`.
 pub fn short_name<'a>(set: &Enum, value: &'a str) -> &'a str {
-    let prefix = set.zero.as_deref().and_then(|zero| zero.strip_suffix("UNSPECIFIED"));
-    prefix.and_then(|prefix| value.strip_prefix(prefix)).unwrap_or(value)
+    let prefix = set
+        .zero
+        .as_deref()
+        .and_then(|zero| zero.strip_suffix("UNSPECIFIED"));
+    prefix
+        .and_then(|prefix| value.strip_prefix(prefix))
+        .unwrap_or(value)
 }
 
 /// The mapping between 1.0 and 0.3.

@@ -50,7 +50,10 @@ impl Change {
         let (before, after) = (self.before.as_ref()?, self.after.as_ref()?);
         let path = self.path.display().to_string();
         let diff = similar::TextDiff::from_lines(before, after);
-        let text = diff.unified_diff().header(&path, &format!("{path} (generated)")).to_string();
+        let text = diff
+            .unified_diff()
+            .header(&path, &format!("{path} (generated)"))
+            .to_string();
         Some(text.lines().map(printable).collect::<Vec<_>>().join("\n"))
     }
 }
@@ -60,9 +63,17 @@ pub(crate) fn plan(folder: &Path, files: Vec<File>) -> Result<Vec<Change>> {
     let record = Record::parse(read(&folder.join(RECORD))?.as_deref());
     let mut paths = BTreeSet::new();
     if let Some(twice) = files.iter().find(|file| !paths.insert(file.path.clone())) {
-        return Err(Error::at(folder.join(&twice.path).display(), "two outputs have this path"));
+        return Err(Error::at(
+            folder.join(&twice.path).display(),
+            "two outputs have this path",
+        ));
     }
-    let change = |path: &str, before, after| Change { path: folder.join(path), folder: folder.to_owned(), before, after };
+    let change = |path: &str, before, after| Change {
+        path: folder.join(path),
+        folder: folder.to_owned(),
+        before,
+        after,
+    };
     let (mut changes, mut foreign) = (Vec::new(), Vec::new());
     for File { path, text } in files.into_iter().chain([Record::file(&paths)]) {
         let after = ownership::marked(&path, text.replace("\r\n", "\n"));
@@ -73,11 +84,19 @@ pub(crate) fn plan(folder: &Path, files: Vec<File>) -> Result<Vec<Change>> {
         }
     }
     if !foreign.is_empty() {
-        let paths: String = foreign.iter().map(|path| format!("\n  {}", path.display())).collect();
+        let paths: String = foreign
+            .iter()
+            .map(|path| format!("\n  {}", path.display()))
+            .collect();
         let cause = "a2a-codegen did not write these files, and will not replace them";
-        return Err(Error::report(&format!("{cause}:{paths}\nMove them away, or choose another output folder.")));
+        return Err(Error::report(&format!(
+            "{cause}:{paths}\nMove them away, or choose another output folder."
+        )));
     }
-    for path in record.paths().filter(|path| !paths.contains(*path) && is_inside(folder, path)) {
+    for path in record
+        .paths()
+        .filter(|path| !paths.contains(*path) && is_inside(folder, path))
+    {
         if let Some(before) = read(&folder.join(path))?.filter(|text| record.owns(path, text)) {
             changes.insert(0, change(path, Some(before), None));
         }
@@ -88,20 +107,31 @@ pub(crate) fn plan(folder: &Path, files: Vec<File>) -> Result<Vec<Change>> {
 /// Makes the changes. Every file is written in full beside its place before any takes that place.
 pub(crate) fn apply(changes: &[Change]) -> Result<()> {
     let failed = |change: &Change, error| Error::at(change.path.display(), error);
-    let staged = changes.iter().map(|change| stage(change).map_err(|error| failed(change, error)));
-    let staged = staged.collect::<Result<Vec<_>>>().inspect_err(|_| changes.iter().for_each(prune))?;
+    let staged = changes
+        .iter()
+        .map(|change| stage(change).map_err(|error| failed(change, error)));
+    let staged = staged
+        .collect::<Result<Vec<_>>>()
+        .inspect_err(|_| changes.iter().for_each(prune))?;
     for (change, file) in changes.iter().zip(staged) {
         match file {
-            Some(file) => file.persist(&change.path).map_err(|error| failed(change, error.error))?,
+            Some(file) => file
+                .persist(&change.path)
+                .map_err(|error| failed(change, error.error))?,
             None => fs::remove_file(&change.path).map_err(|error| failed(change, error))?,
         }
     }
-    changes.iter().filter(|change| change.after.is_none()).for_each(prune);
+    changes
+        .iter()
+        .filter(|change| change.after.is_none())
+        .for_each(prune);
     Ok(())
 }
 
 fn stage(change: &Change) -> std::io::Result<Option<TempPath>> {
-    let (Some(text), Some(parent)) = (&change.after, change.path.parent()) else { return Ok(None) };
+    let (Some(text), Some(parent)) = (&change.after, change.path.parent()) else {
+        return Ok(None);
+    };
     fs::create_dir_all(parent)?;
     // Unlike a plain temporary file, this one gets the permissions of any new file.
     let mut file = tempfile::Builder::new().make_in(parent, |path| fs::File::create_new(path))?;
@@ -111,7 +141,11 @@ fn stage(change: &Change) -> std::io::Result<Option<TempPath>> {
 
 /// Removes the folders above a file that are left empty.
 fn prune(change: &Change) {
-    let folders = change.path.ancestors().skip(1).take_while(|folder| *folder != change.folder);
+    let folders = change
+        .path
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| *folder != change.folder);
     for folder in folders {
         if fs::remove_dir(folder).is_err() {
             break;
@@ -132,7 +166,9 @@ fn read(path: &Path) -> Result<Option<String>> {
     match fs::read(path) {
         Ok(bytes) => {
             let text = String::from_utf8_lossy(&bytes);
-            Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
+            Ok(Some(
+                text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
+            ))
         }
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(Error::at(path.display(), error)),

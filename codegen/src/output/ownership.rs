@@ -30,12 +30,26 @@ pub(super) struct Record(BTreeSet<String>);
 
 impl Record {
     pub fn parse(text: Option<&str>) -> Self {
-        let lines = text.filter(|text| text.contains(MARK)).unwrap_or_default().lines();
-        Self(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect())
+        let lines = text
+            .filter(|text| text.contains(MARK))
+            .unwrap_or_default()
+            .lines();
+        Self(
+            lines
+                .filter(|line| !line.is_empty() && !line.starts_with('#'))
+                .map(str::to_owned)
+                .collect(),
+        )
     }
 
     pub fn file(paths: &BTreeSet<String>) -> File {
-        File::new(RECORD, &paths.iter().map(|path| format!("{path}\n")).collect::<String>())
+        File::new(
+            RECORD,
+            &paths
+                .iter()
+                .map(|path| format!("{path}\n"))
+                .collect::<String>(),
+        )
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {

@@ -17,18 +17,25 @@ const DIALECT: &str = "https://json-schema.org/draft/2020-12/schema";
 pub(super) fn package(package: &Package, protocol: &Protocol) -> Result<Vec<File>> {
     let description = "The objects of the A2A protocol. Refer to one, as in `#/$defs/Task`.";
     let mut files = vec![
-        File::json("a2a.schema.json", &json!({
-            "$schema": DIALECT,
-            "title": format!("A2A {}", a2a_types::SPEC_VERSION),
-            "description": description,
-            "$defs": Schemas::new(&protocol.types).definitions(),
-        })),
+        File::json(
+            "a2a.schema.json",
+            &json!({
+                "$schema": DIALECT,
+                "title": format!("A2A {}", a2a_types::SPEC_VERSION),
+                "description": description,
+                "$defs": Schemas::new(&protocol.types).definitions(),
+            }),
+        ),
         File::json("a2a.openapi.json", &openapi::document(protocol)),
         File::json("contract.schema.json", &contract_schema()?),
         File::json("config.schema.json", &Config::schema()),
     ];
     for (module, agent) in package.modules() {
-        files.extend(agent_files(agent)?.into_iter().map(|file| file.under(&kebab(&module))));
+        files.extend(
+            agent_files(agent)?
+                .into_iter()
+                .map(|file| file.under(&kebab(&module))),
+        );
     }
     Ok(files)
 }
@@ -36,7 +43,10 @@ pub(super) fn package(package: &Package, protocol: &Protocol) -> Result<Vec<File
 /// For editors: the keys of a contract file, beside which any that starts with `x-` is allowed.
 fn contract_schema() -> Result<Value> {
     let mut definitions = Schemas::new(&contract::file_types()?).definitions();
-    for schema in definitions.values_mut().filter(|it| it["additionalProperties"] == false) {
+    for schema in definitions
+        .values_mut()
+        .filter(|it| it["additionalProperties"] == false)
+    {
         schema["patternProperties"] = json!({ "^x-": true });
     }
     Ok(json!({
@@ -48,7 +58,10 @@ fn contract_schema() -> Result<Value> {
 }
 
 fn agent_files(agent: &Agent) -> Result<Vec<File>> {
-    let cards = [("agent-card.json", Some(&agent.card)), ("extended-agent-card.json", agent.extended_card.as_ref())];
+    let cards = [
+        ("agent-card.json", Some(&agent.card)),
+        ("extended-agent-card.json", agent.extended_card.as_ref()),
+    ];
     let mut files = Vec::new();
     for (path, card) in cards {
         if let Some(card) = card {
@@ -57,17 +70,27 @@ fn agent_files(agent: &Agent) -> Result<Vec<File>> {
             if card.supported_interfaces.is_empty() {
                 card.supported_interfaces = local_interfaces();
             }
-            files.push(File::json(path, &serde_json::to_value(card).map_err(Error::new)?));
+            files.push(File::json(
+                path,
+                &serde_json::to_value(card).map_err(Error::new)?,
+            ));
         }
     }
     for payload in agent.skills.iter().flat_map(contract::Skill::payloads) {
         let mut schema = json!({ "$schema": DIALECT });
         match &payload.schema {
-            Value::Object(keywords) => keywords.iter().for_each(|(key, it)| schema[key] = it.clone()),
+            Value::Object(keywords) => keywords
+                .iter()
+                .for_each(|(key, it)| schema[key] = it.clone()),
             boolean => schema["allOf"] = json!([boolean]),
         }
-        let name = payload.media_type.trim_start_matches("application/").trim_start_matches("vnd.");
-        let name = name.trim_end_matches("+json").replace(|it: char| !it.is_ascii_alphanumeric() && it != '.', "-");
+        let name = payload
+            .media_type
+            .trim_start_matches("application/")
+            .trim_start_matches("vnd.");
+        let name = name
+            .trim_end_matches("+json")
+            .replace(|it: char| !it.is_ascii_alphanumeric() && it != '.', "-");
         files.push(File::json(format!("schemas/{name}.schema.json"), &schema));
     }
     files.sort_by(|a, b| a.path.cmp(&b.path));
@@ -78,5 +101,7 @@ fn agent_files(agent: &Agent) -> Result<Vec<File>> {
 /// Where an agent listens unless told otherwise. A card is not valid without an interface.
 fn local_interfaces() -> Vec<a2a_types::AgentInterface> {
     let bindings = [a2a_types::JSONRPC_BINDING, a2a_types::HTTP_JSON_BINDING];
-    bindings.map(|binding| a2a_types::AgentInterface::new("http://127.0.0.1:8000", binding)).into()
+    bindings
+        .map(|binding| a2a_types::AgentInterface::new("http://127.0.0.1:8000", binding))
+        .into()
 }

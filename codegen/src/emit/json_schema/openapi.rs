@@ -24,11 +24,18 @@ pub(super) fn document(protocol: &Protocol) -> Value {
     }}});
     for prefix in ["", "/{tenant}"] {
         for operation in OPERATIONS {
-            let request = protocol.message(operation.request).cloned().unwrap_or_default();
+            let request = protocol
+                .message(operation.request)
+                .cloned()
+                .unwrap_or_default();
             for (index, route) in operation.routes.iter().enumerate() {
                 let path = format!("{prefix}{}", route.path);
                 let mut item = endpoint(&schemas, operation, route, &path, request.clone());
-                let by = if index > 0 { format!("By{}", Case::Pascal.apply(route.method)) } else { String::new() };
+                let by = if index > 0 {
+                    format!("By{}", Case::Pascal.apply(route.method))
+                } else {
+                    String::new()
+                };
                 let scope = if prefix.is_empty() { "" } else { "ForTenant" };
                 item["operationId"] = format!("{}{by}{scope}", operation.name).into();
                 paths[path][route.method.to_lowercase()] = item;
@@ -64,9 +71,18 @@ pub(super) fn document(protocol: &Protocol) -> Value {
 }
 
 /// The request's fields travel in the path if it names them, and else in the body or the query.
-fn endpoint(schemas: &Schemas, operation: &Operation, route: &Route, path: &str, mut request: Object) -> Value {
+fn endpoint(
+    schemas: &Schemas,
+    operation: &Operation,
+    route: &Route,
+    path: &str,
+    mut request: Object,
+) -> Value {
     let has_body = route.method == "POST";
-    let mut parameters = Vec::from(["Version", "Extensions"].map(|name| json!({ "$ref": format!("#/components/parameters/{name}") })));
+    let mut parameters = Vec::from(
+        ["Version", "Extensions"]
+            .map(|name| json!({ "$ref": format!("#/components/parameters/{name}") })),
+    );
     let mut is_whole = true;
     request.fields.retain(|field| {
         let in_path = path.contains(&format!("{{{}}}", field.name));
@@ -84,18 +100,27 @@ fn endpoint(schemas: &Schemas, operation: &Operation, route: &Route, path: &str,
         !in_path
     });
     let success = match operation.streaming {
-        true => response("Server-sent events, each with this as its data.", "text/event-stream", operation.response),
+        true => response(
+            "Server-sent events, each with this as its data.",
+            "text/event-stream",
+            operation.response,
+        ),
         false => response("The result.", A2A_MEDIA_TYPE, operation.response),
     };
     let mut item = json!({ "operationId": null, "description": operation.description, "parameters": parameters });
     if has_body {
-        let schema = if is_whole { reference(operation.request) } else { schemas.object(&request) };
+        let schema = if is_whole {
+            reference(operation.request)
+        } else {
+            schemas.object(&request)
+        };
         item["requestBody"] = json!({
             "required": request.fields.iter().any(|field| field.presence == Presence::Required),
             "content": { A2A_MEDIA_TYPE: { "schema": schema }, "application/json": { "schema": schema } },
         });
     }
-    item["responses"] = json!({ "200": success, "default": { "$ref": "#/components/responses/Error" } });
+    item["responses"] =
+        json!({ "200": success, "default": { "$ref": "#/components/responses/Error" } });
     item
 }
 
@@ -110,10 +135,18 @@ fn response(description: &str, media_type: &str, schema: &str) -> Value {
 fn error_list() -> String {
     let mut reasons: BTreeMap<u16, Vec<&str>> = BTreeMap::new();
     for kind in ErrorKind::ALL {
-        reasons.entry(kind.http_status()).or_default().push(kind.reason());
+        reasons
+            .entry(kind.http_status())
+            .or_default()
+            .push(kind.reason());
     }
-    let lines = reasons.iter().map(|(status, reasons)| format!("\n- {status}: {}", reasons.join(", ")));
-    format!("An error. The `reason` of its `ErrorInfo` detail says which:\n{}", lines.collect::<String>())
+    let lines = reasons
+        .iter()
+        .map(|(status, reasons)| format!("\n- {status}: {}", reasons.join(", ")));
+    format!(
+        "An error. The `reason` of its `ErrorInfo` detail says which:\n{}",
+        lines.collect::<String>()
+    )
 }
 
 fn error_body() -> Value {

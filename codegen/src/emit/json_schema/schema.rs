@@ -17,12 +17,17 @@ pub struct Schemas<'a> {
 
 impl<'a> Schemas<'a> {
     pub fn new(types: &'a Types) -> Self {
-        Self { types, prefix: "#/$defs/" }
+        Self {
+            types,
+            prefix: "#/$defs/",
+        }
     }
 
     pub fn definitions(&self) -> Map<String, Value> {
         let definitions = self.types.definitions.iter();
-        definitions.map(|(name, it)| (name.clone(), described(&it.docs, self.kind(&it.kind)))).collect()
+        definitions
+            .map(|(name, it)| (name.clone(), described(&it.docs, self.kind(&it.kind))))
+            .collect()
     }
 
     fn kind(&self, kind: &Kind) -> Value {
@@ -51,14 +56,28 @@ impl<'a> Schemas<'a> {
 
     pub fn object(&self, object: &Object) -> Value {
         let mut schema = json!({ "type": "object" });
-        let is_required = |it: &&Field| matches!(it.presence, Presence::Required | Presence::Defaulted);
-        let required: Vec<_> = object.fields.iter().filter(is_required).map(|it| &it.name).collect();
+        let is_required =
+            |it: &&Field| matches!(it.presence, Presence::Required | Presence::Defaulted);
+        let required: Vec<_> = object
+            .fields
+            .iter()
+            .filter(is_required)
+            .map(|it| &it.name)
+            .collect();
         if !required.is_empty() {
             schema["required"] = json!(required);
         }
-        schema["properties"] = object.fields.iter().map(|it| (&*it.name, self.field(it))).collect();
+        schema["properties"] = object
+            .fields
+            .iter()
+            .map(|it| (&*it.name, self.field(it)))
+            .collect();
         if let Some(oneof) = &object.oneof {
-            schema["oneOf"] = oneof.arms.iter().map(|arm| json!({ "required": [arm] })).collect();
+            schema["oneOf"] = oneof
+                .arms
+                .iter()
+                .map(|arm| json!({ "required": [arm] }))
+                .collect();
         }
         match &object.rest {
             Rest::Ignored => {}
@@ -86,8 +105,13 @@ impl<'a> Schemas<'a> {
             Shape::Number(rules) => numeric("number", rules),
             Shape::String(rules) => text(rules),
             Shape::Constant(text) => json!({ "const": text }),
-            Shape::Bytes => json!({ "type": "string", "contentEncoding": "base64", "pattern": BASE64 }),
-            Shape::Timestamp => text(&Text { format: Some(Format::DateTime), ..Text::default() }),
+            Shape::Bytes => {
+                json!({ "type": "string", "contentEncoding": "base64", "pattern": BASE64 })
+            }
+            Shape::Timestamp => text(&Text {
+                format: Some(Format::DateTime),
+                ..Text::default()
+            }),
             Shape::List(list) => self.list(list),
             Shape::Tuple(items) => json!({
                 "type": "array",
@@ -100,14 +124,20 @@ impl<'a> Schemas<'a> {
                 let values = self.shape(&map.values);
                 match &map.only_matching {
                     Some(only) => schema["patternProperties"] = json!({ &only.source: values }),
-                    None => set(&mut schema, "additionalProperties", (map.values != Shape::Any).then_some(values)),
+                    None => set(
+                        &mut schema,
+                        "additionalProperties",
+                        (map.values != Shape::Any).then_some(values),
+                    ),
                 }
                 let keys = (map.keys != Shape::string()).then(|| self.shape(&map.keys));
                 set(&mut schema, "propertyNames", keys);
                 bounded(schema, map.size, "minProperties", "maxProperties")
             }
             // Unlike `anyOf`, this makes a validator report the fault inside the value.
-            Shape::Nullable(inner) => json!({ "if": { "type": "null" }, "else": self.shape(inner) }),
+            Shape::Nullable(inner) => {
+                json!({ "if": { "type": "null" }, "else": self.shape(inner) })
+            }
             Shape::Named(name) => json!({ "$ref": format!("{}{name}", self.prefix) }),
         }
     }
@@ -118,7 +148,11 @@ impl<'a> Schemas<'a> {
 
     fn list(&self, list: &List) -> Value {
         let mut schema = json!({ "type": "array" });
-        set(&mut schema, "prefixItems", (!list.prefix.is_empty()).then(|| self.each(&list.prefix)));
+        set(
+            &mut schema,
+            "prefixItems",
+            (!list.prefix.is_empty()).then(|| self.each(&list.prefix)),
+        );
         schema["items"] = self.shape(&list.items);
         set(&mut schema, "uniqueItems", list.unique.then_some(true));
         bounded(schema, list.length, "minItems", "maxItems")
@@ -146,10 +180,19 @@ fn bounded(mut schema: Value, bounds: Bounds, min: &str, max: &str) -> Value {
 
 /// Formats are also given as patterns, since most validators do not check them.
 fn text(rules: &Text) -> Value {
-    let mut schema = bounded(json!({ "type": "string" }), rules.length, "minLength", "maxLength");
+    let mut schema = bounded(
+        json!({ "type": "string" }),
+        rules.length,
+        "minLength",
+        "maxLength",
+    );
     set(&mut schema, "format", rules.format.map(Format::name));
     let patterns = rules.patterns.iter().map(|pattern| pattern.source.clone());
-    let patterns = rules.format.map(Format::pattern).into_iter().chain(patterns);
+    let patterns = rules
+        .format
+        .map(Format::pattern)
+        .into_iter()
+        .chain(patterns);
     first_and_others(schema, "pattern", patterns.map(Value::from))
 }
 
@@ -157,15 +200,35 @@ fn numeric(kind: &str, rules: &Numeric) -> Value {
     let mut schema = json!({ "type": kind });
     set(&mut schema, "minimum", rules.minimum.map(number));
     set(&mut schema, "maximum", rules.maximum.map(number));
-    set(&mut schema, "exclusiveMinimum", rules.exclusive_minimum.map(number));
-    set(&mut schema, "exclusiveMaximum", rules.exclusive_maximum.map(number));
+    set(
+        &mut schema,
+        "exclusiveMinimum",
+        rules.exclusive_minimum.map(number),
+    );
+    set(
+        &mut schema,
+        "exclusiveMaximum",
+        rules.exclusive_maximum.map(number),
+    );
     let values = Value::from_iter(rules.values.iter().copied().map(number));
-    set(&mut schema, "enum", (!rules.values.is_empty()).then_some(values));
-    first_and_others(schema, "multipleOf", rules.multiple_of.iter().copied().map(number))
+    set(
+        &mut schema,
+        "enum",
+        (!rules.values.is_empty()).then_some(values),
+    );
+    first_and_others(
+        schema,
+        "multipleOf",
+        rules.multiple_of.iter().copied().map(number),
+    )
 }
 
 /// A schema can state a keyword once, so any further values go into an `allOf`.
-fn first_and_others(mut schema: Value, keyword: &str, mut values: impl Iterator<Item = Value>) -> Value {
+fn first_and_others(
+    mut schema: Value,
+    keyword: &str,
+    mut values: impl Iterator<Item = Value>,
+) -> Value {
     set(&mut schema, keyword, values.next());
     let others: Vec<_> = values.map(|value| json!({ keyword: value })).collect();
     set(&mut schema, "allOf", (!others.is_empty()).then_some(others));
@@ -173,5 +236,9 @@ fn first_and_others(mut schema: Value, keyword: &str, mut values: impl Iterator<
 }
 
 fn number(value: f64) -> Value {
-    if value.fract() == 0.0 && value.abs() < 1e16 { (value as i64).into() } else { value.into() }
+    if value.fract() == 0.0 && value.abs() < 1e16 {
+        (value as i64).into()
+    } else {
+        value.into()
+    }
 }

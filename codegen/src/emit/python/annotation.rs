@@ -6,7 +6,8 @@ use std::fmt;
 use super::syntax::{self, INDENT};
 use crate::emit::layout::{self, WIDTH, number, quote};
 use crate::ir::{
-    Bounds, Choice, Dialect, Format, List, MAX_SAFE_INTEGER, Map, Numeric, Pattern, Shape, Text, Union,
+    Bounds, Choice, Dialect, Format, List, MAX_SAFE_INTEGER, Map, Numeric, Pattern, Shape, Text,
+    Union,
 };
 
 /// A type, with the metadata that constrains it.
@@ -17,7 +18,10 @@ pub struct Annotation {
 
 impl From<String> for Annotation {
     fn from(base: String) -> Self {
-        Self { base, metadata: Vec::new() }
+        Self {
+            base,
+            metadata: Vec::new(),
+        }
     }
 }
 
@@ -28,7 +32,14 @@ impl Annotation {
             return self.base.clone();
         }
         let items = [std::slice::from_ref(&self.base), &self.metadata].concat();
-        layout::list("Annotated[", &items, "]", WIDTH.saturating_sub(taken), indent, INDENT)
+        layout::list(
+            "Annotated[",
+            &items,
+            "]",
+            WIDTH.saturating_sub(taken),
+            indent,
+            INDENT,
+        )
     }
 }
 
@@ -36,7 +47,12 @@ impl fmt::Display for Annotation {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.metadata.as_slice() {
             [] => formatter.write_str(&self.base),
-            metadata => write!(formatter, "Annotated[{}, {}]", self.base, metadata.join(", ")),
+            metadata => write!(
+                formatter,
+                "Annotated[{}, {}]",
+                self.base,
+                metadata.join(", ")
+            ),
         }
     }
 }
@@ -51,7 +67,11 @@ pub struct Annotator {
 
 impl Annotator {
     pub fn new(dialect: Dialect) -> Self {
-        Self { dialect, attributes: Vec::new(), imports: BTreeSet::new() }
+        Self {
+            dialect,
+            attributes: Vec::new(),
+            imports: BTreeSet::new(),
+        }
     }
 
     pub fn import(&mut self, name: &'static str) -> &'static str {
@@ -75,7 +95,8 @@ impl Annotator {
 
     /// `Field(…)` with these arguments, if there are any.
     pub fn field(&mut self, arguments: Vec<String>) -> Option<String> {
-        (!arguments.is_empty()).then(|| format!("{}({})", self.import("Field"), arguments.join(", ")))
+        (!arguments.is_empty())
+            .then(|| format!("{}({})", self.import("Field"), arguments.join(", ")))
     }
 
     pub fn shape(&mut self, shape: &Shape) -> Annotation {
@@ -84,20 +105,26 @@ impl Annotator {
             Shape::Boolean(None) if is_protocol => "wire.Bool".to_owned(),
             Shape::Integer(_) if is_protocol => "wire.Int32".to_owned(),
             Shape::String(_) if is_protocol => self.builtin("str"),
-            Shape::List(list) if is_protocol => format!("{}[{}]", self.builtin("list"), self.shape(&list.items)),
+            Shape::List(list) if is_protocol => {
+                format!("{}[{}]", self.builtin("list"), self.shape(&list.items))
+            }
             Shape::Bytes => "wire.Bytes".to_owned(),
             Shape::Timestamp => "wire.Timestamp".to_owned(),
             Shape::Any => self.import("Any").to_owned(),
             Shape::Never => "schema.Never".to_owned(),
             Shape::Null => "None".to_owned(),
             Shape::Boolean(None) => "schema.Boolean".to_owned(),
-            Shape::Boolean(Some(flag)) => return self.literals(syntax::JSON.booleans[usize::from(*flag)]),
+            Shape::Boolean(Some(flag)) => {
+                return self.literals(syntax::JSON.booleans[usize::from(*flag)]);
+            }
             Shape::Integer(rules) => return self.numeric(rules, true),
             Shape::Number(rules) => return self.numeric(rules, false),
             Shape::String(rules) => return self.text(rules),
             Shape::Constant(text) => format!("{}[{}]", self.import("Literal"), quote(text)),
             Shape::List(list) => return self.list(list),
-            Shape::Tuple(items) => format!("{}[{}]", self.builtin("tuple"), self.each(items).join(", ")),
+            Shape::Tuple(items) => {
+                format!("{}[{}]", self.builtin("tuple"), self.each(items).join(", "))
+            }
             Shape::Map(map) => return self.map(map),
             Shape::Nullable(inner) => format!("{} | None", self.shape(inner)),
             Shape::Named(name) => name.clone(),
@@ -109,9 +136,19 @@ impl Annotator {
         let arms = self.each(&union.arms);
         let chooser = match &union.choice {
             Choice::Tagged { property, tags } => {
-                let entries = tags.iter().zip(&arms).map(|(tag, arm)| format!("{}: {arm}", quote(tag)));
+                let entries = tags
+                    .iter()
+                    .zip(&arms)
+                    .map(|(tag, arm)| format!("{}: {arm}", quote(tag)));
                 let open = format!("schema.tagged({}, {{", quote(property));
-                layout::list(&open, &entries.collect::<Vec<_>>(), "})", WIDTH - 5, INDENT, INDENT)
+                layout::list(
+                    &open,
+                    &entries.collect::<Vec<_>>(),
+                    "})",
+                    WIDTH - 5,
+                    INDENT,
+                    INDENT,
+                )
             }
             Choice::First => format!("schema.first_match({})", arms.join(", ")),
             Choice::Only => format!("schema.first_match({}, exclusive=True)", arms.join(", ")),
@@ -120,7 +157,10 @@ impl Annotator {
     }
 
     fn each(&mut self, shapes: &[Shape]) -> Vec<String> {
-        shapes.iter().map(|shape| self.shape(shape).to_string()).collect()
+        shapes
+            .iter()
+            .map(|shape| self.shape(shape).to_string())
+            .collect()
     }
 
     /// `Literal` alone would take 1 for true, and refuse 1.0 for 1.
@@ -130,7 +170,12 @@ impl Annotator {
     }
 
     fn numeric(&mut self, rules: &Numeric, is_integer: bool) -> Annotation {
-        let values = rules.values.iter().map(|value| number(*value)).collect::<Vec<_>>().join(", ");
+        let values = rules
+            .values
+            .iter()
+            .map(|value| number(*value))
+            .collect::<Vec<_>>()
+            .join(", ");
         if is_integer && !values.is_empty() {
             return self.literals(&values);
         }
@@ -141,15 +186,31 @@ impl Annotator {
             ("lt", rules.exclusive_maximum),
         ];
         let is_implied = |name: &str, bound: f64| {
-            is_integer && bound == if name == "ge" { -MAX_SAFE_INTEGER } else { MAX_SAFE_INTEGER }
+            is_integer
+                && bound
+                    == if name == "ge" {
+                        -MAX_SAFE_INTEGER
+                    } else {
+                        MAX_SAFE_INTEGER
+                    }
         };
         let arguments = bounds.into_iter().filter_map(|(name, bound)| {
-            bound.filter(|it| !is_implied(name, *it)).map(|it| format!("{name}={}", number(it)))
+            bound
+                .filter(|it| !is_implied(name, *it))
+                .map(|it| format!("{name}={}", number(it)))
         });
         let mut metadata = Vec::from_iter(self.field(arguments.collect()));
-        metadata.extend(rules.multiple_of.iter().map(|it| format!("schema.multiple_of({})", number(*it))));
+        metadata.extend(
+            rules
+                .multiple_of
+                .iter()
+                .map(|it| format!("schema.multiple_of({})", number(*it))),
+        );
         metadata.extend((!values.is_empty()).then(|| format!("schema.one_of({values})")));
-        self.annotated(format!("schema.{}", if is_integer { "Integer" } else { "Number" }), metadata)
+        self.annotated(
+            format!("schema.{}", if is_integer { "Integer" } else { "Number" }),
+            metadata,
+        )
     }
 
     fn text(&mut self, rules: &Text) -> Annotation {
@@ -161,7 +222,14 @@ impl Annotator {
         }
         let mut arguments = lengths(rules.length);
         let mut patterns = rules.patterns.as_slice();
-        if let [Pattern { source, backtracking: None }, others @ ..] = patterns {
+        if let [
+            Pattern {
+                source,
+                backtracking: None,
+            },
+            others @ ..,
+        ] = patterns
+        {
             arguments.push(format!("pattern={}", syntax::regex(source)));
             patterns = others;
         }
@@ -170,7 +238,11 @@ impl Annotator {
             Some(source) => format!("schema.pattern({}, lookaround=True)", syntax::regex(source)),
             None => format!("schema.pattern({})", syntax::regex(&pattern.source)),
         }));
-        metadata.extend(rules.format.map(|it| format!("schema.formatted({})", quote(it.name()))));
+        metadata.extend(
+            rules
+                .format
+                .map(|it| format!("schema.formatted({})", quote(it.name()))),
+        );
         let base = self.builtin("str");
         self.annotated(base, metadata)
     }
@@ -192,16 +264,25 @@ impl Annotator {
         let mut metadata = Vec::from_iter(self.field(lengths(map.size)));
         let mut values = self.shape(&map.values).to_string();
         if let Some(pattern) = &map.only_matching {
-            let keys = self.text(&Text { patterns: vec![pattern.clone()], ..Text::default() });
+            let keys = self.text(&Text {
+                patterns: vec![pattern.clone()],
+                ..Text::default()
+            });
             metadata.push(format!("schema.where_key({keys}, {values})"));
             values = self.import("Any").to_owned();
         }
-        let base = format!("{}[{}, {values}]", self.builtin("dict"), self.shape(&map.keys));
+        let base = format!(
+            "{}[{}, {values}]",
+            self.builtin("dict"),
+            self.shape(&map.keys)
+        );
         self.annotated(base, metadata)
     }
 }
 
 fn lengths(bounds: Bounds) -> Vec<String> {
     let min = (bounds.min > 0).then(|| format!("min_length={}", bounds.min));
-    min.into_iter().chain(bounds.max.map(|max| format!("max_length={max}"))).collect()
+    min.into_iter()
+        .chain(bounds.max.map(|max| format!("max_length={max}")))
+        .collect()
 }

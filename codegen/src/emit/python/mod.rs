@@ -28,13 +28,23 @@ pub(super) fn package(package: &Package, protocol: &Protocol) -> Result<Vec<File
     let (manifest, mut files) = super::runtime("python", "pyproject.toml");
     match package.bindings {
         Some(_) => files.clear(),
-        None => files.extend(bindings(protocol)?.into_iter().map(|it| it.under("a2a_bindings"))),
+        None => files.extend(
+            bindings(protocol)?
+                .into_iter()
+                .map(|it| it.under("a2a_bindings")),
+        ),
     }
     for (module, agent) in package.modules() {
         let docs = format!("The payloads of {}.", agent.card.name);
         let mut own = agent::files(agent)?;
-        own.push(File::render("types.py", &types::module(&agent.types, &docs))?);
-        own.push(File { path: "py.typed".to_owned(), text: String::new() });
+        own.push(File::render(
+            "types.py",
+            &types::module(&agent.types, &docs),
+        )?);
+        own.push(File {
+            path: "py.typed".to_owned(),
+            text: String::new(),
+        });
         files.extend(own.into_iter().map(|file| file.under(&module)));
     }
     files.push(pyproject(package, &manifest)?);
@@ -50,15 +60,39 @@ fn bindings(protocol: &Protocol) -> Result<Vec<File>> {
     exports.sort_unstable();
     let mapping = syntax::JSON.literal(&tables::mapping()?, "");
     [
-        File::render("types.py", &types::module(&protocol.types, "The objects of the protocol.")),
-        File::render("protocol.py", &templates::Protocol { constants: SPELLING.constants(), operations }),
+        File::render(
+            "types.py",
+            &types::module(&protocol.types, "The objects of the protocol."),
+        ),
+        File::render(
+            "protocol.py",
+            &templates::Protocol {
+                constants: SPELLING.constants(),
+                operations,
+            },
+        ),
         File::render("errors.py", &templates::Errors { errors, exports }),
-        File::render("limits.py", &templates::Limits { limits: SPELLING.limits() }),
-        File::render("formats.py", &templates::Formats { formats: SPELLING.formats() }),
+        File::render(
+            "limits.py",
+            &templates::Limits {
+                limits: SPELLING.limits(),
+            },
+        ),
+        File::render(
+            "formats.py",
+            &templates::Formats {
+                formats: SPELLING.formats(),
+            },
+        ),
         File::render("server/service.py", &templates::Service { operations }),
         File::render("client/stub.py", &templates::Stub { operations }),
         File::render("compat/mapping.py", &templates::Mapping { value: mapping }),
-        File::render("engine/store/sql.py", &templates::Sql { sql: SPELLING.sql() }),
+        File::render(
+            "engine/store/sql.py",
+            &templates::Sql {
+                sql: SPELLING.sql(),
+            },
+        ),
     ]
     .into_iter()
     .collect()
@@ -86,11 +120,22 @@ fn pyproject(package: &Package, runtime: &str) -> Result<File> {
 /// A direct reference, which no installer looks up in a registry.
 fn location(dependency: &Dependency) -> String {
     match dependency {
-        Dependency::Path(path) if path.starts_with('/') => format!("file://{}", path.replace(' ', "%20")),
+        Dependency::Path(path) if path.starts_with('/') => {
+            format!("file://{}", path.replace(' ', "%20"))
+        }
         Dependency::Path(path) => format!("{{root:uri}}/{}", path.replace(' ', "%20")),
-        Dependency::Git { url, rev, subdirectory } => {
-            let rev = rev.as_ref().map(|rev| format!("@{rev}")).unwrap_or_default();
-            let folder = subdirectory.as_ref().map(|it| format!("#subdirectory={it}"));
+        Dependency::Git {
+            url,
+            rev,
+            subdirectory,
+        } => {
+            let rev = rev
+                .as_ref()
+                .map(|rev| format!("@{rev}"))
+                .unwrap_or_default();
+            let folder = subdirectory
+                .as_ref()
+                .map(|it| format!("#subdirectory={it}"));
             format!("git+{url}{rev}{}", folder.unwrap_or_default())
         }
     }

@@ -4,8 +4,12 @@ use crate::emit::layout::{self, JsonSyntax, WIDTH};
 
 pub const INDENT: &str = "    ";
 
-pub const JSON: JsonSyntax =
-    JsonSyntax { null: "None", booleans: ["False", "True"], step: INDENT, key: layout::quote };
+pub const JSON: JsonSyntax = JsonSyntax {
+    null: "None",
+    booleans: ["False", "True"],
+    step: INDENT,
+    key: layout::quote,
+};
 
 const KEYWORDS: &[&str] = &[
     "and", "as", "assert", "async", "await", "break", "class", "continue", "def", "del", "elif",
@@ -15,24 +19,113 @@ const KEYWORDS: &[&str] = &[
 
 /// What a model already has, and the modules that its annotations name.
 const MODEL_ATTRIBUTES: &[&str] = &[
-    "builtins", "construct", "copy", "dict", "from_json", "from_orm", "json", "model_computed_fields",
-    "model_config", "model_construct", "model_copy", "model_dump", "model_dump_json", "model_extra",
-    "model_fields", "model_fields_set", "model_json_schema", "model_parametrized_name",
-    "model_post_init", "model_rebuild", "model_validate", "model_validate_json",
-    "model_validate_strings", "mro", "parse_file", "parse_obj", "parse_raw", "register", "schema",
-    "schema_json", "self", "to_json", "to_wire", "update_forward_refs", "validate", "wire",
+    "builtins",
+    "construct",
+    "copy",
+    "dict",
+    "from_json",
+    "from_orm",
+    "json",
+    "model_computed_fields",
+    "model_config",
+    "model_construct",
+    "model_copy",
+    "model_dump",
+    "model_dump_json",
+    "model_extra",
+    "model_fields",
+    "model_fields_set",
+    "model_json_schema",
+    "model_parametrized_name",
+    "model_post_init",
+    "model_rebuild",
+    "model_validate",
+    "model_validate_json",
+    "model_validate_strings",
+    "mro",
+    "parse_file",
+    "parse_obj",
+    "parse_raw",
+    "register",
+    "schema",
+    "schema_json",
+    "self",
+    "to_json",
+    "to_wire",
+    "update_forward_refs",
+    "validate",
+    "wire",
 ];
 
 /// Modules that an agent's package must not hide: likely names in the standard library, our
 /// dependencies, and the scaffold's own.
 const MODULES: &[&str] = &[
-    "a2a", "a2a_bindings", "abc", "agent", "anyio", "array", "ast", "asyncio", "base64", "calendar",
-    "cmd", "code", "collections", "copy", "csv", "datetime", "decimal", "email", "enum", "fractions",
-    "html", "http", "httpx", "inspect", "io", "json", "keyword", "locale", "logging", "mailbox",
-    "math", "mcp", "numbers", "operator", "os", "platform", "profile", "pydantic", "queue", "random",
-    "re", "resource", "sched", "secrets", "select", "signal", "site", "socket", "ssl", "stat",
-    "statistics", "string", "struct", "sys", "test", "tests", "time", "token", "trace", "turtle",
-    "types", "typing", "uuid", "warnings", "wave", "xml",
+    "a2a",
+    "a2a_bindings",
+    "abc",
+    "agent",
+    "anyio",
+    "array",
+    "ast",
+    "asyncio",
+    "base64",
+    "calendar",
+    "cmd",
+    "code",
+    "collections",
+    "copy",
+    "csv",
+    "datetime",
+    "decimal",
+    "email",
+    "enum",
+    "fractions",
+    "html",
+    "http",
+    "httpx",
+    "inspect",
+    "io",
+    "json",
+    "keyword",
+    "locale",
+    "logging",
+    "mailbox",
+    "math",
+    "mcp",
+    "numbers",
+    "operator",
+    "os",
+    "platform",
+    "profile",
+    "pydantic",
+    "queue",
+    "random",
+    "re",
+    "resource",
+    "sched",
+    "secrets",
+    "select",
+    "signal",
+    "site",
+    "socket",
+    "ssl",
+    "stat",
+    "statistics",
+    "string",
+    "struct",
+    "sys",
+    "test",
+    "tests",
+    "time",
+    "token",
+    "trace",
+    "turtle",
+    "types",
+    "typing",
+    "uuid",
+    "warnings",
+    "wave",
+    "xml",
 ];
 
 pub fn is_keyword(name: &str) -> bool {
@@ -55,7 +148,13 @@ pub fn docstring(text: &str, depth: usize) -> String {
         [] => String::new(),
         [line] if !line.ends_with('"') => format!("{indent}\"\"\"{line}\"\"\"\n"),
         [first, others @ ..] => {
-            let indented = |line: &String| if line.is_empty() { "\n".to_owned() } else { format!("{indent}{line}\n") };
+            let indented = |line: &String| {
+                if line.is_empty() {
+                    "\n".to_owned()
+                } else {
+                    format!("{indent}{line}\n")
+                }
+            };
             let others: String = others.iter().map(indented).collect();
             format!("{indent}\"\"\"{first}\n{others}{indent}\"\"\"\n")
         }

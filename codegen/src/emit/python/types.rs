@@ -18,7 +18,10 @@ use crate::ir::{Dialect, Enum, Field, Kind, Object, Presence, Rest, Shape, Types
 /// An empty module ends a group.
 const IMPORTS: &[(&str, &[&str])] = &[
     ("enum", &["StrEnum"]),
-    ("typing", &["Annotated", "Any", "Literal", "Self", "TypeAlias"]),
+    (
+        "typing",
+        &["Annotated", "Any", "Literal", "Self", "TypeAlias"],
+    ),
     ("", &[]),
     ("pydantic", &["Field", "computed_field", "model_validator"]),
     ("typing_extensions", &["TypeAliasType"]),
@@ -28,7 +31,10 @@ const IMPORTS: &[(&str, &[&str])] = &[
 ];
 
 pub fn module(types: &Types, docs: &str) -> nodes::Types {
-    let mut lowering = Lowering { types, annotator: Annotator::new(types.dialect) };
+    let mut lowering = Lowering {
+        types,
+        annotator: Annotator::new(types.dialect),
+    };
     let (mut enums, mut classes, mut aliases) = (Vec::new(), Vec::new(), Vec::new());
     for name in Order::of(types, |_| true).sorted {
         let definition = &types.definitions[name];
@@ -40,16 +46,32 @@ pub fn module(types: &Types, docs: &str) -> nodes::Types {
     }
     lowering.annotator.attributes.clear();
     // Unlike a class's annotations, an alias is evaluated where it stands.
-    let order = Order::of(types, |kind| matches!(kind, Kind::Union(_) | Kind::Alias(_)));
+    let order = Order::of(types, |kind| {
+        matches!(kind, Kind::Union(_) | Kind::Alias(_))
+    });
     for name in order.recursive.union(&order.sorted) {
         aliases.extend(lowering.alias(name, order.recursive.contains(name)));
     }
     let mut exports: Vec<_> = types.definitions.keys().cloned().collect();
     exports.sort();
     let mut used = lowering.annotator.imports;
-    let values = classes.iter().map(|class| class.base).chain(aliases.iter().map(|it| &*it.value));
-    used.extend(values.filter_map(|code| ["schema", "wire"].into_iter().find(|it| code.contains(&format!("{it}.")))));
-    nodes::Types { docs: docstring(docs, 0), imports: imports(&used), exports, enums, classes, aliases }
+    let values = classes
+        .iter()
+        .map(|class| class.base)
+        .chain(aliases.iter().map(|it| &*it.value));
+    used.extend(values.filter_map(|code| {
+        ["schema", "wire"]
+            .into_iter()
+            .find(|it| code.contains(&format!("{it}.")))
+    }));
+    nodes::Types {
+        docs: docstring(docs, 0),
+        imports: imports(&used),
+        exports,
+        enums,
+        classes,
+        aliases,
+    }
 }
 
 fn imports(used: &BTreeSet<&str>) -> String {
@@ -58,7 +80,11 @@ fn imports(used: &BTreeSet<&str>) -> String {
         text.push_str("import builtins\n");
     }
     for (module, names) in IMPORTS {
-        let names: Vec<_> = names.iter().copied().filter(|name| used.contains(name)).collect();
+        let names: Vec<_> = names
+            .iter()
+            .copied()
+            .filter(|name| used.contains(name))
+            .collect();
         if !names.is_empty() {
             text.push_str(&format!("from {module} import {}\n", names.join(", ")));
         } else if module.is_empty() && !text.ends_with("\n\n") {
@@ -80,7 +106,12 @@ impl<'a> Order<'a> {
     fn of(types: &'a Types, includes: fn(&Kind) -> bool) -> Self {
         let mut order = Self::default();
         let mut entered = HashSet::new();
-        let mut stack: Vec<_> = types.definitions.keys().rev().map(|name| (&**name, false)).collect();
+        let mut stack: Vec<_> = types
+            .definitions
+            .keys()
+            .rev()
+            .map(|name| (&**name, false))
+            .collect();
         while let Some((name, is_done)) = stack.pop() {
             let kind = &types.definitions[name].kind;
             if is_done {
@@ -109,14 +140,28 @@ impl Lowering<'_> {
     }
 
     fn enumeration(&mut self, name: &str, docs: &str, set: &Enum) -> nodes::Enum {
-        let members = member_names(set).into_iter().zip(&set.members).map(|(name, member)| {
-            let number = member.number.map(|number| format!(", {number}")).unwrap_or_default();
-            Entry { name, value: quote(&member.value) + &number, docs: docstring(&member.docs, 1) }
-        });
+        let members = member_names(set)
+            .into_iter()
+            .zip(&set.members)
+            .map(|(name, member)| {
+                let number = member
+                    .number
+                    .map(|number| format!(", {number}"))
+                    .unwrap_or_default();
+                Entry {
+                    name,
+                    value: quote(&member.value) + &number,
+                    docs: docstring(&member.docs, 1),
+                }
+            });
         let is_state = self.is_protocol() && name == "TaskState";
         nodes::Enum {
             name: name.to_owned(),
-            base: if self.is_protocol() { "wire.Enum" } else { self.annotator.import("StrEnum") },
+            base: if self.is_protocol() {
+                "wire.Enum"
+            } else {
+                self.annotator.import("StrEnum")
+            },
             docs: docstring(docs, 1),
             members: members.collect(),
             states: is_state.then(|| tables::states(|it| tables::short_name(set, it).to_owned())),
@@ -138,14 +183,21 @@ impl Lowering<'_> {
             let lead = format!(": {} = ", self.annotator.import("TypeAlias"));
             lead.clone() + &annotation.fitted(name.len() + lead.len(), "")
         };
-        Some(Entry { name: name.to_owned(), value, docs: docstring(&definition.docs, 0) })
+        Some(Entry {
+            name: name.to_owned(),
+            value,
+            docs: docstring(&definition.docs, 0),
+        })
     }
 
     fn class(&mut self, name: &str, docs: &str, object: &Object) -> nodes::Class {
         let keys = object.fields.iter().map(|field| field.name.as_str());
         let attributes = identifiers(keys, Case::Snake, syntax::is_reserved_attribute);
         self.annotator.attributes.clone_from(&attributes);
-        let fields = attributes.iter().zip(&object.fields).map(|(it, field)| self.field(it, field));
+        let fields = attributes
+            .iter()
+            .zip(&object.fields)
+            .map(|(it, field)| self.field(it, field));
         let fields = fields.collect();
 
         let mut settings = Vec::new();
@@ -154,11 +206,16 @@ impl Lowering<'_> {
         {
             let (text, rest) = (self.annotator.builtin("str"), self.annotator.shape(rest));
             let field = self.annotator.import("Field");
-            settings.push(format!("__pydantic_extra__: dict[{text}, {rest}] = {field}(init=False)"));
+            settings.push(format!(
+                "__pydantic_extra__: dict[{text}, {rest}] = {field}(init=False)"
+            ));
         }
         let constants: Vec<_> = object.constants().map(|(key, _)| quote(key)).collect();
         if !constants.is_empty() {
-            settings.push(format!("_constants = schema.required_in_json({})", constants.join(", ")));
+            settings.push(format!(
+                "_constants = schema.required_in_json({})",
+                constants.join(", ")
+            ));
         }
         let offers_text = |key: &&str| self.is_protocol() && object.field(key).is_some();
         nodes::Class {
@@ -173,18 +230,32 @@ impl Lowering<'_> {
             fields,
             settings,
             text_from: ["parts", "artifacts"].into_iter().find(offers_text),
-            oneof: object.oneof.is_some().then(|| self.oneof(object, &attributes)),
+            oneof: object
+                .oneof
+                .is_some()
+                .then(|| self.oneof(object, &attributes)),
         }
     }
 
     fn oneof(&mut self, object: &Object, attributes: &[String]) -> nodes::Oneof {
-        let arms: Vec<_> = attributes.iter().zip(&object.fields).filter(|(_, it)| object.is_arm(it)).collect();
+        let arms: Vec<_> = attributes
+            .iter()
+            .zip(&object.fields)
+            .filter(|(_, it)| object.is_arm(it))
+            .collect();
         let nullable = arms.iter().find(|(_, field)| field.shape == Shape::Any);
-        self.annotator.imports.extend(["Literal", "Self", "model_validator"]);
-        self.annotator.imports.extend(nullable.map(|_| "computed_field"));
+        self.annotator
+            .imports
+            .extend(["Literal", "Self", "model_validator"]);
+        self.annotator
+            .imports
+            .extend(nullable.map(|_| "computed_field"));
         let quoted: Vec<_> = arms.iter().map(|(attribute, _)| quote(attribute)).collect();
         nodes::Oneof {
-            arms: arms.iter().map(|(attribute, _)| (*attribute).clone()).collect(),
+            arms: arms
+                .iter()
+                .map(|(attribute, _)| (*attribute).clone())
+                .collect(),
             literal: crate::emit::layout::list("Literal[", &quoted, "]", 90, INDENT, INDENT),
             nullable: nullable.map(|(attribute, field)| ((*attribute).clone(), field.name.clone())),
         }
@@ -195,7 +266,9 @@ impl Lowering<'_> {
             true => self.protocol_field(field),
             false => self.payload_field(attribute, field),
         };
-        let default = default.map(|value| format!(" = {value}")).unwrap_or_default();
+        let default = default
+            .map(|value| format!(" = {value}"))
+            .unwrap_or_default();
         let taken = INDENT.len() + attribute.len() + 2 + default.len();
         let note = if field.deprecated { "Deprecated. " } else { "" };
         Entry {
@@ -218,10 +291,14 @@ impl Lowering<'_> {
         };
         let none = Some("None".to_owned());
         let (base, default) = match (field.presence, &field.shape) {
-            (Presence::Required, Shape::String(_) | Shape::List(_)) => (format!("wire.NonEmpty[{plain}]"), None),
+            (Presence::Required, Shape::String(_) | Shape::List(_)) => {
+                (format!("wire.NonEmpty[{plain}]"), None)
+            }
             (Presence::Required, _) => (plain, None),
             (Presence::Implicit, Shape::String(_)) => ("wire.OptionalText".to_owned(), none),
-            (Presence::Explicit, _) | (_, Shape::Named(_)) => (format!("wire.Explicit[{plain}]"), none),
+            (Presence::Explicit, _) | (_, Shape::Named(_)) => {
+                (format!("wire.Explicit[{plain}]"), none)
+            }
             (Presence::Implicit, _) => (format!("wire.Implicit[{plain}]"), Some(empty)),
             (Presence::Defaulted, _) => (format!("wire.Defaulted[{plain}]"), Some(empty)),
         };
@@ -230,11 +307,18 @@ impl Lowering<'_> {
             _ => None,
         };
         let metadata = zero.map(|zero| format!("wire.zero_is_absent({})", quote(zero)));
-        (self.annotator.annotated(base, Vec::from_iter(metadata)), default)
+        (
+            self.annotator.annotated(base, Vec::from_iter(metadata)),
+            default,
+        )
     }
 
     fn factory(&mut self, builtin: &str) -> String {
-        format!("{}(default_factory={})", self.annotator.import("Field"), self.annotator.builtin(builtin))
+        format!(
+            "{}(default_factory={})",
+            self.annotator.import("Field"),
+            self.annotator.builtin(builtin)
+        )
     }
 
     fn payload_field(&mut self, attribute: &str, field: &Field) -> (Annotation, Option<String>) {
@@ -255,7 +339,10 @@ impl Lowering<'_> {
         let Annotation { base, mut metadata } = annotation;
         if attribute != field.name {
             let alias = format!("alias={}", quote(&field.name));
-            match metadata.first_mut().filter(|first| first.starts_with("Field(")) {
+            match metadata
+                .first_mut()
+                .filter(|first| first.starts_with("Field("))
+            {
                 Some(existing) => existing.insert_str("Field(".len(), &format!("{alias}, ")),
                 None => metadata.extend(self.annotator.field(vec![alias])),
             }
@@ -269,7 +356,9 @@ impl Lowering<'_> {
         match (self.types.resolve(shape), self.types.kind(shape)) {
             _ if value.is_null() => literal,
             (Shape::Nullable(inner), _) => self.default(inner, value),
-            (Shape::Boolean(_) | Shape::Integer(_) | Shape::Number(_) | Shape::Constant(_), _) => literal,
+            (Shape::Boolean(_) | Shape::Integer(_) | Shape::Number(_) | Shape::Constant(_), _) => {
+                literal
+            }
             (Shape::String(text), _) if text.format_alone().is_none() => literal,
             (Shape::Named(name), Some(Kind::Enum(set))) => {
                 let mut members = member_names(set).into_iter().zip(&set.members);
@@ -282,6 +371,9 @@ impl Lowering<'_> {
 }
 
 fn member_names(set: &Enum) -> Vec<String> {
-    let values = set.members.iter().map(|member| tables::short_name(set, &member.value));
+    let values = set
+        .members
+        .iter()
+        .map(|member| tables::short_name(set, &member.value));
     identifiers(values, Case::Shouting, |_| false)
 }

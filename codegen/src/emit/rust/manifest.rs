@@ -1,6 +1,6 @@
 //! Writes the Cargo manifests. None of them lets a registry supply one of our packages.
 
-use toml_edit::{Array, InlineTable, Item, value};
+use toml_edit::{Array, InlineTable, value};
 
 use super::TYPES;
 use crate::Result;
@@ -22,7 +22,11 @@ a2a-bindings = {}
 serde = { version = "1", features = ["derive"] }
 "#;
 
-pub(super) fn for_bindings(runtime: &str, name: &str, a2a_types: Option<&Dependency>) -> Result<File> {
+pub(super) fn for_bindings(
+    runtime: &str,
+    name: &str,
+    a2a_types: Option<&Dependency>,
+) -> Result<File> {
     let mut manifest = parse_toml(runtime)?;
     manifest["package"]["name"] = value(name);
     manifest["dependencies"][TYPES] = value(source(a2a_types, TYPES));
@@ -39,8 +43,14 @@ pub(super) fn for_agents(package: &Package) -> Result<File> {
     manifest["dependencies"][BINDINGS] = value(bindings);
     let runtime = parse_toml(&runtime("rust", "Cargo.toml").0)?;
     for (feature, needs) in runtime["features"].as_table().into_iter().flatten() {
-        let needs = needs.as_array().into_iter().flatten().filter_map(|it| it.as_str());
-        let mut enables: Array = needs.filter(|it| runtime["features"].get(it).is_some()).collect();
+        let needs = needs
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|it| it.as_str());
+        let mut enables: Array = needs
+            .filter(|it| runtime["features"].get(it).is_some())
+            .collect();
         if feature != "default" {
             enables.push(format!("{BINDINGS}/{feature}"));
         }
@@ -53,10 +63,9 @@ pub(super) fn for_agents(package: &Package) -> Result<File> {
 pub(super) fn for_model() -> Result<File> {
     let mut manifest = parse_toml(a2a_types::sources::MANIFEST)?;
     manifest.retain(|key, _| matches!(key, "package" | "features" | "dependencies"));
-    for (table, key) in [("package", "readme"), ("dependencies", "rust-embed")] {
-        manifest.get_mut(table).and_then(Item::as_table_like_mut).map(|it| it.remove(key));
-    }
-    manifest["features"]["sources"] = value(Array::new());
+    manifest["package"]
+        .as_table_like_mut()
+        .map(|package| package.remove("readme"));
     Ok(File::new("Cargo.toml", &manifest.to_string()))
 }
 
@@ -65,8 +74,9 @@ fn source(dependency: Option<&Dependency>, name: &str) -> InlineTable {
     match dependency {
         None => InlineTable::from_iter([("path", name)]),
         Some(Dependency::Path(path)) => InlineTable::from_iter([("path", path)]),
-        Some(Dependency::Git { url, rev, .. }) => {
-            [("git", url)].into_iter().chain(rev.iter().map(|rev| ("rev", rev))).collect()
-        }
+        Some(Dependency::Git { url, rev, .. }) => [("git", url)]
+            .into_iter()
+            .chain(rev.iter().map(|rev| ("rev", rev)))
+            .collect(),
     }
 }

@@ -26,17 +26,26 @@ pub(super) fn package(package: &Package) -> Result<Vec<File>> {
     }
     if package.bindings.is_none() {
         let a2a_types = package.a2a_types.map(|dependency| match dependency {
-            Dependency::Path(path) if !path.starts_with('/') => Dependency::Path(format!("../{path}")),
+            Dependency::Path(path) if !path.starts_with('/') => {
+                Dependency::Path(format!("../{path}"))
+            }
             other => other.clone(),
         });
-        files.extend(bindings(BINDINGS, a2a_types.as_ref())?.into_iter().map(|it| it.under(BINDINGS)));
+        files.extend(
+            bindings(BINDINGS, a2a_types.as_ref())?
+                .into_iter()
+                .map(|it| it.under(BINDINGS)),
+        );
     }
     files.push(manifest::for_agents(package)?);
     let mut declarations = TokenStream::new();
     for (name, agent) in package.modules() {
         let (module, docs) = (syntax::ident(&name), syntax::docs(&summary(agent)));
         declarations.extend(quote!(#docs pub mod #module;));
-        files.push(File::new(format!("src/{name}.rs"), &syntax::print(module_items(agent)?)?));
+        files.push(File::new(
+            format!("src/{name}.rs"),
+            &syntax::print(module_items(agent)?)?,
+        ));
     }
     let root = quote! {
         //! Typed A2A clients and servers. The bindings that they stand on are exported here too.
@@ -51,8 +60,13 @@ pub(super) fn package(package: &Package) -> Result<Vec<File>> {
 pub(crate) fn modules(package: &Package) -> Result<String> {
     let mut modules = TokenStream::new();
     for (name, agent) in package.modules() {
-        let (module, docs, items) = (syntax::ident(&name), syntax::docs(&summary(agent)), module_items(agent)?);
-        modules.extend(quote!(#docs #[allow(dead_code, unused_imports)] pub mod #module { #items }));
+        let (module, docs, items) = (
+            syntax::ident(&name),
+            syntax::docs(&summary(agent)),
+            module_items(agent)?,
+        );
+        modules
+            .extend(quote!(#docs #[allow(dead_code, unused_imports)] pub mod #module { #items }));
     }
     syntax::print(modules)
 }
@@ -74,9 +88,18 @@ fn module_items(agent: &Agent) -> Result<TokenStream> {
 fn bindings(name: &str, a2a_types: Option<&Dependency>) -> Result<Vec<File>> {
     let (runtime_manifest, mut files) = super::runtime("rust", "Cargo.toml");
     files.push(manifest::for_bindings(&runtime_manifest, name, a2a_types)?);
-    files.push(File::new("src/server/service.rs", &syntax::print(stubs::service())?));
-    files.push(File::new("src/client/stub.rs", &syntax::print(stubs::client())?));
-    files.push(File::new("src/engine/store/sql.rs", &syntax::print(stubs::sql())?));
+    files.push(File::new(
+        "src/server/service.rs",
+        &syntax::print(stubs::service())?,
+    ));
+    files.push(File::new(
+        "src/client/stub.rs",
+        &syntax::print(stubs::client())?,
+    ));
+    files.push(File::new(
+        "src/engine/store/sql.rs",
+        &syntax::print(stubs::sql())?,
+    ));
     if a2a_types.is_none() {
         files.extend(model_sources().map(|file| file.under("src").under(TYPES)));
         files.push(manifest::for_model()?.under(TYPES));
@@ -86,8 +109,13 @@ fn bindings(name: &str, a2a_types: Option<&Dependency>) -> Result<Vec<File>> {
 
 fn model_sources() -> impl Iterator<Item = File> {
     use a2a_types::sources::Sources;
-    Sources::iter().filter(|path| path.ends_with(".rs") && path != "sources.rs").filter_map(|path| {
-        let text = String::from_utf8_lossy(&Sources::get(&path)?.data).into_owned();
-        Some(File { path: path.into_owned(), text })
-    })
+    Sources::iter()
+        .filter(|path| path.ends_with(".rs"))
+        .filter_map(|path| {
+            let text = String::from_utf8_lossy(&Sources::get(&path)?.data).into_owned();
+            Some(File {
+                path: path.into_owned(),
+                text,
+            })
+        })
 }

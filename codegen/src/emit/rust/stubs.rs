@@ -16,15 +16,30 @@ fn method(operation: &Operation) -> Ident {
 
 /// The messages that signatures name. A stream's type stands for its events.
 fn messages() -> impl Iterator<Item = Ident> {
-    let is_event = |name: &&str| OPERATIONS.iter().any(|it| it.streaming && it.response == *name);
-    tables::messages().into_iter().filter(move |name| !is_event(name)).map(ident)
+    let is_event = |name: &&str| {
+        OPERATIONS
+            .iter()
+            .any(|it| it.streaming && it.response == *name)
+    };
+    tables::messages()
+        .into_iter()
+        .filter(move |name| !is_event(name))
+        .map(ident)
 }
 
 pub(super) fn service() -> TokenStream {
     let messages = messages();
     let methods = OPERATIONS.iter().map(|operation| {
-        let (docs, method, request) = (docs(operation.description), method(operation), ident(operation.request));
-        let response = ident(if operation.streaming { "EventStream" } else { operation.response });
+        let (docs, method, request) = (
+            docs(operation.description),
+            method(operation),
+            ident(operation.request),
+        );
+        let response = ident(if operation.streaming {
+            "EventStream"
+        } else {
+            operation.response
+        });
         let name = operation.name;
         quote! {
             #docs
@@ -37,7 +52,11 @@ pub(super) fn service() -> TokenStream {
     });
     let arms = OPERATIONS.iter().map(|operation| {
         let (name, method) = (operation.name, method(operation));
-        let reply = ident(if operation.streaming { "stream" } else { "unary" });
+        let reply = ident(if operation.streaming {
+            "stream"
+        } else {
+            "unary"
+        });
         quote! {
             #name => {
                 let request = params.decode()?;

@@ -18,19 +18,44 @@ fn is_keyword(name: &str) -> bool {
 /// A keyword, a crate that generated code names, or a module that the bindings export.
 pub fn is_reserved_module(name: &str) -> bool {
     is_keyword(name)
-        || matches!(name, "lib" | "main" | "std" | "core" | "serde" | "client" | "compat" | "directory" | "engine" | "jsonrpc" | "operations" | "signing" | "skills")
+        || matches!(
+            name,
+            "lib"
+                | "main"
+                | "std"
+                | "core"
+                | "serde"
+                | "client"
+                | "compat"
+                | "directory"
+                | "engine"
+                | "jsonrpc"
+                | "operations"
+                | "signing"
+                | "skills"
+        )
 }
 
 /// An identifier for a name from [`crate::ir::names`] that is not [reserved](is_reserved).
 pub fn ident(name: &str) -> Ident {
-    if is_keyword(name) { Ident::new_raw(name, Span::call_site()) } else { Ident::new(name, Span::call_site()) }
+    if is_keyword(name) {
+        Ident::new_raw(name, Span::call_site())
+    } else {
+        Ident::new(name, Span::call_site())
+    }
 }
 
 /// Doc attributes for `text`. It can hold no code block, which rustdoc would run as a test.
 pub fn docs(text: &str) -> TokenStream {
     let inert = text.replace("```", r"\`\`\`").replace("~~~", r"\~\~\~");
     let lines = layout::comment_lines(&inert, WIDTH - 12).into_iter();
-    let lines = lines.map(|line| if line.is_empty() { line } else { format!(" {line}") });
+    let lines = lines.map(|line| {
+        if line.is_empty() {
+            line
+        } else {
+            format!(" {line}")
+        }
+    });
     quote!(#(#[doc = #lines])*)
 }
 
@@ -54,7 +79,9 @@ pub fn print(items: TokenStream) -> Result<String> {
 /// prettyplease sets items one against another. Strings are never split over lines, so a line's
 /// first word tells what it starts.
 fn needs_gap(previous: &str, line: &str) -> bool {
-    const STARTS: [&str; 8] = ["///", "#[", "pub ", "pub(", "impl", "fn ", "static ", "const "];
+    const STARTS: [&str; 8] = [
+        "///", "#[", "pub ", "pub(", "impl", "fn ", "static ", "const ",
+    ];
     if previous.starts_with("//") {
         return previous.starts_with("//!") && !line.starts_with("//!");
     }

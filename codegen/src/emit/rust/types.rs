@@ -1,1 +1,3 @@
-pub(super) fn items(_: &crate::ir::Types) -> crate::Result<proc_macro2::TokenStream> { Ok(Default::default()) }
+pub(super) fn items(_: &crate::ir::Types) -> crate::Result<proc_macro2::TokenStream> {
+    Ok(Default::default())
+}

@@ -44,23 +44,36 @@ pub(super) fn package(package: &Package, protocol: &Protocol) -> Result<Vec<File
     let mut manifest: Value = serde_json::from_str(&manifest).map_err(Error::new)?;
     manifest["name"] = package.name().into();
     match package.bindings {
-        None => files.extend(bindings(protocol)?.into_iter().map(|file| file.under("src"))),
+        None => files.extend(
+            bindings(protocol)?
+                .into_iter()
+                .map(|file| file.under("src")),
+        ),
         Some(dependency) => {
             files.retain(|file| !file.path.starts_with("src/"));
             manifest["exports"] = json!({});
             manifest["dependencies"] = json!({ BINDINGS: location(dependency)? });
         }
     }
-    let imports = Imports { is_copy: package.bindings.is_none() };
+    let imports = Imports {
+        is_copy: package.bindings.is_none(),
+    };
     for (module, agent) in package.modules() {
         let folder = kebab(&module);
         let docs = format!("The payloads of {}.", agent.card.name);
         let mut own = agent::files(agent, imports)?;
-        own.push(File::render("types.ts", &types::module(&agent.types, &docs, &imports.of("schema")))?);
-        files.extend(own.into_iter().map(|file| file.under(&format!("src/agents/{folder}"))));
+        own.push(File::render(
+            "types.ts",
+            &types::module(&agent.types, &docs, &imports.of("schema")),
+        )?);
+        files.extend(
+            own.into_iter()
+                .map(|file| file.under(&format!("src/agents/{folder}"))),
+        );
         manifest["description"] = "Typed A2A clients and servers".into();
         for (path, entry) in [("", "index"), ("/server", "server")] {
-            manifest["exports"][format!("./{folder}{path}")] = format!("./dist/agents/{folder}/{entry}.js").into();
+            manifest["exports"][format!("./{folder}{path}")] =
+                format!("./dist/agents/{folder}/{entry}.js").into();
         }
     }
     files.push(File::json("package.json", &manifest));
@@ -78,15 +91,44 @@ fn bindings(protocol: &Protocol) -> Result<Vec<File>> {
     let docs = "The objects of the protocol as they are on the wire, each with its parser.";
     let mapping = syntax::JSON.literal(&tables::mapping()?, "");
     [
-        File::render("types.ts", &types::module(&protocol.types, docs, "./wire.js")),
-        File::render("protocol.ts", &templates::Protocol { constants: SPELLING.constants(), operations }),
-        File::render("errors.ts", &templates::Errors { errors: SPELLING.errors() }),
-        File::render("limits.ts", &templates::Limits { limits: SPELLING.limits() }),
-        File::render("formats.ts", &templates::Formats { formats: SPELLING.formats() }),
+        File::render(
+            "types.ts",
+            &types::module(&protocol.types, docs, "./wire.js"),
+        ),
+        File::render(
+            "protocol.ts",
+            &templates::Protocol {
+                constants: SPELLING.constants(),
+                operations,
+            },
+        ),
+        File::render(
+            "errors.ts",
+            &templates::Errors {
+                errors: SPELLING.errors(),
+            },
+        ),
+        File::render(
+            "limits.ts",
+            &templates::Limits {
+                limits: SPELLING.limits(),
+            },
+        ),
+        File::render(
+            "formats.ts",
+            &templates::Formats {
+                formats: SPELLING.formats(),
+            },
+        ),
         File::render("server/service.ts", &templates::Service { operations }),
         File::render("client/stub.ts", &templates::Stub { operations }),
         File::render("compat/mapping.ts", &templates::Mapping { value: mapping }),
-        File::render("engine/store/sql.ts", &templates::Sql { sql: SPELLING.sql() }),
+        File::render(
+            "engine/store/sql.ts",
+            &templates::Sql {
+                sql: SPELLING.sql(),
+            },
+        ),
     ]
     .into_iter()
     .collect()
@@ -95,10 +137,18 @@ fn bindings(protocol: &Protocol) -> Result<Vec<File>> {
 fn location(dependency: &Dependency) -> Result<String> {
     match dependency {
         Dependency::Path(path) => Ok(format!("file:{path}")),
-        Dependency::Git { subdirectory: Some(_), .. } => {
-            Err(Error::at("bindings", "npm cannot install a subdirectory of a repository"))
-        }
-        Dependency::Git { url, rev: Some(rev), .. } => Ok(format!("git+{url}#{rev}")),
+        Dependency::Git {
+            subdirectory: Some(_),
+            ..
+        } => Err(Error::at(
+            "bindings",
+            "npm cannot install a subdirectory of a repository",
+        )),
+        Dependency::Git {
+            url,
+            rev: Some(rev),
+            ..
+        } => Ok(format!("git+{url}#{rev}")),
         Dependency::Git { url, .. } => Ok(format!("git+{url}")),
     }
 }

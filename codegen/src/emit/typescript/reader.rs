@@ -70,7 +70,9 @@ impl Speller<'_> {
         match shape {
             Shape::Integer(_) => "int32".to_owned(),
             Shape::String(text) if text.length.min > 0 => "nonEmptyString".to_owned(),
-            Shape::List(list) if list.length.min > 0 => format!("nonEmptyList({})", self.reader(&list.items)),
+            Shape::List(list) if list.length.min > 0 => {
+                format!("nonEmptyList({})", self.reader(&list.items))
+            }
             Shape::Map(map) if map.values == Shape::Any => "struct".to_owned(),
             _ => self.payload_reader(shape),
         }
@@ -106,7 +108,11 @@ impl Speller<'_> {
         let items = self.reader(&list.items);
         match self.readers(&list.prefix).as_slice() {
             [] => call("list", vec![items], rules),
-            first => call("positions", vec![format!("[{}]", first.join(", ")), items], rules),
+            first => call(
+                "positions",
+                vec![format!("[{}]", first.join(", ")), items],
+                rules,
+            ),
         }
     }
 
@@ -118,7 +124,11 @@ impl Speller<'_> {
         let values = self.reader(&map.values);
         match &map.only_matching {
             None => call("map", vec![values], rules),
-            Some(pattern) => call("whereKey", vec![syntax::regex(&pattern.source), values], rules),
+            Some(pattern) => call(
+                "whereKey",
+                vec![syntax::regex(&pattern.source), values],
+                rules,
+            ),
         }
     }
 }
@@ -137,25 +147,49 @@ fn numbers(values: &[f64]) -> Vec<String> {
 
 fn size(bounds: Bounds) -> Vec<String> {
     let min = (bounds.min > 0).then(|| format!("min: {}", bounds.min));
-    min.into_iter().chain(bounds.max.map(|max| format!("max: {max}"))).collect()
+    min.into_iter()
+        .chain(bounds.max.map(|max| format!("max: {max}")))
+        .collect()
 }
 
 fn numeric(rules: &Numeric, is_integer: bool) -> Vec<String> {
     let bounds = [
-        ("min", rules.minimum.filter(|it| !is_integer || *it != -MAX_SAFE_INTEGER)),
-        ("max", rules.maximum.filter(|it| !is_integer || *it != MAX_SAFE_INTEGER)),
+        (
+            "min",
+            rules
+                .minimum
+                .filter(|it| !is_integer || *it != -MAX_SAFE_INTEGER),
+        ),
+        (
+            "max",
+            rules
+                .maximum
+                .filter(|it| !is_integer || *it != MAX_SAFE_INTEGER),
+        ),
         ("above", rules.exclusive_minimum),
         ("below", rules.exclusive_maximum),
     ];
-    let bounds = bounds.into_iter().filter_map(|(name, it)| Some(format!("{name}: {}", number(it?))));
+    let bounds = bounds
+        .into_iter()
+        .filter_map(|(name, it)| Some(format!("{name}: {}", number(it?))));
     let steps = numbers(&rules.multiple_of).join(", ");
-    bounds.chain((!steps.is_empty()).then(|| format!("multipleOf: [{steps}]"))).collect()
+    bounds
+        .chain((!steps.is_empty()).then(|| format!("multipleOf: [{steps}]")))
+        .collect()
 }
 
 fn text(rules: &Text) -> Vec<String> {
     let mut all = size(rules.length);
-    all.extend(rules.format.map(|format| format!("format: {}", quote(format.name()))));
-    let patterns: Vec<_> = rules.patterns.iter().map(|it| syntax::regex(&it.source)).collect();
+    all.extend(
+        rules
+            .format
+            .map(|format| format!("format: {}", quote(format.name()))),
+    );
+    let patterns: Vec<_> = rules
+        .patterns
+        .iter()
+        .map(|it| syntax::regex(&it.source))
+        .collect();
     all.extend((!patterns.is_empty()).then(|| format!("patterns: [{}]", patterns.join(", "))));
     all
 }

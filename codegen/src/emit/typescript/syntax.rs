@@ -4,14 +4,27 @@ use crate::emit::layout::{self, JsonSyntax, WIDTH, quote};
 
 pub const INDENT: &str = "  ";
 
-pub const JSON: JsonSyntax =
-    JsonSyntax { null: "null", booleans: ["false", "true"], step: INDENT, key: entry_key };
+pub const JSON: JsonSyntax = JsonSyntax {
+    null: "null",
+    booleans: ["false", "true"],
+    step: INDENT,
+    key: entry_key,
+};
 
 /// What every object has from `Object.prototype`.
 const INHERITED: &[&str] = &[
-    "__defineGetter__", "__defineSetter__", "__lookupGetter__", "__lookupSetter__", "__proto__",
-    "constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString",
-    "toString", "valueOf",
+    "__defineGetter__",
+    "__defineSetter__",
+    "__lookupGetter__",
+    "__lookupSetter__",
+    "__proto__",
+    "constructor",
+    "hasOwnProperty",
+    "isPrototypeOf",
+    "propertyIsEnumerable",
+    "toLocaleString",
+    "toString",
+    "valueOf",
 ];
 
 pub fn is_inherited(name: &str) -> bool {
@@ -20,21 +33,35 @@ pub fn is_inherited(name: &str) -> bool {
 
 fn is_identifier(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_' || it == '$')
+        && name
+            .chars()
+            .all(|it| it.is_ascii_alphanumeric() || it == '_' || it == '$')
 }
 
 /// A property's name in a type.
 pub fn key(name: &str) -> String {
-    if is_identifier(name) { name.to_owned() } else { quote(name) }
+    if is_identifier(name) {
+        name.to_owned()
+    } else {
+        quote(name)
+    }
 }
 
 /// A property's name in an object literal, where a plain `__proto__` would set the prototype.
 pub fn entry_key(name: &str) -> String {
-    if name == "__proto__" { format!("[{}]", quote(name)) } else { key(name) }
+    if name == "__proto__" {
+        format!("[{}]", quote(name))
+    } else {
+        key(name)
+    }
 }
 
 pub fn member(object: &str, name: &str) -> String {
-    if is_identifier(name) { format!("{object}.{name}") } else { format!("{object}[{}]", quote(name)) }
+    if is_identifier(name) {
+        format!("{object}.{name}")
+    } else {
+        format!("{object}[{}]", quote(name))
+    }
 }
 
 /// A doc comment with its line end at this depth of indentation, or nothing if there is no text.
@@ -45,15 +72,23 @@ pub fn comment(text: &str, depth: usize) -> String {
 /// The same with tags such as `@deprecated`. The text itself can hold no tag or directive.
 pub fn tagged_comment(text: &str, tags: &[String], depth: usize) -> String {
     let indent = INDENT.repeat(depth);
-    let inert = text.replace('@', r"\@").replace("biome-ignore", "biome ignore").replace("eslint-", "eslint ");
+    let inert = text
+        .replace('@', r"\@")
+        .replace("biome-ignore", "biome ignore")
+        .replace("eslint-", "eslint ");
     let mut lines = layout::comment_lines(&inert, WIDTH - indent.len() - 7);
     lines.extend_from_slice(tags);
-    let lines: Vec<_> = lines.iter().map(|line| line.replace("*/", r"*\/")).collect();
+    let lines: Vec<_> = lines
+        .iter()
+        .map(|line| line.replace("*/", r"*\/"))
+        .collect();
     match lines.as_slice() {
         [] => String::new(),
         [line] => format!("{indent}/** {line} */\n"),
         _ => {
-            let starred = lines.iter().map(|line| format!("{indent} * {line}").trim_end().to_owned() + "\n");
+            let starred = lines
+                .iter()
+                .map(|line| format!("{indent} * {line}").trim_end().to_owned() + "\n");
             format!("{indent}/**\n{}{indent} */\n", starred.collect::<String>())
         }
     }

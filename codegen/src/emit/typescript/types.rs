@@ -14,19 +14,22 @@ use crate::ir::{Choice, Dialect, Enum, Field, Kind, Object, Presence, Rest, Shap
 /// `runtime` is the specifier of the module that has the readers.
 pub fn module(types: &Types, docs: &str, runtime: &str) -> nodes::Types {
     let speller = Speller { types };
-    let lowered = types.definitions.iter().map(|(name, definition)| nodes::Type {
-        name: name.clone(),
-        docs: comment(&definition.docs, 0),
-        body: match &definition.kind {
-            Kind::Object(object) => Body::Object(speller.object(object)),
-            Kind::Enum(set) => Body::Enum(speller.enumeration(name, set)),
-            Kind::Union(union) => speller.union(name, union),
-            Kind::Alias(shape) => Body::Alias {
-                annotation: speller.annotation(shape),
-                read: format!("{}(value)", speller.reader(shape)),
+    let lowered = types
+        .definitions
+        .iter()
+        .map(|(name, definition)| nodes::Type {
+            name: name.clone(),
+            docs: comment(&definition.docs, 0),
+            body: match &definition.kind {
+                Kind::Object(object) => Body::Object(speller.object(object)),
+                Kind::Enum(set) => Body::Enum(speller.enumeration(name, set)),
+                Kind::Union(union) => speller.union(name, union),
+                Kind::Alias(shape) => Body::Alias {
+                    annotation: speller.annotation(shape),
+                    read: format!("{}(value)", speller.reader(shape)),
+                },
             },
-        },
-    });
+        });
     nodes::Types {
         docs: comment(docs, 0),
         runtime: speller.runtime(),
@@ -38,7 +41,14 @@ pub fn module(types: &Types, docs: &str, runtime: &str) -> nodes::Types {
 /// `open`, the items and `close`, to start after `taken` columns at this depth of indentation.
 fn fitted(open: &str, items: &[String], close: &str, taken: usize, depth: usize) -> String {
     let indent = INDENT.repeat(depth);
-    layout::list(open, items, close, WIDTH.saturating_sub(taken + indent.len() + 1), &indent, INDENT)
+    layout::list(
+        open,
+        items,
+        close,
+        WIDTH.saturating_sub(taken + indent.len() + 1),
+        &indent,
+        INDENT,
+    )
 }
 
 impl Speller<'_> {
@@ -47,22 +57,46 @@ impl Speller<'_> {
     }
 
     fn enumeration(&self, name: &str, set: &Enum) -> nodes::Enum {
-        let values: Vec<_> = set.members.iter().map(|member| quote(&member.value)).collect();
-        let short = set.members.iter().map(|member| tables::short_name(set, &member.value));
-        let members = identifiers(short, Case::Pascal, |_| false).into_iter().zip(&set.members);
+        let values: Vec<_> = set
+            .members
+            .iter()
+            .map(|member| quote(&member.value))
+            .collect();
+        let short = set
+            .members
+            .iter()
+            .map(|member| tables::short_name(set, &member.value));
+        let members = identifiers(short, Case::Pascal, |_| false)
+            .into_iter()
+            .zip(&set.members);
         let read = if self.is_protocol() {
-            let numbers: Vec<_> = set.members.iter().filter_map(|it| Some(it.number?.to_string())).collect();
+            let numbers: Vec<_> = set
+                .members
+                .iter()
+                .filter_map(|it| Some(it.number?.to_string()))
+                .collect();
             let lists = [&values, &numbers].map(|items| fitted("[", items, "]", 0, 2));
-            fitted("wire.member(", &[&["value".to_owned()], &lists[..]].concat(), ")", 7, 1)
+            fitted(
+                "wire.member(",
+                &[&["value".to_owned()], &lists[..]].concat(),
+                ")",
+                7,
+                1,
+            )
         } else {
             fitted("schema.literal(", &values, ")(value)", 7, 1)
         };
         nodes::Enum {
             members: members
-                .map(|(name, it)| Entry { name, value: quote(&it.value), docs: comment(&it.docs, 1) })
+                .map(|(name, it)| Entry {
+                    name,
+                    value: quote(&it.value),
+                    docs: comment(&it.docs, 1),
+                })
                 .collect(),
             read,
-            states: (self.is_protocol() && name == "TaskState").then(|| tables::states(str::to_owned)),
+            states: (self.is_protocol() && name == "TaskState")
+                .then(|| tables::states(str::to_owned)),
         }
     }
 
@@ -71,22 +105,46 @@ impl Speller<'_> {
         let readers = self.readers(&union.arms);
         let read = match &union.choice {
             Choice::Tagged { property, tags } => {
-                let entry = |(tag, read): (&String, &String)| format!("{}: {read}", syntax::entry_key(tag));
+                let entry =
+                    |(tag, read): (&String, &String)| format!("{}: {read}", syntax::entry_key(tag));
                 let open = format!("schema.tagged<{name}>(value, {}, {{ ", quote(property));
-                fitted(&open, &tags.iter().zip(&readers).map(entry).collect::<Vec<_>>(), " })", 7, 1)
+                fitted(
+                    &open,
+                    &tags.iter().zip(&readers).map(entry).collect::<Vec<_>>(),
+                    " })",
+                    7,
+                    1,
+                )
             }
             choice => {
-                let close = if *choice == Choice::Only { "], true)" } else { "])" };
-                fitted(&format!("schema.firstMatch<{name}>(value, ["), &readers, close, 7, 1)
+                let close = if *choice == Choice::Only {
+                    "], true)"
+                } else {
+                    "])"
+                };
+                fitted(
+                    &format!("schema.firstMatch<{name}>(value, ["),
+                    &readers,
+                    close,
+                    7,
+                    1,
+                )
             }
         };
-        Body::Alias { annotation: arms.join(" | "), read }
+        Body::Alias {
+            annotation: arms.join(" | "),
+            read,
+        }
     }
 
     fn object(&self, object: &Object) -> nodes::Object {
-        let (arms, fields): (Vec<_>, Vec<_>) = object.fields.iter().partition(|it| object.is_arm(it));
+        let (arms, fields): (Vec<_>, Vec<_>) =
+            object.fields.iter().partition(|it| object.is_arm(it));
         let mut node = nodes::Object {
-            fields: fields.iter().map(|field| self.property(field, is_optional(field))).collect(),
+            fields: fields
+                .iter()
+                .map(|field| self.property(field, is_optional(field)))
+                .collect(),
             arms: arms.iter().map(|arm| self.property(arm, false)).collect(),
             rest: None,
             prelude: Vec::new(),
@@ -96,7 +154,9 @@ impl Speller<'_> {
         let mut entries = Vec::new();
         for field in fields {
             match (field.presence, &field.default) {
-                (Presence::Required | Presence::Defaulted, _) | (_, Some(_)) => entries.push(self.entry(field)),
+                (Presence::Required | Presence::Defaulted, _) | (_, Some(_)) => {
+                    entries.push(self.entry(field))
+                }
                 _ => node.statements.push(self.statement(field)),
             }
         }
@@ -104,13 +164,26 @@ impl Speller<'_> {
             [] => layout::list("{", &entries, "}", 0, INDENT, INDENT),
             _ => self.choose_arm(&arms, &entries, &mut node.prelude),
         };
-        let known: Vec<_> = object.fields.iter().map(|field| quote(&field.name)).collect();
+        let known: Vec<_> = object
+            .fields
+            .iter()
+            .map(|field| quote(&field.name))
+            .collect();
         match &object.rest {
             Rest::Ignored => {}
-            Rest::Refused => node.prelude.push(fitted("schema.refuseOthers(from, [", &known, "]);", 0, 1)),
+            Rest::Refused => {
+                node.prelude
+                    .push(fitted("schema.refuseOthers(from, [", &known, "]);", 0, 1))
+            }
             Rest::Kept(rest) => {
                 let close = format!("], {});", self.reader(rest));
-                node.statements.push(fitted("schema.keepOthers(from, to, [", &known, &close, 0, 1));
+                node.statements.push(fitted(
+                    "schema.keepOthers(from, to, [",
+                    &known,
+                    &close,
+                    0,
+                    1,
+                ));
                 node.rest = Some(self.index_type(object, rest));
             }
         }
@@ -122,15 +195,30 @@ impl Speller<'_> {
         if *rest == Shape::Any {
             return "unknown".to_owned();
         }
-        let shapes = [rest].into_iter().chain(object.fields.iter().map(|field| &field.shape));
+        let shapes = [rest]
+            .into_iter()
+            .chain(object.fields.iter().map(|field| &field.shape));
         let mut types: indexmap::IndexSet<_> = shapes.map(|shape| self.annotation(shape)).collect();
-        types.extend(object.fields.iter().any(is_optional).then(|| "undefined".to_owned()));
+        types.extend(
+            object
+                .fields
+                .iter()
+                .any(is_optional)
+                .then(|| "undefined".to_owned()),
+        );
         Vec::from_iter(types).join(" | ")
     }
 
     fn property(&self, field: &Field, is_optional: bool) -> Entry {
-        let default = field.default.as_ref().map(|it| syntax::JSON.literal(it, ""));
-        let mut tags = Vec::from_iter(default.filter(|it| !it.contains(['\n', '@'])).map(|it| format!("@default {it}")));
+        let default = field
+            .default
+            .as_ref()
+            .map(|it| syntax::JSON.literal(it, ""));
+        let mut tags = Vec::from_iter(
+            default
+                .filter(|it| !it.contains(['\n', '@']))
+                .map(|it| format!("@default {it}")),
+        );
         tags.extend(field.deprecated.then(|| "@deprecated".to_owned()));
         Entry {
             name: syntax::key(&field.name) + if is_optional { "?" } else { "" },
@@ -151,9 +239,22 @@ impl Speller<'_> {
         }
     }
 
-    fn read(&self, function: &str, field: &Field, source: String, taken: usize, depth: usize) -> String {
+    fn read(
+        &self,
+        function: &str,
+        field: &Field,
+        source: String,
+        taken: usize,
+        depth: usize,
+    ) -> String {
         let arguments = [quote(&field.name), source, self.reader(&field.shape)];
-        fitted(&format!("{}.{function}(", self.runtime()), &arguments, ")", taken, depth)
+        fitted(
+            &format!("{}.{function}(", self.runtime()),
+            &arguments,
+            ")",
+            taken,
+            depth,
+        )
     }
 
     /// The entry of a field that the result always has.
@@ -168,7 +269,10 @@ impl Speller<'_> {
             (None, Presence::Defaulted) => ("at", format!("{source} ?? {}", empty(&field.shape))),
             _ => ("required", source),
         };
-        format!("{key}: {}", self.read(function, field, source, key.len() + 2, 2))
+        format!(
+            "{key}: {}",
+            self.read(function, field, source, key.len() + 2, 2)
+        )
     }
 
     /// The statement that copies an optional field if it is there.
@@ -181,13 +285,21 @@ impl Speller<'_> {
         }
         let condition = match self.types.dialect {
             Dialect::JsonSchema => format!("{source} !== undefined"),
-            Dialect::ProtoJson => format!("wire.isSet({source}){}", self.is_not_empty(field, &source)),
+            Dialect::ProtoJson => {
+                format!("wire.isSet({source}){}", self.is_not_empty(field, &source))
+            }
         };
         let (before, after) = match syntax::is_inherited(&field.name) {
-            true => (format!("{}.define(to, {}, ", self.runtime(), quote(&field.name)), ")"),
+            true => (
+                format!("{}.define(to, {}, ", self.runtime(), quote(&field.name)),
+                ")",
+            ),
             false => (format!("{} = ", syntax::member("to", &field.name)), ""),
         };
-        let assignment = format!("{before}{}{after};", self.read("at", field, source, before.len(), 2));
+        let assignment = format!(
+            "{before}{}{after};",
+            self.read("at", field, source, before.len(), 2)
+        );
         match format!("if ({condition}) {assignment}") {
             line if line.len() + INDENT.len() <= WIDTH && !line.contains('\n') => lead + &line,
             _ => format!("{lead}if ({condition}) {{\n{INDENT}{INDENT}{assignment}\n{INDENT}}}"),
@@ -201,7 +313,12 @@ impl Speller<'_> {
             (_, Shape::List(_), _) => format!(" && !wire.isEmptyList({source})"),
             (_, Shape::Map(_), _) => format!(" && !wire.isEmptyMap({source})"),
             (_, Shape::Integer(_), _) => format!(" && !wire.isZero({source})"),
-            (.., Some(Kind::Enum(Enum { zero: Some(zero), .. }))) => {
+            (
+                ..,
+                Some(Kind::Enum(Enum {
+                    zero: Some(zero), ..
+                })),
+            ) => {
                 format!(" && {source} !== 0 && {source} !== {}", quote(zero))
             }
             (_, shape, _) => format!(" && {source} !== {}", empty(shape)),
@@ -212,20 +329,33 @@ impl Speller<'_> {
     fn choose_arm(&self, arms: &[&Field], entries: &[String], prelude: &mut Vec<String>) -> String {
         let names: Vec<_> = arms.iter().map(|arm| quote(&arm.name)).collect();
         let refuse = fitted("wire.notOneOf(", &names, ")", 8, 1);
-        prelude.extend(arms.iter().map(|arm| format!("const {} = {};", arm.name, self.source(arm))));
+        prelude.extend(
+            arms.iter()
+                .map(|arm| format!("const {} = {};", arm.name, self.source(arm))),
+        );
         prelude.push("let count = 0;".to_owned());
-        prelude.extend(arms.iter().map(|arm| format!("if (wire.isSet({})) count++;", arm.name)));
+        prelude.extend(
+            arms.iter()
+                .map(|arm| format!("if (wire.isSet({})) count++;", arm.name)),
+        );
         // Null is a value of an arm that takes any JSON, but only if no other arm is set.
         let nullable = arms.iter().find(|arm| arm.shape == Shape::Any);
         prelude.push(match nullable {
-            Some(arm) => format!("if (count > 1 || (count === 0 && {} !== null)) {refuse};", arm.name),
+            Some(arm) => format!(
+                "if (count > 1 || (count === 0 && {} !== null)) {refuse};",
+                arm.name
+            ),
             None => format!("if (count !== 1) {refuse};"),
         });
         let last = nullable.or(arms.last()).map(|arm| &arm.name);
         let mut ordered = arms.to_vec();
         ordered.sort_by_key(|arm| Some(&arm.name) == last);
         let choices = ordered.iter().map(|arm| {
-            let entry = format!("{}: {}", arm.name, self.read("at", arm, arm.name.clone(), arm.name.len() + 2, 3));
+            let entry = format!(
+                "{}: {}",
+                arm.name,
+                self.read("at", arm, arm.name.clone(), arm.name.len() + 2, 3)
+            );
             let value = fitted("{ ", &[&[entry], entries].concat(), " }", 2, 2);
             match Some(&arm.name) == last {
                 true => value,
