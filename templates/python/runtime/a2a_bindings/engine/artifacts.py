@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from ..types import Artifact, Part
+from pydantic_core import to_json
+
+from ..types import Artifact
 from .identity import new_id
-from .log import entry_of
-from .outcome import Parts, parts_of
+from .outcome import Parts, items_of
 from .store.base import Entry, Kind
 from .writer import Writer
 
@@ -13,68 +14,81 @@ from .writer import Writer
 class Artifacts:
     """Writes artifacts so that a chunk appends exactly when there is something to append to."""
 
+    __slots__ = ("_ids", "_started", "_writer")
+
     def __init__(self, writer: Writer, existing: Iterable[Artifact]) -> None:
         self._writer = writer
-        self._ids: dict[str | None, str] = {}
-        self._started: set[str] = set()
-        self._open: dict[str, Entry] = {}
+        self._ids: dict[str, str] = {}
+        # Each artifact that has begun, with its newest entry while it lacks a last chunk.
+        self._started: dict[str, Entry | None] = {}
         for artifact in existing:
-            self._started.add(artifact.artifact_id)
+            self._started[artifact.artifact_id] = None
             if artifact.name:
                 self._ids[artifact.name] = artifact.artifact_id
 
     def attach(self, content: Parts | Artifact, name: str | None) -> None:
         """Writes a whole artifact."""
-        if not isinstance(content, Artifact):
+        if isinstance(content, Artifact):
+            self._write("artifact", content.artifact_id, content.to_json())
+        else:
             artifact_id = self._id(name) if name else new_id()
-            content = Artifact(artifact_id=artifact_id, name=name, parts=parts_of(content))
-        if content.parts:
-            self._write("artifact", content, last=True)
+            if body := _artifact_json(artifact_id, name, content):
+                self._write("artifact", artifact_id, body)
 
     def chunk(self, content: Parts | Artifact, name: str | None, last: bool) -> None:
         """Starts an artifact, or appends to it."""
-        if isinstance(content, Artifact):
-            artifact_id, parts = content.artifact_id, content.parts
+        if not isinstance(content, str) and isinstance(content, Artifact):
+            artifact_id = content.artifact_id
+            body: bytes | None = content.to_json()
         else:
-            artifact_id, parts = self._id(name or None), parts_of(content)
+            artifact_id = self._id(name or "")
+            body = _artifact_json(
+                artifact_id, None if artifact_id in self._started else name, content
+            )
             if last and not name:
-                del self._ids[None]
-        if not parts:
-            if last and artifact_id in self._open:
+                del self._ids[""]
+        if body is None:
+            if last:
                 self._close(artifact_id)
         elif artifact_id in self._started:
-            metadata = content.metadata if isinstance(content, Artifact) else None
-            artifact = Artifact(artifact_id=artifact_id, parts=parts, metadata=metadata)
-            self._write("last_chunk" if last else "chunk", artifact, last)
+            self._write("last_chunk" if last else "chunk", artifact_id, body)
         else:
-            if not isinstance(content, Artifact):
-                content = Artifact(artifact_id=artifact_id, name=name, parts=parts)
-            self._write("artifact" if last else "first_chunk", content, last)
+            self._write("artifact" if last else "first_chunk", artifact_id, body)
 
     def close_all(self) -> None:
         """Gives each unfinished artifact its last chunk."""
-        for artifact_id in list(self._open):
+        for artifact_id in self._started:
             self._close(artifact_id)
 
     def _close(self, artifact_id: str) -> None:
-        entry = self._open.pop(artifact_id)
+        entry = self._started.get(artifact_id)
+        if entry is None:
+            return
         if self._writer.is_pending(entry):
             entry.kind = "artifact" if entry.kind == "first_chunk" else "last_chunk"
-        else:
+            self._started[artifact_id] = None
+        elif body := _artifact_json(artifact_id, None, ""):
             # The flag needs a chunk to travel on, and a chunk needs a part.
-            closing = Artifact(artifact_id=artifact_id, parts=[Part(text="")])
-            self._writer.append(entry_of("last_chunk", closing))
+            self._write("last_chunk", artifact_id, body)
 
-    def _id(self, name: str | None) -> str:
+    def _id(self, name: str) -> str:
         if name not in self._ids:
             self._ids[name] = new_id()
         return self._ids[name]
 
-    def _write(self, kind: Kind, artifact: Artifact, last: bool) -> None:
-        entry = entry_of(kind, artifact)
+    def _write(self, kind: Kind, artifact_id: str, body: bytes) -> None:
+        entry = Entry(kind, body, len(body))
         self._writer.append(entry)
-        self._started.add(artifact.artifact_id)
-        if last:
-            self._open.pop(artifact.artifact_id, None)
-        else:
-            self._open[artifact.artifact_id] = entry
+        self._started[artifact_id] = entry if kind in ("first_chunk", "chunk") else None
+
+
+def _artifact_json(artifact_id: str, name: str | None, content: Parts) -> bytes | None:
+    """An artifact of bare content, or None if there is no content."""
+    parts = [
+        b'{"text":%b}' % to_json(item) if isinstance(item, str) else item.to_json()
+        for item in items_of(content)
+    ]
+    if not parts:
+        return None
+    named = b',"name":%b' % to_json(str(name)) if name else b""
+    return b'{"artifactId":%b%b,"parts":[%b]}' % (to_json(artifact_id), named, b",".join(parts))

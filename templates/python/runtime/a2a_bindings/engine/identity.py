@@ -3,13 +3,14 @@
 import re
 import struct
 import time
+from collections.abc import Mapping
 from functools import lru_cache
 from hashlib import sha256
 from json.encoder import encode_basestring
 from os import urandom
+from typing import Any
 
 from ..errors import A2AError, invalid_params
-from ..types import Message
 from ..wire import FieldViolation
 
 _MAX_ID_LENGTH = 256
@@ -51,15 +52,15 @@ def owner_key(agent: str, tenant: str | None, caller: str | None) -> str:
     return _digest([agent, tenant or "", caller])
 
 
-def resend_key(owner: str, message: Message, *, anonymous: bool) -> str | None:
-    """What a resend has in common with its original, or None when it cannot be recognized.
+def resend_key(owner: str, message: Mapping[str, Any], *, anonymous: bool) -> str | None:
+    """What a message's JSON has in common with its resends, or None if they cannot be known.
 
     Anonymous callers share an owner, so only an id that no stranger would choose counts.
     """
-    identifier = message.message_id
+    identifier = message["messageId"]
     if anonymous and (not _UUID.fullmatch(identifier) or identifier == _NIL_UUID):
         return None
-    return _digest([owner, message.to_wire()])
+    return _digest([owner, message])
 
 
 def _digest(value: object) -> str:

@@ -3,14 +3,17 @@
 import asyncio
 from dataclasses import replace
 from functools import partial
+from typing import Any
+
+from pydantic_core import to_json
 
 from ..errors import UnsupportedOperationError
 from ..limits import Limits
 from ..server import CallContext
-from ..types import Message, SendMessageRequest, TaskState
+from ..types import SendMessageRequest, Task, TaskState
 from .context import Admission, Admit
 from .identity import invalid, new_id, require_storable, resend_key
-from .log import entry_of, new_status, task_of
+from .log import entry_of, new_status, task_json
 from .policy import Policy
 from .push.configs import Configs
 from .replica import Replica
@@ -46,8 +49,6 @@ class Intake:
     ) -> Turn | Head:
         """The message's turn, ended if `blocking` and otherwise shown. For a resend, its task."""
         message, configuration = request.message, request.configuration
-        if not message.parts:
-            raise invalid("message.parts", "must not be empty")
         require_storable("message.contextId", message.context_id)
         webhook = None
         if configuration:
@@ -56,7 +57,8 @@ class Intake:
                 await self._configs.check(webhook, _CONFIG_FIELD)
         self._policy.activate_extensions(call)
         replica, owner = self._replica, self._tasks.owner(call)
-        key = resend_key(owner, message, anonymous=call.caller is None)
+        json = message.to_wire()
+        key = resend_key(owner, json, anonymous=call.caller is None)
         task_id, context_id = message.task_id, message.context_id
 
         # A new message is assumed to be no resend until its claim fails, which saves a read.
@@ -72,7 +74,7 @@ class Intake:
             if head:
                 _check_continuation(head, context_id)
                 log = await self._tasks.read_log(head)
-                task = task_of(head, log)
+                task = Task.from_json(task_json(head, log))
 
             admit = self._admit
             admission = admit if isinstance(admit, Admission) else await admit(message, task, call)
@@ -92,7 +94,8 @@ class Intake:
                 await asyncio.sleep(_CONTENTION_SECONDS)
                 continue
 
-            claim = self._claim(head, owner, context_id, message, key)
+            claim = self._claim(head, owner, context_id, json, key)
+            message.task_id, message.context_id = claim.head.id, claim.head.context_id
             log += claim.entries
             turn = replica.turns[claim.head.id] = Turn(replica, claim, task, log, blocking)
             prepare = None
@@ -109,13 +112,13 @@ class Intake:
         head: Head | None,
         owner: str,
         context_id: str | None,
-        message: Message,
+        message: dict[str, Any],
         key: str | None,
     ) -> Change:
         """The change that stores a message and marks its task as running here."""
-        message.task_id = task_id = head.id if head else new_id()
-        message.context_id = context_id = head.context_id if head else context_id or new_id()
-        received = entry_of("message", message)
+        message["taskId"] = task_id = head.id if head else new_id()
+        message["contextId"] = context_id = head.context_id if head else context_id or new_id()
+        received = entry_of("message", to_json(message))
         state, replica = TaskState.WORKING, self._replica.id
         status, at = new_status(state)
         if head is None:

@@ -60,18 +60,18 @@ Result: TypeAlias = Parts | Artifact | Outcome | None
 """A handler's return value. Content completes the task, and becomes an artifact."""
 
 
-def parts_of(content: Parts) -> list[Part]:
-    """Content as a list of parts."""
+def items_of(content: Parts) -> Sequence[str | Part]:
+    """Content as a sequence, checked for callers that have no type checker."""
     if isinstance(content, str):
-        return [Part(text=content)]
-    if isinstance(content, Part):
-        return [content]
-    if isinstance(content, list | Sequence):
-        return [Part(text=item) if isinstance(item, str) else item for item in content]
-    raise TypeError(
-        f"Expected text, a Part or a list of them, got {type(content).__name__}. "
-        "Structured data goes in Part(data=...)."
-    )
+        return (content,)
+    items = content if isinstance(content, (list, tuple, Sequence)) else (content,)
+    for item in items:
+        if not isinstance(item, (Part, str)):
+            raise TypeError(
+                f"Expected text, a Part or a list of them, got {type(item).__name__}. "
+                "Structured data goes in Part(data=...)."
+            )
+    return items
 
 
 def agent_message(content: Parts | Message, task_id: str | None, context_id: str) -> Message:
@@ -84,5 +84,7 @@ def agent_message(content: Parts | Message, task_id: str | None, context_id: str
         task_id=task_id,
         context_id=context_id,
         role=Role.AGENT,
-        parts=parts_of(content) or [Part(text="")],
+        parts=[
+            Part(text=item) if isinstance(item, str) else item for item in items_of(content) or [""]
+        ],
     )

@@ -34,7 +34,7 @@ from ..types import (
 from .context import Admission, Admit
 from .identity import invalid
 from .intake import Intake
-from .log import reply_of, task_of
+from .log import answer_json, encoded
 from .policy import Policy
 from .push.configs import Configs
 from .push.guard import Guard
@@ -110,10 +110,8 @@ class Engine(Service):
         blocking = not (configuration and configuration.return_immediately)
         taken = await self._intake.take(request, call, blocking=blocking)
         head, log = await self._state_after(taken, blocking)
-        if reply := reply_of(head):
-            return SendMessageResponse(message=reply)
         length = configuration.history_length if configuration else None
-        return SendMessageResponse(task=task_of(head, log, length))
+        return encoded(SendMessageResponse, answer_json(head, log, length))
 
     async def send_streaming_message(
         self, request: SendMessageRequest, call: CallContext
@@ -121,10 +119,7 @@ class Engine(Service):
         taken = await self._intake.take(request, call, blocking=False)
         head, log = await self._state_after(taken, blocking=False)
         length = request.configuration.history_length if request.configuration else None
-        if reply := reply_of(head):
-            yield StreamResponse(message=reply)
-        else:
-            yield StreamResponse(task=task_of(head, log, length))
+        yield encoded(StreamResponse, answer_json(head, log, length))
         if head.replica:
             async with aclosing(self._tasks.events(head)) as events:
                 async for event in events:
@@ -133,7 +128,7 @@ class Engine(Service):
     async def get_task(self, request: GetTaskRequest, call: CallContext) -> Task:
         check_history_length("historyLength", request.history_length)
         head = await self._tasks.find(request.id, call)
-        return await self._tasks.load(head, request.history_length)
+        return encoded(Task, await self._tasks.load(head, request.history_length))
 
     async def list_tasks(self, request: ListTasksRequest, call: CallContext) -> ListTasksResponse:
         if call.caller is None and not self._settings.anonymous_listing:
@@ -147,7 +142,7 @@ class Engine(Service):
         head = await self._tasks.find(request.id, call)
         if head.state.is_terminal or not await self._replica.cancel(head):
             raise TaskNotCancelableError("The task has already ended.")
-        return await self._tasks.load(await self._tasks.find(request.id, call))
+        return encoded(Task, await self._tasks.load(await self._tasks.find(request.id, call)))
 
     async def subscribe_to_task(
         self, request: SubscribeToTaskRequest, call: CallContext
@@ -155,7 +150,7 @@ class Engine(Service):
         head = await self._tasks.find(request.id, call)
         if head.state.is_terminal:
             raise UnsupportedOperationError("The task has ended, so it has no events to follow.")
-        yield StreamResponse(task=await self._tasks.load(head))
+        yield encoded(StreamResponse, b'{"task":%b}' % await self._tasks.load(head))
         async with aclosing(self._tasks.events(head)) as events:
             async for event in events:
                 yield event

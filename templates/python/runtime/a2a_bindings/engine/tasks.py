@@ -10,10 +10,10 @@ from datetime import UTC, datetime, timedelta
 from ..errors import TaskNotFoundError, UnavailableError
 from ..limits import Limits
 from ..server import CallContext
-from ..types import ListTasksRequest, ListTasksResponse, StreamResponse, Task, TaskState
+from ..types import ListTasksRequest, ListTasksResponse, StreamResponse
 from .feed import Feed
 from .identity import invalid, is_storable, owner_key, require_storable
-from .log import ends_turn, event_of, task_of
+from .log import encoded, ends_turn, event_ids, event_json, task_json
 from .store.base import Entry, Head, Query, Store
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -48,9 +48,9 @@ class Tasks:
             raise TaskNotFoundError
         return entries
 
-    async def load(self, head: Head, history_length: int | None = None) -> Task:
-        """The task as of a head."""
-        return task_of(head, await self.read_log(head), history_length)
+    async def load(self, head: Head, history_length: int | None = None) -> bytes:
+        """The JSON of the task as of a head."""
+        return task_json(head, await self.read_log(head), history_length)
 
     async def settled(self, head: Head) -> Head:
         """Waits until no handler runs a task."""
@@ -66,13 +66,14 @@ class Tasks:
     async def events(self, head: Head) -> AsyncGenerator[StreamResponse, None]:
         """Every event after a head, up to the end of a turn."""
         position, stall_seconds = head.version, self._limits.stall_seconds
+        ids = event_ids(head)
         with self._feed.follow(head.id, position) as follower:
             while True:
                 for entry in await follower.next():
                     position += entry.size
-                    if event := event_of(head, entry):
+                    if event := event_json(ids, entry):
                         offered = time.monotonic()
-                        yield event
+                        yield encoded(StreamResponse, event)
                         if ends_turn(entry):
                             return
                         if time.monotonic() - offered > stall_seconds:
@@ -88,26 +89,24 @@ class Tasks:
         query = Query(
             owner=self.owner(call),
             context_id=request.context_id or None,
-            state=None if request.status is TaskState.UNSPECIFIED else request.status,
+            state=request.status,
             since=_earliest_update(request.status_timestamp_after),
             before=_read_token(request.page_token) if request.page_token else _FIRST_PAGE,
             limit=size + 1,
         )
         heads, total = await self._store.page(query)
-        return ListTasksResponse(
-            tasks=await asyncio.gather(*(self._listed(head, request) for head in heads[:size])),
-            next_page_token=_write_token(heads[size - 1]) if len(heads) > size else "",
-            page_size=size,
-            total_size=total,
-        )
+        tasks = await asyncio.gather(*(self._listed(head, request) for head in heads[:size]))
+        token = _write_token(heads[size - 1]) if len(heads) > size else b""
+        page = b'{"tasks":[%b],"nextPageToken":"%b","pageSize":%d,"totalSize":%d}'
+        return encoded(ListTasksResponse, page % (b",".join(tasks), token, size, total))
 
-    async def _listed(self, head: Head, request: ListTasksRequest) -> Task:
+    async def _listed(self, head: Head, request: ListTasksRequest) -> bytes:
         entries: list[Entry] = []
         if request.include_artifacts:
             entries = await self._store.read(head.id, 0, head.version)
         elif request.history_length != 0:
             entries = await self._store.read_messages(head.id, head.version)
-        return task_of(head, entries, request.history_length)
+        return task_json(head, entries, request.history_length)
 
     async def _cut_off_if_behind(self, task_id: str, position: int) -> None:
         head = await self._store.head(task_id)
@@ -126,8 +125,8 @@ def _earliest_update(after: datetime | None) -> int:
     return 0 if after is None else -((_EPOCH - after) // timedelta(milliseconds=1)) * 1000
 
 
-def _write_token(head: Head) -> str:
-    return urlsafe_b64encode(f"{head.updated_at} {head.id}".encode()).decode().rstrip("=")
+def _write_token(head: Head) -> bytes:
+    return urlsafe_b64encode(f"{head.updated_at} {head.id}".encode()).rstrip(b"=")
 
 
 def _read_token(token: str) -> tuple[int, str]:

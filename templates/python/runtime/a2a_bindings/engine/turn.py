@@ -188,7 +188,7 @@ class Turn:
             task_id = self.opening.id if listed else None
             message = agent_message(said, task_id, self.opening.context_id)
             if state.is_interrupted:
-                self.writer.append(entry_of("message", message))
+                self.writer.append(entry_of("message", message.to_json()))
         self.writer.set_status(state, message, listed)
         if listed:
             self._advance(_Stage.SHOWN)

@@ -32,16 +32,16 @@ export class Artifacts {
 
   /** Starts an artifact, or appends to it. */
   chunk(content: Parts | Artifact, name = "", last = false): void {
-    const artifact: Artifact = hasParts(content)
+    const artifactId = hasParts(content) ? content.artifactId : this.#id(name);
+    const started = this.#started.has(artifactId);
+    const artifact = hasParts(content)
       ? content
-      : { artifactId: this.#id(name), name: name || undefined, parts: partsOf(content) };
-    const { artifactId, parts, metadata } = artifact;
+      : { artifactId, name: started ? undefined : name, parts: partsOf(content) };
     if (last && this.#ids.get("") === artifactId) this.#ids.delete("");
-    if (parts.length === 0) {
+    if (artifact.parts.length === 0) {
       if (last) this.#close(artifactId);
-    } else if (this.#started.has(artifactId)) {
-      this.#write(last ? "last_chunk" : "chunk", { artifactId, parts, metadata }, last);
-    } else this.#write(last ? "artifact" : "first_chunk", artifact, last);
+    } else if (started) this.#write(last ? "last_chunk" : "chunk", artifact, last);
+    else this.#write(last ? "artifact" : "first_chunk", artifact, last);
   }
 
   /** Gives each unfinished artifact its last chunk. */

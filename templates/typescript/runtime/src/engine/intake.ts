@@ -42,7 +42,6 @@ export class Intake {
     const { message, configuration } = request;
     const { taskId, contextId } = message;
     const webhook = configuration?.taskPushNotificationConfig;
-    if (message.parts.length === 0) throw invalid("message.parts", "must not be empty");
     requireStorable("message.contextId", contextId);
     checkHistoryLength("configuration.historyLength", configuration?.historyLength);
     if (webhook) await configs.check(webhook, CONFIG_FIELD);

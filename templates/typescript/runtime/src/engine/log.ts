@@ -2,13 +2,11 @@
 
 import {
   type Artifact,
-  isInterrupted,
-  isTerminal,
   type Message,
   type StreamResponse,
   type Task,
   type TaskArtifactUpdateEvent,
-  type TaskState,
+  TaskState,
   type TaskStatus,
 } from "../types.js";
 import type { Entry, Head, Kind } from "./store/base.js";
@@ -45,9 +43,7 @@ export function eventOf({ id: taskId, contextId }: Head, entry: Entry): StreamRe
 
 /** Whether an entry is a terminal or an interrupted status. */
 export function endsTurn({ kind, body }: Entry): boolean {
-  if (kind !== "status") return false;
-  const { state } = statusOf(body);
-  return isTerminal(state) || isInterrupted(state);
+  return kind === "status" && statusOf(body).state !== TaskState.Working;
 }
 
 /** The task that a log adds up to. */

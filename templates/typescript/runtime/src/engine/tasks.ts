@@ -3,13 +3,7 @@
 import { TaskNotFoundError, UnavailableError } from "../errors.js";
 import type { Limits } from "../limits.js";
 import type { CallContext } from "../server/index.js";
-import {
-  type ListTasksRequest,
-  type ListTasksResponse,
-  type StreamResponse,
-  type Task,
-  TaskState,
-} from "../types.js";
+import type { ListTasksRequest, ListTasksResponse, StreamResponse, Task } from "../types.js";
 import type { Feed } from "./feed.js";
 import { invalid, isStorable, type Keys, requireStorable } from "./identity.js";
 import { endsTurn, eventOf, taskOf } from "./log.js";
@@ -96,7 +90,7 @@ export class Tasks {
     const { heads, total } = await this.store.page({
       owner: this.keys.owner(call),
       contextId: contextId || undefined,
-      state: status === TaskState.Unspecified ? undefined : status,
+      state: status,
       since: earliestUpdate(request.statusTimestampAfter),
       before: pageToken ? readToken(pageToken) : FIRST_PAGE,
       limit: pageSize + 1,

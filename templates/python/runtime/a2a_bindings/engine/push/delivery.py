@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from ...compat import LEGACY_VERSION, downgrade_event
 from ...errors import TaskNotFoundError
@@ -18,7 +18,7 @@ from ...protocol import A2A_MEDIA_TYPE
 from ...types import TaskPushNotificationConfig
 from ..background import Background
 from ..feed import Feed
-from ..log import ends_turn, event_of, task_of
+from ..log import ends_turn, event_ids, event_json, task_json
 from ..store.base import Entry, Head, Store, Webhook
 from .guard import Guard
 
@@ -103,14 +103,14 @@ class Pusher:
         self, webhook: Webhook, head: Head, entry: Entry, position: int
     ) -> tuple[str, bytes] | None:
         if webhook.protocol_version != LEGACY_VERSION:
-            event = event_of(head, entry)
-            return (A2A_MEDIA_TYPE, event.to_json()) if event else None
+            event = event_json(event_ids(head), entry)
+            return (A2A_MEDIA_TYPE, event) if event else None
         if entry.kind != "status":
             return None
         # A 0.3 receiver expects the whole task at each change of status.
         log = await self._store.read(head.id, 0, position)
-        task = task_of(replace(head, status=entry.body), log)
-        return "application/json", to_json(downgrade_event({"task": task.to_wire()}))
+        task = from_json(task_json(replace(head, status=entry.body), log))
+        return "application/json", to_json(downgrade_event({"task": task}))
 
     async def _deliver(
         self, webhook: Webhook, position: int, payload: tuple[str, bytes], attempts: int

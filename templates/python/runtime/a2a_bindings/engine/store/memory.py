@@ -6,16 +6,17 @@ from collections import OrderedDict
 from dataclasses import replace
 
 from ...limits import Limits
-from .base import Change, Entry, Head, Query, Store, Webhook
+from .base import Change, Entry, Head, Kind, Query, Store, Webhook
 
 
 class _Record:
-    __slots__ = ("entries", "head", "positions", "resend_keys", "webhooks")
+    """Holds plain tuples and strings, which the garbage collector need not visit."""
+
+    __slots__ = ("head", "log", "resend_keys", "webhooks")
 
     def __init__(self, head: Head) -> None:
         self.head = head
-        self.entries: list[Entry] = []
-        self.positions: list[int] = []
+        self.log: list[tuple[int, Kind, bytes]] = []
         self.resend_keys: tuple[str, ...] = ()
         self.webhooks: dict[str, Webhook] = {}
 
@@ -28,7 +29,7 @@ class MemoryStore(Store):
         self._size = 0
         self._records: dict[str, _Record] = {}
         self._resends: dict[str, _Record] = {}
-        self._contexts: dict[tuple[str, str], dict[str, _Record]] = {}
+        self._contexts: dict[str, dict[str, None]] = {}
         # Each record is in one of these. A task waits for its caller, or for its webhooks.
         self._running: OrderedDict[str, _Record] = OrderedDict()
         self._waiting: OrderedDict[str, _Record] = OrderedDict()
@@ -46,7 +47,7 @@ class MemoryStore(Store):
             return False
         if change.base == 0:
             record = self._records[head.id] = _Record(head)
-            self._contexts.setdefault((head.owner, head.context_id), {})[head.id] = record
+            self._contexts.setdefault(head.context_id, {})[head.id] = None
             start = 0
         else:
             found = self._records.get(head.id)
@@ -57,9 +58,8 @@ class MemoryStore(Store):
                 return False
         end = start
         for entry in change.entries:
-            record.positions.append(end)
+            record.log.append((end, entry.kind, entry.body))
             end += entry.size
-        record.entries += change.entries
         record.head = head if head.version == end else replace(head, version=end)
         if key is not None:
             record.resend_keys += (key,)
@@ -83,20 +83,18 @@ class MemoryStore(Store):
         record = self._records.get(task_id)
         if record is None:
             return []
-        positions = record.positions
-        return record.entries[bisect_left(positions, start) : bisect_left(positions, stop)]
+        rows = record.log[bisect_left(record.log, (start,)) : bisect_left(record.log, (stop,))]
+        return [Entry(kind, body, len(body)) for _, kind, body in rows]
 
     async def read_messages(self, task_id: str, stop: int) -> list[Entry]:
         return [entry for entry in await self.read(task_id, 0, stop) if entry.kind == "message"]
 
     async def page(self, query: Query) -> tuple[list[Head], int]:
-        records = self._records
-        if query.context_id is not None:
-            records = self._contexts.get((query.owner, query.context_id), {})
+        ids = self._contexts.get(query.context_id, ()) if query.context_id else self._records
         matches = [
             head
-            for record in records.values()
-            if (head := record.head).owner == query.owner
+            for task_id in ids
+            if (head := self._records[task_id].head).owner == query.owner
             and head.listed
             and head.updated_at >= query.since
             and query.state in (None, head.state)
@@ -190,10 +188,10 @@ class MemoryStore(Store):
     def _forget(self, record: _Record) -> None:
         head = record.head
         del self._records[head.id]
-        context = self._contexts[head.owner, head.context_id]
+        context = self._contexts[head.context_id]
         del context[head.id]
         if not context:
-            del self._contexts[head.owner, head.context_id]
+            del self._contexts[head.context_id]
         for key in record.resend_keys:
             del self._resends[key]
         self._size -= head.version
