@@ -11,12 +11,18 @@ import {
 } from "../types.js";
 import type { Entry, Head, Kind } from "./store/base.js";
 
+const ESCAPE = /\\(?:\\|ud[89a-f][0-9a-f]{2})/g;
+
 let stampedAt = 0;
 let stamp = "";
 
 /** Serializes a value, after which nothing that the handler does to it matters. */
 export function entryOf(kind: Kind, value: Message | Artifact | TaskStatus): Entry {
-  const body = JSON.stringify(value);
+  let body = JSON.stringify(value);
+  // Slicing a string can split a surrogate pair, and other languages refuse to read a lone half.
+  if (body.includes("\\ud")) {
+    body = body.replace(ESCAPE, (text) => (text === "\\\\" ? text : "\ufffd"));
+  }
   return { kind, body, size: body.length };
 }
 

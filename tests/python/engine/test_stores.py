@@ -1,0 +1,78 @@
+"""What the stores promise that no request can show."""
+
+import itertools
+import re
+import sqlite3
+import stat
+from contextlib import closing
+
+import pytest
+
+from a2a_bindings import Agent, Client, GetTaskRequest, TaskState, UnavailableError
+from a2a_bindings.engine.store.relational import RelationalStore
+from a2a_bindings.engine.store.sql import SQLITE
+
+
+async def count(message, context):
+    for text in "123":
+        await context.chunk(text)
+
+
+@pytest.mark.parametrize("committed", [True, False])
+async def test_a_write_whose_answer_was_lost_is_applied_once(tmp_path, monkeypatch, committed):
+    write, attempts = RelationalStore.write, itertools.count()
+
+    async def flaky_write(store, change):
+        if next(attempts) != 1:
+            return await write(store, change)
+        if committed:
+            await write(store, change)
+        raise UnavailableError
+
+    async def handler(message, context):
+        await context.chunk("x" * 100_000)
+        await context.chunk("y")
+
+    monkeypatch.setattr(RelationalStore, "write", flaky_write)
+    agent = Agent("test", handler, database_url=f"sqlite:{tmp_path}/tasks.db")
+    async with Client.connect(agent) as client:
+        task = await client.send("go")
+        assert task == await client.get_task(GetTaskRequest(id=task.id))
+
+    assert task.status.state is TaskState.COMPLETED
+    assert task.artifacts[0].text == "x" * 100_000 + "y"
+
+
+async def test_the_sqlite_file_is_private_and_alone_after_a_drain(tmp_path):
+    path = tmp_path / "new folder" / "tasks.db"
+    async with Client.connect(Agent("test", count, database_url=f"sqlite:{path}")) as client:
+        await client.send("go")
+        holding_data = [each for each in path.parent.iterdir() if each.stat().st_size]
+        assert {stat.S_IMODE(each.stat().st_mode) for each in holding_data} == {0o600}
+
+    assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("name", "index"),
+    [
+        ("get_task", "autoindex_a2a_tasks"),
+        ("find_resend", "a2a_entries_by_resend_key"),
+        ("list_tasks", "a2a_tasks_by_owner"),
+        ("list_context_tasks", "a2a_tasks_by_context"),
+        ("count_context_tasks", "a2a_tasks_by_context"),
+        ("list_unattended_tasks", "a2a_tasks_running"),
+        ("purge_tasks", "a2a_tasks_finished"),
+        ("read_log", "autoindex_a2a_entries"),
+        ("list_due_webhooks", "a2a_webhooks_pending"),
+    ],
+)
+def test_no_statement_scans_or_sorts_a_large_table(name, index):
+    statement = getattr(SQLITE, name)
+    parameters = [1] * max(map(int, re.findall(r"\?(\d+)", statement)))
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(f"{SQLITE.create_format}; {SQLITE.schema}")
+        plan = str(database.execute(f"EXPLAIN QUERY PLAN {statement}", parameters).fetchall())
+
+    assert index in plan
+    assert not re.search(r"SCAN (?!a2a_replicas)|TEMP B-TREE", plan)

@@ -1,0 +1,70 @@
+"""The address guard, with a fake resolver, and the receiver."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from a2a_bindings import (
+    InvalidParamsError,
+    JSONParseError,
+    TaskPushNotificationConfig,
+    UnauthenticatedError,
+    WebhookReceiver,
+)
+from a2a_bindings.engine.push.guard import Guard, RefusedAddressError
+from a2a_bindings.engine.push.sender import Sender
+
+ADDRESSES = json.loads(Path(__file__).with_name("addresses.json").read_text())
+
+
+def resolving_to(*addresses):
+    async def resolve(host):
+        return list(addresses)
+
+    return resolve
+
+
+def test_only_public_addresses_are_permitted():
+    candidates = ADDRESSES["public"] + ADDRESSES["refused"]
+
+    assert list(filter(Guard([]).permits, candidates)) == ADDRESSES["public"]
+
+
+async def test_a_name_gives_only_its_permitted_addresses():
+    resolve = resolving_to("10.0.0.1", "10.1.0.1", "1.2.3.4")
+
+    assert await Guard([], resolve).addresses("a.test") == ["1.2.3.4"]
+    assert await Guard([" 10.1.0.0/16"], resolve).addresses("a.test") == ["10.1.0.1", "1.2.3.4"]
+    assert len(await Guard(["A.test"], resolve).addresses("a.test")) == 3
+    with pytest.raises(RefusedAddressError):
+        await Guard(["a.test"], resolving_to("10.0.0.1")).addresses("b.a.test")
+
+
+async def test_a_request_goes_to_the_address_that_was_checked(webhook):
+    host = webhook.url.removeprefix("http://").replace("127.0.0.1", "hook.invalid")
+    config = TaskPushNotificationConfig(url=f"http://{host}/path")
+    resolve = resolving_to("127.0.0.1")
+    listed, unlisted = (Sender(Guard(allow, resolve), 30) for allow in (["hook.invalid"], []))
+
+    assert await listed.post(config, "application/json", b"{}") == 200
+    await listed.close()
+    with pytest.raises(RefusedAddressError):
+        await unlisted.post(config, "application/json", b"{}")
+    assert [delivery.headers["Host"] for delivery in webhook.deliveries] == [host]
+
+
+def test_the_receiver_checks_the_token_and_reads_both_versions():
+    receiver, headers = WebhookReceiver("secret"), {"x-a2a-notification-token": "secret"}
+    current = {"task": {"id": "t", "status": {"state": "TASK_STATE_COMPLETED"}}}
+    legacy = {"kind": "task", "id": "t", "status": {"state": "completed"}}
+
+    for body in (current, legacy):
+        assert receiver.read(headers, json.dumps(body)).to_wire() == current
+    for wrong in ({}, {"X-A2A-Notification-Token": "sécret"}):
+        with pytest.raises(UnauthenticatedError):
+            receiver.read(wrong, json.dumps(current))
+    with pytest.raises(JSONParseError):
+        receiver.read(headers, b"\xff")
+    with pytest.raises(InvalidParamsError):
+        receiver.read(headers, "[]")

@@ -1,0 +1,71 @@
+/** The address guard, with a fake resolver, and the receiver. */
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { test } from "node:test";
+import { InvalidParamsError, JSONParseError, UnauthenticatedError } from "a2a-bindings";
+import { WebhookReceiver } from "a2a-bindings/server";
+import { Guard } from "../../../generated/typescript/dist/engine/push/guard.js";
+import { Sender } from "../../../generated/typescript/dist/engine/push/sender.js";
+
+const addresses: { public: string[]; refused: string[] } = JSON.parse(
+  readFileSync(new URL("../../python/engine/addresses.json", import.meta.url), "utf8"),
+);
+
+test("only public addresses are permitted", () => {
+  const guard = new Guard([]);
+  const permitted = [...addresses.public, ...addresses.refused].filter((a) => guard.permits(a));
+
+  assert.deepEqual(permitted, addresses.public);
+});
+
+test("a name gives only its permitted addresses", async () => {
+  const found = ["10.0.0.1", "10.1.0.1", "1.2.3.4"];
+  const permitted = (allowed: string[], url = "http://a.test") =>
+    new Guard(allowed, async () => found).addresses(new URL(url));
+
+  assert.deepEqual(await permitted([]), found.slice(2));
+  assert.deepEqual(await permitted([" 10.1.0.0/16"]), found.slice(1));
+  assert.deepEqual(await permitted(["A.test"]), found);
+  assert.deepEqual(await permitted([], "http://0x7f.1"), []);
+  assert.deepEqual(await permitted([], "http://[::1]"), []);
+  assert.throws(() => new Guard(["https://hooks.example"]), /allow-list/);
+});
+
+test("a request goes to the address that was checked", async (t) => {
+  const hosts: unknown[] = [];
+  const server = createServer((request, response) => {
+    hosts.push(request.headers.host);
+    response.end();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close());
+  const host = `hook.invalid:${(server.address() as AddressInfo).port}`;
+  const post = (allowed: string[]) => {
+    const sender = new Sender(new Guard(allowed, async () => ["127.0.0.1"]), 30);
+    t.after(() => sender.close());
+    return sender.post({ url: `http://${host}` }, { mediaType: "application/json", body: "{}" });
+  };
+
+  assert.equal(await post(["hook.invalid"]), 200);
+  await assert.rejects(post([]), /refused/);
+  assert.deepEqual(hosts, [host]);
+});
+
+test("the receiver checks the token and reads both versions", async () => {
+  const read = (body: string, token = "secret") => {
+    const headers = { "x-a2a-notification-token": token };
+    const request = new Request("http://127.0.0.1/", { method: "POST", headers, body });
+    return new WebhookReceiver("secret").read(request);
+  };
+  const current = { task: { id: "t", status: { state: "TASK_STATE_COMPLETED" } } };
+  const legacy = { kind: "task", id: "t", status: { state: "completed" } };
+
+  for (const body of [current, legacy]) assert.deepEqual(await read(JSON.stringify(body)), current);
+  await assert.rejects(read("{}", "wrong"), UnauthenticatedError);
+  await assert.rejects(read("{"), JSONParseError);
+  await assert.rejects(read("[]"), InvalidParamsError);
+});
