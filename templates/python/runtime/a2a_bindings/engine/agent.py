@@ -7,20 +7,25 @@ from contextlib import suppress
 from typing import Unpack
 
 from ..limits import Limits
+from ..protocol import JSONRPC_BINDING, PROTOCOL_VERSION
 from ..server import Server, ServerOptions, serve
-from ..types import AgentCapabilities, AgentCard, AgentSkill
+from ..types import AgentCapabilities, AgentCard, AgentInterface, AgentSkill
 from .context import Admission, Admit, Handler
 from .service import Engine, Hook, Settings
 
 
 def default_card(name: str) -> AgentCard:
-    """The card of an agent that is given only a name. The server fills in its interfaces."""
+    """The card of an agent that is given only a name. The server replaces its interfaces."""
     description = f"The {name} agent."
     return AgentCard(
         name=name,
         description=description,
         version="1.0.0",
-        supported_interfaces=[],
+        supported_interfaces=[
+            AgentInterface(
+                url="/", protocol_binding=JSONRPC_BINDING, protocol_version=PROTOCOL_VERSION
+            )
+        ],
         capabilities=AgentCapabilities(streaming=True, push_notifications=True),
         default_input_modes=["*/*"],
         default_output_modes=["text/plain", "application/json"],

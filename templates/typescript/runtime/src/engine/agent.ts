@@ -1,6 +1,7 @@
 /** An agent: a card and a handler, served. */
 
 import { DEFAULT_LIMITS } from "../limits.js";
+import { JSONRPC_BINDING, PROTOCOL_VERSION } from "../protocol.js";
 import { env } from "../server/environment.js";
 import { Server, type ServerOptions } from "../server/index.js";
 import type { AgentCard } from "../types.js";
@@ -28,14 +29,16 @@ export interface AgentOptions extends ServerOptions {
   onStop?: () => unknown;
 }
 
-/** The card of an agent that is given only a name. The server fills in its interfaces. */
+/** The card of an agent that is given only a name. The server replaces its interfaces. */
 export function defaultCard(name: string): AgentCard {
   const description = `The ${name} agent.`;
   return {
     name,
     description,
     version: "1.0.0",
-    supportedInterfaces: [],
+    supportedInterfaces: [
+      { url: "/", protocolBinding: JSONRPC_BINDING, protocolVersion: PROTOCOL_VERSION },
+    ],
     capabilities: { streaming: true, pushNotifications: true },
     defaultInputModes: ["*/*"],
     defaultOutputModes: ["text/plain", "application/json"],
