@@ -20,6 +20,10 @@ class Binding(Protocol):
     operation: Operation[Any, Any]
     """What is asked for. It is known once `decode` has returned, or has refused the parameters."""
 
+    @property
+    def expects_events(self) -> bool:
+        """Whether the caller can read an error only as an event, as 0.3 clients of a stream do."""
+
     def decode(self, exchange: Exchange, body: bytes) -> Any:
         """The validated request."""
 

@@ -118,6 +118,8 @@ class Dispatcher:
         if isinstance(error, UnauthenticatedError) and self._access.challenge:
             headers.append((b"www-authenticate", self._access.challenge))
         status, body = binding.encode_error(error)
+        if status == 200 and binding.expects_events:
+            headers, body = [*_STREAM_HEADERS], error_frame(body)
         await exchange.respond(status, headers, body)
 
     async def _admit(self, exchange: Exchange) -> CallContext:

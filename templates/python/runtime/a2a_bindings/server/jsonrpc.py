@@ -51,6 +51,10 @@ class JsonRpc:
         self._id = b"null"
         self.version = PROTOCOL_VERSION
 
+    @property
+    def expects_events(self) -> bool:
+        return self.version != PROTOCOL_VERSION and self.operation.streaming
+
     def decode(self, exchange: Exchange, body: bytes) -> Any:
         try:
             version = requested_version(exchange, self._versions)

@@ -54,6 +54,7 @@ class Rest:
     __slots__ = ("_path_fields", "operation")
     media_type = A2A_MEDIA_TYPE.encode()
     version = PROTOCOL_VERSION
+    expects_events = False
 
     def __init__(self, operation: Operation[Any, Any], path_fields: Mapping[str, str]) -> None:
         self.operation = operation

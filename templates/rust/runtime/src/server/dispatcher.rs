@@ -28,7 +28,7 @@ use super::jsonrpc::JsonRpc;
 use super::lifecycle::Supervisor;
 use super::rate::RateLimiter;
 use super::rest::Rest;
-use super::sse::EventPump;
+use super::sse::{EVENT_STREAM, EventPump, error_frame};
 use crate::telemetry::Span;
 
 /// Enough for most responses, so that the buffer need not grow.
@@ -70,6 +70,9 @@ impl Dispatcher {
     /// An error in the binding's format.
     pub fn refuse(&self, head: &Head, binding: &Binding, error: &Error) -> Response {
         let (status, body) = binding.encode_error(error);
+        if status == 200 && matches!(binding, Binding::JsonRpc(call) if call.expects_events()) {
+            return respond(status, EVENT_STREAM, error_frame(&body));
+        }
         let mut response = respond(status, binding.media_type(), body);
         if let Some(delay) = error.retry_after {
             set_header(

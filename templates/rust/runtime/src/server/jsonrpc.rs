@@ -23,6 +23,11 @@ impl JsonRpc {
         self.legacy.is_some()
     }
 
+    /// Whether the caller can read an error only as an event, as 0.3 clients of a stream do.
+    pub fn expects_events(&self) -> bool {
+        self.legacy.is_some_and(|operation| operation.streaming)
+    }
+
     /// The operation that is asked for, and its parameters.
     pub fn decode<'a>(
         &mut self,

@@ -16,8 +16,14 @@ use super::exchange::{respond, set_header};
 use super::lifecycle::Ticket;
 use crate::telemetry::Span;
 
+pub(super) const EVENT_STREAM: &str = "text/event-stream";
 const KEEP_ALIVE: &[u8] = b": keep-alive\n\n";
 const BATCH_BYTES: usize = 64 * 1024;
+
+/// The event that ends a stream with an error.
+pub(super) fn error_frame(json: &str) -> String {
+    format!("event: error\ndata: {json}\n\n")
+}
 
 /// Sends all the events that are ready in one write. A slow caller slows the service's stream.
 pub(super) struct EventPump {
@@ -58,7 +64,7 @@ impl EventPump {
                 (!is_last).then_some((pump, None)),
             ))
         });
-        let mut response = respond(200, "text/event-stream", Body::from_stream(chunks));
+        let mut response = respond(200, EVENT_STREAM, Body::from_stream(chunks));
         set_header(&mut response, "x-accel-buffering", "no");
         Ok(response)
     }
@@ -115,7 +121,7 @@ impl EventPump {
             Some(Err(error)) => {
                 self.span.fail(error.kind.reason());
                 let (_, json) = self.binding.encode_error(&error);
-                frames.extend_from_slice(format!("event: error\ndata: {json}\n\n").as_bytes());
+                frames.extend_from_slice(error_frame(&json).as_bytes());
             }
             None if frames.is_empty() => frames.extend_from_slice(KEEP_ALIVE),
             _ => {}

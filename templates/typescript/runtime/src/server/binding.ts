@@ -19,6 +19,8 @@ export interface Invocation {
 export interface Binding {
   readonly mediaType: string;
   readonly version: string;
+  /** Whether the caller can read an error only as an event, as 0.3 clients of a stream do. */
+  readonly expectsEvents?: boolean;
   /** Reads the call from the request and its parsed body, which is undefined if empty. */
   decode(exchange: Exchange, body: unknown): Invocation;
   /** The JSON of a result or a stream's event. */
@@ -26,6 +28,9 @@ export interface Binding {
   /** The HTTP status and JSON of an error. */
   encodeError(error: A2AError): [status: number, json: string];
 }
+
+/** The part of a binding that writes errors. */
+export type ErrorFormat = Pick<Binding, "mediaType" | "expectsEvents" | "encodeError">;
 
 const VERSION = VERSION_HEADER.toLowerCase();
 

@@ -13,7 +13,7 @@ import { EXTENSIONS_HEADER, GET_EXTENDED_AGENT_CARD } from "../protocol.js";
 import { type Span, serverSpan } from "../telemetry/index.js";
 import { type AgentCard, SendMessageRequest } from "../types.js";
 import type { Access } from "./access.js";
-import { type AnyOperation, type Binding, validate } from "./binding.js";
+import { type AnyOperation, type Binding, type ErrorFormat, validate } from "./binding.js";
 import { parseBody, readBody } from "./body.js";
 import { Call, type CallContext } from "./call.js";
 import type { CardPublisher } from "./card.js";
@@ -100,7 +100,7 @@ export class Dispatcher {
   }
 
   /** Sends an error in the binding's format. */
-  refuse(exchange: Exchange, binding: Pick<Binding, "mediaType" | "encodeError">, cause: unknown) {
+  refuse(exchange: Exchange, binding: ErrorFormat, cause: unknown): void {
     const error = this.#public(cause);
     const headers = jsonHeaders(binding.mediaType);
     if (error.retryAfter !== undefined) headers["retry-after"] = `${Math.ceil(error.retryAfter)}`;
@@ -111,7 +111,8 @@ export class Dispatcher {
       headers["www-authenticate"] = this.access.challenge;
     }
     const [status, body] = binding.encodeError(error);
-    exchange.respond(status, headers, body);
+    if (status !== 200 || !binding.expectsEvents) exchange.respond(status, headers, body);
+    else exchange.respond(status, { ...STREAM_HEADERS }, errorFrame(body));
   }
 
   #check(operation: AnyOperation, call: Call): void {

@@ -44,6 +44,10 @@ export class JsonRpc implements Binding {
 
   constructor(private readonly versions: readonly string[]) {}
 
+  get expectsEvents(): boolean {
+    return this.#legacyOperation?.streaming ?? false;
+  }
+
   decode(exchange: Exchange, body: unknown): Invocation {
     if (body === undefined) throw new JSONParseError("The body is empty");
     if (!isObject(body)) {

@@ -3,7 +3,13 @@
 import { InvalidRequestError } from "../errors.js";
 import { A2A_MEDIA_TYPE, OPERATIONS, PROTOCOL_VERSION } from "../protocol.js";
 import { ParseError } from "../wire.js";
-import { type AnyOperation, type Binding, type Invocation, requestedVersion } from "./binding.js";
+import {
+  type AnyOperation,
+  type Binding,
+  type ErrorFormat,
+  type Invocation,
+  requestedVersion,
+} from "./binding.js";
 import { isObject } from "./body.js";
 import type { Exchange } from "./exchange.js";
 
@@ -35,7 +41,7 @@ export function allowedMethods(path: string): string[] {
 }
 
 /** The binding's error format, which also serves requests that reach no binding. */
-export const REST_ERRORS: Pick<Binding, "mediaType" | "encodeError"> = {
+export const REST_ERRORS: ErrorFormat = {
   mediaType: A2A_MEDIA_TYPE,
   encodeError: (error) => [error.httpStatus, JSON.stringify(error.toStatus())],
 };
