@@ -115,8 +115,8 @@ def test_one_trace_runs_from_the_client_to_the_handler():
 
         async def main():
             agent = Agent("traced", handle, database_url="memory:")
-            async with listen(agent, host="127.0.0.1", port=0) as url, Client.connect(url) as client:
-                await client.send("hi")
+            async with listen(agent, host="127.0.0.1", port=0) as url, Client.connect(url) as peer:
+                await peer.send("hi")
 
         asyncio.run(main())
         spans = {span.context.span_id: span for span in exporter.get_finished_spans()}
