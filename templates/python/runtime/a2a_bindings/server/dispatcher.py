@@ -165,19 +165,20 @@ class Dispatcher:
         events: AsyncIterator[StreamResponse],
         span: Span,
     ) -> None:
+        patience = self._limits.keep_alive_seconds or 1
         pump = EventPump(events, binding.encode)
         self._supervisor.open_streams.add(pump)
         departure = asyncio.create_task(exchange.disconnected())
         departure.add_done_callback(lambda _: pump.stop())
         try:
-            chunk = await pump.take(self._limits.keep_alive_seconds)
+            chunk = await pump.take(patience)
             if pump.error and not chunk:
                 raise pump.error
             try:
                 await exchange.begin(200, [*_STREAM_HEADERS, *_echo(call)])
                 while not pump.exhausted:
                     await exchange.write(chunk or KEEP_ALIVE, last=False)
-                    chunk = await pump.take(self._limits.keep_alive_seconds)
+                    chunk = await pump.take(patience)
                 if pump.error:
                     span.fail(pump.error)
                     chunk += error_frame(binding.encode_error(_public(pump.error))[1])

@@ -5,11 +5,12 @@ import json
 import logging
 import math
 import time
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import httpx
 from joserfc.errors import JoseError
-from joserfc.jwk import Key, KeySet
+from joserfc.jwk import Key, import_key
 
 from ..errors import UnavailableError
 from .hosts import is_loopback
@@ -20,6 +21,19 @@ _FRESH_SECONDS = 300
 _PAUSE_SECONDS = 5
 _TIMEOUT_SECONDS = 5
 _MAX_BYTES = 1 << 20
+
+
+def parse_keys(text: str | bytearray) -> list[Key]:
+    """The usable keys of a JWKS, or the one key of a JWK."""
+    document = json.loads(text)
+    listed = document.get("keys") if isinstance(document, dict) else None
+    keys: list[Key] = []
+    for entry in listed if isinstance(listed, list) else [document]:
+        with suppress(JoseError, ValueError, TypeError):
+            keys.append(import_key(dict(entry)))
+    if not keys:
+        raise ValueError("the JWKS holds no key")
+    return keys
 
 
 class RemoteKeys:
@@ -57,11 +71,11 @@ class RemoteKeys:
     async def _refresh(self) -> None:
         try:
             async with asyncio.timeout(_TIMEOUT_SECONDS):
-                published = KeySet.import_key_set(json.loads(await self._download()))
-        except (httpx.HTTPError, JoseError, TimeoutError, ValueError, LookupError, TypeError) as e:
-            logger.warning("cannot read the JWKS: %s", type(e).__name__)
+                published = parse_keys(await self._download())
+        except (httpx.HTTPError, TimeoutError, ValueError) as error:
+            logger.warning("cannot read the JWKS: %s", type(error).__name__)
         else:
-            self._keys = published.keys
+            self._keys = published
             self._fresh_until = time.monotonic() + _FRESH_SECONDS
 
     async def _download(self) -> bytearray:

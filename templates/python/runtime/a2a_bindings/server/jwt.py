@@ -1,16 +1,15 @@
 """Verifies bearer JWTs."""
 
-import json
 import logging
 from collections.abc import Mapping
 from typing import Any
 
 from joserfc import jws, jwt
 from joserfc.errors import JoseError
-from joserfc.jwk import ECKey, Key, KeySet, OctKey, OKPKey, RSAKey
+from joserfc.jwk import ECKey, Key, OctKey, OKPKey, RSAKey
 
 from .access import Identity, PresentedCredential
-from .jwks import RemoteKeys
+from .jwks import RemoteKeys, parse_keys
 
 logger = logging.getLogger(__package__)
 
@@ -91,8 +90,7 @@ class JwtVerifier:
 def _read_keys(text: str) -> list[Key]:
     text = text.removeprefix("\ufeff").strip()
     if text.startswith("{"):
-        found = json.loads(text)
-        return KeySet.import_key_set(found if "keys" in found else {"keys": [found]}).keys
+        return parse_keys(text)
     for kind in (RSAKey, ECKey, OKPKey):
         try:
             return [kind.import_key(text)]

@@ -162,7 +162,7 @@ impl Dispatcher {
                 Ok(respond(200, binding.media_type(), json))
             }
             Reply::Stream(events) => {
-                let patience = Duration::from_secs(self.limits.keep_alive_seconds);
+                let patience = Duration::from_secs(self.limits.keep_alive_seconds.max(1));
                 let pump = EventPump {
                     events,
                     binding,

@@ -56,7 +56,8 @@ export class Server {
 
   constructor(service: Partial<Service> & Lifecycle, card: AgentCard, options: ServerOptions = {}) {
     const { verifiers = {}, signingKey, legacy = true, logger = console } = options;
-    const limits = { ...DEFAULT_LIMITS, ...options.limits };
+    const given = Object.entries(options.limits ?? {}).filter(([, value]) => value !== undefined);
+    const limits: Limits = { ...DEFAULT_LIMITS, ...Object.fromEntries(given) };
     const access = new Access(card, verifiers, logger);
     this.logger = logger;
     this.#publicUrl = options.publicUrl || env("PUBLIC_URL");

@@ -146,7 +146,7 @@ export class Dispatcher {
     call: Call,
   ): Promise<unknown> {
     const pump = new EventPump(events, binding.encode.bind(binding), () => call.end());
-    const patienceMs = this.limits.keepAliveSeconds * 1000;
+    const patienceMs = (this.limits.keepAliveSeconds || 1) * 1000;
     this.supervisor.openStreams.add(pump);
     exchange.onDisconnect(() => pump.stop());
     try {

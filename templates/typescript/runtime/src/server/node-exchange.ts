@@ -48,10 +48,14 @@ export class NodeExchange implements Exchange {
       if (request.destroyed) return reject(cutShort());
       const chunks: Buffer[] = [];
       let size = 0;
-      request.on("data", (chunk: Buffer) => {
+      request.on("data", function collect(chunk: Buffer) {
+        chunks.push(chunk);
         size += chunk.length;
-        if (size <= limit) chunks.push(chunk);
-        else if (size - chunk.length <= limit) reject(tooLarge(limit));
+        if (size <= limit) return;
+        // The rest flows by unread, so that the caller gets to hear the refusal.
+        request.off("data", collect);
+        chunks.length = 0;
+        reject(tooLarge(limit));
       });
       request.on("end", () => resolve((chunks.length === 1 && chunks[0]) || Buffer.concat(chunks)));
       request.on("error", () => reject(cutShort()));

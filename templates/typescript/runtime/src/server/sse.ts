@@ -3,6 +3,7 @@
 /** A comment, which keeps proxies from closing an idle stream. */
 export const KEEP_ALIVE = ": keep-alive\n\n";
 const BATCH_CHARS = 64 * 1024;
+const nextTurn: (callback: () => void) => void = globalThis.setImmediate ?? setTimeout;
 
 /** The event that ends a stream with an error. */
 export function errorFrame(json: string): string {
@@ -49,7 +50,7 @@ export class EventPump {
       });
     }
     // One turn of the event loop lets the reader take all that is ready, and other calls run.
-    if (!this.#finished) await new Promise(globalThis.setImmediate ?? setTimeout);
+    if (!this.#finished) await new Promise<void>((resolve) => nextTurn(resolve));
     const batch = this.#batch;
     this.#batch = "";
     this.#onRoom?.();
