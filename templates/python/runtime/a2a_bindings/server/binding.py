@@ -3,9 +3,12 @@
 import re
 from typing import Any, Protocol
 
+from pydantic import ValidationError
+
 from ..compat import LEGACY_VERSION, is_legacy_version
-from ..errors import A2AError, VersionNotSupportedError
+from ..errors import A2AError, VersionNotSupportedError, invalid_params
 from ..protocol import VERSION_HEADER, Operation
+from ..wire import violations
 from .exchange import Exchange
 
 _VERSION = re.compile(r"(\d+\.\d+)(\.\d+)?")
@@ -44,3 +47,11 @@ def requested_version(exchange: Exchange, supported: tuple[str, ...]) -> str | N
     if version not in supported:
         raise VersionNotSupportedError(f"This interface speaks A2A {' and '.join(supported)}")
     return version
+
+
+def validate(operation: Operation[Any, Any], params: dict[str, Any]) -> Any:
+    """Reads an operation's parameters as its request."""
+    try:
+        return operation.request.model_validate(params)
+    except ValidationError as error:
+        raise invalid_params(violations(error)) from None

@@ -20,6 +20,7 @@ _PUBLIC_KEY_ALGORITHMS = (
 _SECRET_ALGORITHMS = ("HS256", "HS384", "HS512")
 _MIN_SECRET_BYTES = 32
 _LEEWAY_SECONDS = 30
+_MAX_HEADER_BYTES = 16 * 1024  # Room for a chain of certificates.
 
 
 class JwtVerifier:
@@ -54,6 +55,7 @@ class JwtVerifier:
             algorithms=_PUBLIC_KEY_ALGORITHMS if secret is None else _SECRET_ALGORITHMS,
             strict_check_header=False,
         )
+        self._registry.max_header_length = _MAX_HEADER_BYTES
         self._claims = jwt.JWTClaimsRegistry(
             leeway=_LEEWAY_SECONDS,
             iss={"essential": True, "value": issuer},

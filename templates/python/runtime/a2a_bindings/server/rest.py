@@ -5,13 +5,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote
 
-from pydantic import ValidationError
 from pydantic_core import to_json
 
-from ..errors import A2AError, InvalidRequestError, invalid_params
+from ..errors import A2AError, InvalidParamsError, InvalidRequestError
 from ..protocol import A2A_MEDIA_TYPE, OPERATIONS, PROTOCOL_VERSION, Operation
-from ..wire import violations
-from .binding import requested_version
+from .binding import requested_version, validate
 from .body import parse_json
 from .exchange import Exchange
 
@@ -62,10 +60,13 @@ class Rest:
 
     def decode(self, exchange: Exchange, body: bytes) -> Any:
         requested_version(exchange, (PROTOCOL_VERSION,))
-        try:
-            return self._from_body(body) if body else self._from_query(exchange.query)
-        except ValidationError as error:
-            raise invalid_params(violations(error)) from None
+        if not body:
+            return self._from_query(exchange.query)
+        fields = parse_json(body)
+        if not isinstance(fields, dict):
+            raise InvalidRequestError("The body must be a JSON object")
+        fields.update(self._path_fields)
+        return validate(self.operation, fields)
 
     def encode(self, result: Any) -> bytes:
         json: bytes = result.to_json()
@@ -75,24 +76,13 @@ class Rest:
     def encode_error(error: A2AError) -> tuple[int, bytes]:
         return error.http_status, to_json(error.to_status())
 
-    def _from_body(self, body: bytes) -> Any:
-        if not self._path_fields:
-            try:
-                return self.operation.request.from_json(body)
-            except ValidationError:
-                pass  # The steps below tell bad JSON from bad fields.
-        fields = parse_json(body)
-        if not isinstance(fields, dict):
-            raise InvalidRequestError("The body must be a JSON object")
-        return self.operation.request.model_validate({**fields, **self._path_fields})
-
     def _from_query(self, query: Mapping[str, str]) -> Any:
         fields: dict[str, Any] = {**query, **self._path_fields}
         try:
-            return self.operation.request.model_validate(fields)
-        except ValidationError as error:
+            return validate(self.operation, fields)
+        except InvalidParamsError as error:
             # A query has only text, so `true` is a boolean just where text is refused.
-            for violation in violations(error):
-                if fields.get(violation.field) in _BOOLEANS:
-                    fields[violation.field] = _BOOLEANS[fields[violation.field]]
-        return self.operation.request.model_validate(fields)
+            for field, _ in error.violations:
+                if fields.get(field) in _BOOLEANS:
+                    fields[field] = _BOOLEANS[fields[field]]
+        return validate(self.operation, fields)

@@ -13,11 +13,6 @@ import {
   InvalidRequestError,
   JSONParseError,
   MethodNotFoundError,
-  PayloadTooLargeError,
-  PermissionDeniedError,
-  RateLimitedError,
-  UnauthenticatedError,
-  UnavailableError,
   VersionNotSupportedError,
 } from "../errors.js";
 import { OPERATIONS, PROTOCOL_VERSION } from "../protocol.js";
@@ -26,14 +21,6 @@ import { isObject } from "./body.js";
 import type { Exchange } from "./exchange.js";
 
 const BY_NAME = new Map<string, AnyOperation>(OPERATIONS.map((each) => [each.name, each]));
-// Proxies and HTTP clients act on these, so they show in the status line too.
-const HTTP_ERRORS = [
-  UnauthenticatedError,
-  PermissionDeniedError,
-  PayloadTooLargeError,
-  RateLimitedError,
-  UnavailableError,
-];
 
 /** One JSON-RPC call. */
 export class JsonRpc implements Binding {
@@ -75,7 +62,7 @@ export class JsonRpc implements Binding {
   }
 
   encodeError(error: A2AError): [number, string] {
-    const status = HTTP_ERRORS.some((kind) => error instanceof kind) ? error.httpStatus : 200;
+    const status = error.isTransport ? error.httpStatus : 200;
     const json = JSON.stringify(error.toJsonRpc());
     return [status, `{"jsonrpc":"2.0","id":${this.#id},"error":${json}}`];
   }
