@@ -3,13 +3,12 @@
 import itertools
 import json
 import re
-from functools import cache
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 from urllib.parse import quote, urlencode
 
 import httpx
-from pydantic import BaseModel, ValidationError
-from pydantic_core import from_json, to_json
+from pydantic import ValidationError
+from pydantic_core import to_json
 
 from .. import compat, wire
 from ..errors import (
@@ -25,15 +24,12 @@ from ..protocol import (
     EXTENSIONS_HEADER,
     PROTOCOL_VERSION,
     Operation,
+    Request,
+    Response,
 )
 from .errors import REFUSALS, not_run
 from .http import retry_after
 
-Req = TypeVar("Req", bound=wire.Model)
-Res = TypeVar("Res", bound=wire.Model)
-
-# On JSON-RPC these say more than a code, which the specification leaves to each agent.
-_TRANSPORT_STATUSES = (401, 403, 413, 429, 503)
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
@@ -52,16 +48,13 @@ class Binding(Protocol):
     media_type: str
     extensions_header: str
 
-    def encode(self, url: httpx.URL, operation: Operation[Req, Any], request: Req) -> Encoded:
+    def encode(
+        self, url: httpx.URL, operation: Operation[Request, Any], request: Request
+    ) -> Encoded:
         """Build the request for the interface at `url`."""
 
-    def decode(self, operation: Operation[Any, Res], body: bytes) -> Res:
+    def decode(self, operation: Operation[Any, Response], body: bytes) -> Response:
         """Read a result or an event, raising the error that it holds instead."""
-
-
-class _Envelope(BaseModel, Generic[Res]):
-    result: Res | None = None
-    error: Any = None
 
 
 class JsonRpc:
@@ -74,18 +67,13 @@ class JsonRpc:
     def __init__(self) -> None:
         self._ids = itertools.count(1)
 
-    def encode(self, url: httpx.URL, operation: Operation[Req, Any], request: Req) -> Encoded:
+    def encode(
+        self, url: httpx.URL, operation: Operation[Request, Any], request: Request
+    ) -> Encoded:
         return self._wrap(url, operation.name, request.to_json())
 
-    def decode(self, operation: Operation[Any, Res], body: bytes) -> Res:
-        try:
-            envelope = _envelope(operation.response).model_validate_json(body)
-        except ValidationError as error:
-            raise _malformed(operation, error) from None
-        if envelope.error is not None:
-            raise from_jsonrpc(envelope.error)
-        result: Res | None = envelope.result
-        return _absent(operation) if result is None else result
+    def decode(self, operation: Operation[Any, Response], body: bytes) -> Response:
+        return _parse(operation, _unwrap(body))
 
     def _wrap(self, url: httpx.URL, method: str, params: bytes) -> Encoded:
         envelope = b'{"jsonrpc":"2.0","id":%d,"method":"%b","params":%b}'
@@ -98,21 +86,14 @@ class LegacyJsonRpc(JsonRpc):
     version = compat.LEGACY_VERSION
     extensions_header = compat.LEGACY_EXTENSIONS_HEADER
 
-    def encode(self, url: httpx.URL, operation: Operation[Req, Any], request: Req) -> Encoded:
+    def encode(
+        self, url: httpx.URL, operation: Operation[Request, Any], request: Request
+    ) -> Encoded:
         method, params = compat.downgrade_request(operation, request.to_wire())
         return self._wrap(url, method, to_json(params))
 
-    def decode(self, operation: Operation[Any, Res], body: bytes) -> Res:
-        envelope = _json_object(body)
-        if envelope.get("error") is not None:
-            raise from_jsonrpc(envelope["error"])
-        if envelope.get("result") is None:
-            return _absent(operation)
-        try:
-            result = compat.upgrade_response(operation, envelope["result"])
-            return operation.response.model_validate(result)
-        except ValidationError as error:
-            raise _malformed(operation, error) from None
+    def decode(self, operation: Operation[Any, Response], body: bytes) -> Response:
+        return _parse(operation, compat.upgrade_response(operation, _unwrap(body)))
 
 
 class HttpJson:
@@ -122,7 +103,9 @@ class HttpJson:
     media_type = A2A_MEDIA_TYPE
     extensions_header = EXTENSIONS_HEADER
 
-    def encode(self, url: httpx.URL, operation: Operation[Req, Any], request: Req) -> Encoded:
+    def encode(
+        self, url: httpx.URL, operation: Operation[Request, Any], request: Request
+    ) -> Encoded:
         method, path = operation.routes[0].method, operation.routes[0].path
         if getattr(request, "tenant", None):
             path = "/{tenant}" + path
@@ -137,32 +120,30 @@ class HttpJson:
         body = request.to_json() if has_body else None
         return Encoded(method, url.copy_with(raw_path=target.encode()), body)
 
-    def decode(self, operation: Operation[Any, Res], body: bytes) -> Res:
-        if not body:
-            return _absent(operation)
-        try:
-            return operation.response.from_json(body)
-        except ValidationError as error:
-            status = _json_object(body).get("error")
-            if not isinstance(status, dict):
-                raise _malformed(operation, error) from None
-        code = status.get("code")
-        raise from_status(code if isinstance(code, int) else 500, status)
+    def decode(self, operation: Operation[Any, Response], body: bytes) -> Response:
+        document = _json_object(body or b"{}")
+        if isinstance(status := document.get("error"), dict):
+            code = status.get("code")
+            raise from_status(code if isinstance(code, int) else 500, document)
+        return _parse(operation, document)
 
 
 def http_error(response: httpx.Response, body: bytes) -> A2AError:
     """The error in a failed response, be it in either binding's form or a proxy's page."""
-    status, document = response.status_code, _json_object(body)
+    status = response.status_code
+    try:
+        document = _json_object(body)
+    except InvalidAgentResponseError:
+        document = {}
     found = document.get("error")
-    if not isinstance(found, dict):
+    if isinstance(found, dict):
+        error = from_status(status, {"details": found.get("data"), **found})
+        # On JSON-RPC only a transport's status says more than the code.
+        if "jsonrpc" in document and not error.is_transport:
+            error = from_jsonrpc(found)
+    else:
         text = f"The agent answered with HTTP status {status}"
         error = from_status(503 if status in (502, 504) else status, {"message": text})
-    elif "jsonrpc" not in document:
-        error = from_status(status, document)
-    elif status in _TRANSPORT_STATUSES:
-        error = from_status(status, found | {"details": found.get("data")})
-    else:
-        error = from_jsonrpc(found)
     error.retry_after = retry_after(response)
     # A proxy's 503 proves nothing. Only the agent's own, with both marks, is a promise.
     promised = (
@@ -171,11 +152,6 @@ def http_error(response: httpx.Response, body: bytes) -> A2AError:
         and any(detail.get("reason") == UnavailableError.reason for detail in error.details)
     )
     return not_run(error) if promised or isinstance(error, REFUSALS) else error
-
-
-@cache
-def _envelope(result: type[wire.Model]) -> type[_Envelope[Any]]:
-    return _Envelope[result]  # type: ignore[valid-type]
 
 
 def _segment(name: str, value: str) -> str:
@@ -187,20 +163,24 @@ def _segment(name: str, value: str) -> str:
 
 def _json_object(body: bytes) -> dict[str, Any]:
     try:
-        document = from_json(body)
-    except ValueError:
-        return {}
-    return document if isinstance(document, dict) else {}
+        document = wire.load_json(body, "answer")
+    except ValidationError:
+        document = None
+    if not isinstance(document, dict):
+        raise InvalidAgentResponseError("The answer is not a JSON object")
+    return document
 
 
-def _absent(operation: Operation[Any, Res]) -> Res:
-    if operation.response.model_fields:
-        raise InvalidAgentResponseError(f"The answer to {operation.name} holds no result")
-    return operation.response()
+def _unwrap(body: bytes) -> Any:
+    envelope = _json_object(body)
+    if (error := envelope.get("error")) is not None:
+        raise from_jsonrpc(error)
+    return envelope.get("result") or {}
 
 
-def _malformed(operation: Operation[Any, Any], error: ValidationError) -> A2AError:
-    first = wire.violations(error)[0]
-    return InvalidAgentResponseError(
-        f"The answer to {operation.name} is malformed: {first.field or 'body'}: {first.description}"
-    )
+def _parse(operation: Operation[Any, Response], result: Any) -> Response:
+    try:
+        return operation.response.model_validate(result)
+    except ValidationError as error:
+        text = f"The answer to {operation.name} is malformed: {wire.violations(error)[0]}"
+        raise InvalidAgentResponseError(text) from None

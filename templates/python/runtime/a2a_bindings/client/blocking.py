@@ -3,13 +3,13 @@
 import asyncio
 import os
 import threading
-from collections.abc import AsyncIterator, Awaitable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Generator, Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Self, TypeVar, Unpack
 
-from ..protocol import Operation
+from ..protocol import Operation, Request, Response
 from ..types import AgentCard, AgentInterface, Message, StreamResponse, Task
-from .binding import Req, Res
 from .client import Client, Content
 from .in_process import App
 from .options import CallOptions, ClientOptions
@@ -44,13 +44,11 @@ def wait(awaitable: Awaitable[_T]) -> _T:
         future.cancel()
 
 
-def iterate(items: AsyncIterator[_T]) -> Iterator[_T]:
+def iterate(items: AsyncIterator[_T]) -> Generator[_T, None, None]:
     """Block for each item in turn. The loop closes an abandoned async generator."""
-    while True:
-        try:
+    with suppress(StopAsyncIteration):
+        while True:
             yield wait(anext(items))
-        except StopAsyncIteration:
-            return
 
 
 class BlockingRun:
@@ -147,10 +145,12 @@ class BlockingClient(BlockingStub):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _call(self, operation: Operation[Req, Res], request: Req, options: CallOptions) -> Res:
+    def _call(
+        self, operation: Operation[Request, Response], request: Request, options: CallOptions
+    ) -> Response:
         return wait(self.client._call(operation, request, options))
 
     def _stream(
-        self, operation: Operation[Req, StreamResponse], request: Req, options: CallOptions
-    ) -> Iterator[StreamResponse]:
+        self, operation: Operation[Request, Response], request: Request, options: CallOptions
+    ) -> Generator[Response, None, None]:
         return iterate(self.client._stream(operation, request, options))

@@ -10,11 +10,11 @@ import httpx
 
 from ..errors import A2AError, InvalidParamsError
 from ..limits import Limits
-from ..protocol import VERSION_HEADER, Operation
+from ..protocol import VERSION_HEADER, Operation, Request, Response
 from ..telemetry import client_span
 from ..types import AgentCard, SendMessageRequest, StreamResponse, TaskState
 from . import http
-from .binding import Encoded, Req, Res, http_error
+from .binding import Encoded, http_error
 from .credentials import Authorizer
 from .discovery import choose_interface
 from .errors import (
@@ -74,12 +74,14 @@ class Channel:
         """The policy in force for a call with these options."""
         return options.get("retry") or self._defaults.get("retry") or _DEFAULT_RETRY
 
-    async def call(self, operation: Operation[Req, Res], request: Req, options: CallOptions) -> Res:
+    async def call(
+        self, operation: Operation[Request, Response], request: Request, options: CallOptions
+    ) -> Response:
         """Perform an operation that has one answer."""
         with client_span(operation.name, self._shown_url) as span:
             encoded, headers = self._prepare(operation, request, options, span.headers())
 
-            async def attempt() -> Res:
+            async def attempt() -> Response:
                 response = await self._exchange(encoded, headers)
                 body = await http.read(response, self._limits.max_response_bytes)
                 try:
@@ -91,7 +93,7 @@ class Channel:
             return await self._persist(attempt, operation, request, options)
 
     async def stream(
-        self, operation: Operation[Req, StreamResponse], request: Req, options: CallOptions
+        self, operation: Operation[Request, StreamResponse], request: Request, options: CallOptions
     ) -> AsyncGenerator[StreamResponse, None]:
         """Perform a streaming operation. Only the wait for its first event is retried."""
         span = client_span(operation.name, self._shown_url)
@@ -121,15 +123,17 @@ class Channel:
 
     def _prepare(
         self,
-        operation: Operation[Req, Any],
-        request: Req,
+        operation: Operation[Request, Any],
+        request: Request,
         options: CallOptions,
         trace_headers: dict[str, str],
     ) -> tuple[Encoded, dict[str, str]]:
         try:
-            needed, refusal = operation.capability, operation.refusal
-            if needed and refusal and not getattr(self.card.capabilities, needed):
-                raise refusal(f"{operation.name} needs the capability {needed}; the card lacks it")
+            needed = operation.capability
+            if needed and not getattr(self.card.capabilities, needed):
+                raise operation.refusal(
+                    f"{operation.name} needs the capability {needed}; the card lacks it"
+                )
             encoded = self.binding.encode(self._url, operation, self._with_tenant(request))
             accept = "text/event-stream" if operation.streaming else self.binding.media_type
             headers = {"accept": accept, **trace_headers, **self._headers}
@@ -152,7 +156,7 @@ class Channel:
             raise
         return encoded, headers
 
-    def _with_tenant(self, request: Req) -> Req:
+    def _with_tenant(self, request: Request) -> Request:
         declared, given = self.interface.tenant, getattr(request, "tenant", None)
         if not declared or given == declared:
             return request
@@ -163,8 +167,8 @@ class Channel:
     def _persist(
         self,
         attempt: Callable[[], Awaitable[_T]],
-        operation: Operation[Req, Any],
-        request: Req,
+        operation: Operation[Request, Any],
+        request: Request,
         options: CallOptions,
     ) -> Awaitable[_T]:
         waits_for_task = isinstance(request, SendMessageRequest) and (

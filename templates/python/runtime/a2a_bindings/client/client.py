@@ -1,12 +1,12 @@
 """The asynchronous client."""
 
-from collections.abc import AsyncIterator, Coroutine, Generator, Sequence
+from collections.abc import AsyncGenerator, Coroutine, Generator, Sequence
 from typing import Any, Self, TypeAlias, Unpack
 from uuid import uuid4
 
 import httpx
 
-from ..protocol import Operation
+from ..protocol import Operation, Request, Response
 from ..types import (
     AgentCard,
     AgentInterface,
@@ -15,11 +15,9 @@ from ..types import (
     Role,
     SendMessageConfiguration,
     SendMessageRequest,
-    StreamResponse,
     Task,
 )
 from . import in_process
-from .binding import Req, Res
 from .channel import Channel
 from .discovery import cache_for, discover
 from .options import CallOptions, ClientOptions
@@ -120,13 +118,13 @@ class Client(AsyncStub):
         await self.close()
 
     async def _call(
-        self, operation: Operation[Req, Res], request: Req, options: CallOptions
-    ) -> Res:
+        self, operation: Operation[Request, Response], request: Request, options: CallOptions
+    ) -> Response:
         return await self._channel.call(operation, request, options)
 
     def _stream(
-        self, operation: Operation[Req, StreamResponse], request: Req, options: CallOptions
-    ) -> AsyncIterator[StreamResponse]:
+        self, operation: Operation[Request, Any], request: Request, options: CallOptions
+    ) -> AsyncGenerator[Any, None]:
         return self._channel.stream(operation, request, options)
 
 

@@ -21,12 +21,11 @@ from ..types import (
     StreamResponse,
     SubscribeToTaskRequest,
     Task,
-    TaskArtifactUpdateEvent,
-    TaskStatusUpdateEvent,
 )
 from .channel import Channel, ends_stream, state_of
 from .errors import TRANSIENT, may_have_run
 from .options import CallOptions
+from .snapshots import aligned, difference
 
 # Polling slows down to the retry policy's fourth delay, about two seconds by default.
 _SLOWEST_POLL = 4
@@ -148,22 +147,19 @@ class Run:
             if rounds:
                 await asyncio.sleep(channel.retry_policy(options).delay(min(rounds, _SLOWEST_POLL)))
             rounds += 1
-            aligned = False
             if subscribe:
+                subscribe = False
                 try:
-                    events = channel.stream(SUBSCRIBE_TO_TASK, subscription, options)
+                    events = aligned(channel.stream(SUBSCRIBE_TO_TASK, subscription, options))
                     async with aclosing(events):
                         async for event in events:
-                            if not aligned and event.task is None:
-                                break
-                            aligned = True
+                            subscribe = True
                             yield event
                 except A2AError as error:
                     # Agents refuse to subscribe to a finished task in many ways. A poll will tell.
-                    if aligned and not isinstance(error, TRANSIENT):
+                    if subscribe and not isinstance(error, TRANSIENT):
                         raise
-            if not aligned:
-                subscribe = False
+            if not subscribe:
                 yield StreamResponse(task=await channel.call(GET_TASK, poll, options))
             if self._settled:
                 return
@@ -173,7 +169,7 @@ class Run:
         if known is None or event.task is None:
             yield event
         else:
-            yield from list(_difference(known, event.task))
+            yield from list(difference(known, event.task))
             self._apply(event)
 
     def _apply(self, event: StreamResponse) -> None:
@@ -185,28 +181,3 @@ class Run:
             self._task_id = event.task.id
         if event.message is None:
             self._fold.apply(event)
-
-
-def _difference(known: Task, current: Task) -> Iterator[StreamResponse]:
-    """The updates that lead from `known` to `current`, one part to an event."""
-    # An event must name a context, and a task that has none is its own.
-    context_id = current.context_id or current.id
-    seen = {artifact.artifact_id: artifact.parts for artifact in known.artifacts}
-    for artifact in current.artifacts:
-        parts = seen.get(artifact.artifact_id, [])
-        start = len(parts) if artifact.parts[: len(parts)] == parts else 0
-        for index in range(start, len(artifact.parts)):
-            update = TaskArtifactUpdateEvent(
-                task_id=current.id,
-                context_id=context_id,
-                artifact=artifact.model_copy(update={"parts": [artifact.parts[index]]}),
-                append=index > 0,
-                last_chunk=index == len(artifact.parts) - 1 and current.status.state.is_terminal,
-            )
-            yield StreamResponse(artifact_update=update)
-    if current.status != known.status:
-        yield StreamResponse(
-            status_update=TaskStatusUpdateEvent(
-                task_id=current.id, context_id=context_id, status=current.status
-            )
-        )

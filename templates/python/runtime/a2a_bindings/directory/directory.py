@@ -135,7 +135,8 @@ class Directory:
         return list(self._registered.values())
 
     def _remember(self, url: str) -> _Entry:
-        entry = self._registered[url] = self._registered.pop(url, None) or _Entry(url)
+        entry = self._registered.pop(url, _Entry(url))
+        self._registered[url] = entry
         if len(self._registered) > _MAX_REGISTERED:
             del self._registered[next(iter(self._registered))]
         return entry

@@ -19,7 +19,7 @@ import {
   type Operation,
   PROTOCOL_VERSION,
 } from "../protocol.js";
-import type { Json } from "../wire.js";
+import { isObject, type Json } from "../wire.js";
 import { isRefusal, markNotRun } from "./errors.js";
 import { jsonObject, retryAfter } from "./http.js";
 import { below } from "./urls.js";
@@ -41,9 +41,6 @@ export interface Binding {
   /** Reads a result or an event, throwing the error that it holds instead. */
   decode<Res>(operation: Operation<unknown, Res>, body: string): Res;
 }
-
-/** On JSON-RPC these say more than a code, which the specification leaves to each agent. */
-const TRANSPORT_STATUSES = [401, 403, 413, 429, 503];
 
 let lastId = 0;
 
@@ -102,13 +99,13 @@ export function httpError(response: Response, body: string): A2AError {
   const { status } = response;
   const { error: found, jsonrpc } = jsonObject(body);
   let error: A2AError;
-  if (!found || typeof found !== "object") {
+  if (isObject(found)) {
+    error = errorFromStatus(status, { details: found.data, ...found });
+    // On JSON-RPC only a transport's status says more than the code.
+    if (jsonrpc && !error.isTransport) error = errorFromJsonRpc(found);
+  } else {
     const message = `The agent answered with HTTP status ${status}`;
     error = errorFromStatus(status === 502 || status === 504 ? 503 : status, { message });
-  } else if (!jsonrpc || TRANSPORT_STATUSES.includes(status)) {
-    error = errorFromStatus(status, { details: Reflect.get(found, "data"), ...found });
-  } else {
-    error = errorFromJsonRpc(found);
   }
   error.retryAfter = retryAfter(response);
   // A proxy's 503 proves nothing. Only the agent's own, with both marks, is a promise.

@@ -11,7 +11,6 @@ import {
 } from "../protocol.js";
 import {
   isInterrupted,
-  isTerminal,
   type Message,
   type SendMessageRequest,
   type StreamResponse,
@@ -21,6 +20,7 @@ import { type Channel, endsStream, stateOf } from "./channel.js";
 import { isTransient, markNotRun } from "./errors.js";
 import type { CallOptions } from "./options.js";
 import { backoff } from "./retry.js";
+import { aligned, difference } from "./snapshots.js";
 import { sleep } from "./watchdog.js";
 
 type Events = AsyncGenerator<StreamResponse, void>;
@@ -132,8 +132,8 @@ export class Run implements AsyncIterable<StreamResponse> {
       if (subscribe) {
         subscribe = false;
         try {
-          for await (const event of channel.stream(SUBSCRIBE_TO_TASK, request, this.#options)) {
-            if (!subscribe && !event.task) break;
+          const events = channel.stream(SUBSCRIBE_TO_TASK, request, this.#options);
+          for await (const event of aligned(events)) {
             subscribe = true;
             yield event;
           }
@@ -153,39 +153,4 @@ export class Run implements AsyncIterable<StreamResponse> {
     this.#fold.apply(event);
     this.#taskId = event.task?.id ?? (event.statusUpdate ?? event.artifactUpdate)?.taskId;
   }
-}
-
-/** The updates that lead from `known` to `current`, one part to an event. */
-function difference(known: Task, current: Task): StreamResponse[] {
-  // An event must name a context, and a task that has none is its own.
-  const { id: taskId, contextId = taskId, status } = current;
-  const seen = new Map(known.artifacts?.map((each) => [each.artifactId, each.parts]));
-  const events: StreamResponse[] = [];
-  for (const artifact of current.artifacts ?? []) {
-    const { parts } = artifact;
-    const before = seen.get(artifact.artifactId) ?? [];
-    const start = equal(before, parts.slice(0, before.length)) ? before.length : 0;
-    for (let index = start; index < parts.length; index++) {
-      const artifactUpdate = {
-        taskId,
-        contextId,
-        artifact: { ...artifact, parts: parts.slice(index, index + 1) },
-        ...(index > 0 && { append: true }),
-        ...(index === parts.length - 1 && isTerminal(status.state) && { lastChunk: true }),
-      };
-      events.push({ artifactUpdate });
-    }
-  }
-  if (!equal(status, known.status)) events.push({ statusUpdate: { taskId, contextId, status } });
-  return events;
-}
-
-/** Compares JSON values. Agents do not keep the order of an object's keys. */
-function equal(a: unknown, b: unknown): boolean {
-  if (!a || !b || typeof a !== "object" || typeof b !== "object") return a === b;
-  const entries = Object.entries(a);
-  return (
-    entries.length === Object.keys(b).length &&
-    entries.every(([key, value]) => equal(value, Reflect.get(b, key)))
-  );
 }

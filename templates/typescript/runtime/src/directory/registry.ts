@@ -18,7 +18,8 @@ export async function search(
   const holders = "status" in answer ? (answer.artifacts ?? []) : [answer];
   const found = holders.flatMap(({ parts }) => parts).findLast((part) => part.data)?.data;
   const agents: unknown = Object(found).agents;
-  const urls: unknown[] | false = Array.isArray(agents) && agents.map((each) => each?.url);
-  if (urls && urls.every((url) => typeof url === "string")) return urls.slice(0, MAX_AGENTS);
-  throw new InvalidAgentResponseError("The registry's search gave no list of agents");
+  if (!Array.isArray(agents) || agents.some((each) => typeof each?.url !== "string")) {
+    throw new InvalidAgentResponseError("The registry's search gave no list of agents");
+  }
+  return agents.slice(0, MAX_AGENTS).map(({ url }) => url);
 }

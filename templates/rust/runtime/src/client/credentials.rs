@@ -1,0 +1,243 @@
+//! Puts credentials where the card's security schemes ask for them.
+
+use std::fmt;
+use std::sync::Arc;
+
+use a2a_types::{AgentCard, SecurityScheme};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use futures_util::future::{BoxFuture, FutureExt, TryFutureExt};
+use http::header::{AUTHORIZATION, COOKIE};
+
+use super::oauth::{OAuthClient, Tokens};
+use super::transport::{Outgoing, Transport, header, insert_header};
+use super::urls::Trusted;
+use super::{ClientError, Fault};
+
+type Provider = Arc<dyn Fn() -> BoxFuture<'static, Result<String, Fault>> + Send + Sync>;
+
+/// What proves who the caller is. Make one from a string (a key, a token or `user:password`), from
+/// an [`OAuthClient`], or with [`Credential::from_fn`].
+#[derive(Clone)]
+pub struct Credential(Source<OAuthClient>);
+
+#[derive(Clone)]
+enum Source<O> {
+    Fixed(String),
+    Provided(Provider),
+    OAuth(O),
+}
+
+impl Credential {
+    /// Asks `provide` for the secret before each request.
+    pub fn from_fn<F, E>(provide: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<String, E>> + Send + 'static,
+        E: fmt::Display,
+    {
+        let failed = |cause: E| Fault::Credentials(format!("Got no credential: {cause}"));
+        Self(Source::Provided(Arc::new(move || {
+            provide().map_err(failed).boxed()
+        })))
+    }
+}
+
+impl From<String> for Credential {
+    fn from(secret: String) -> Self {
+        Self(Source::Fixed(secret))
+    }
+}
+
+impl From<&str> for Credential {
+    fn from(secret: &str) -> Self {
+        secret.to_owned().into()
+    }
+}
+
+impl From<OAuthClient> for Credential {
+    fn from(client: OAuthClient) -> Self {
+        Self(Source::OAuth(client))
+    }
+}
+
+impl fmt::Debug for Credential {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Credential").finish_non_exhaustive()
+    }
+}
+
+/// A place in a request.
+#[derive(PartialEq)]
+enum Slot {
+    /// The `Authorization` header, with an HTTP scheme such as `Bearer`.
+    Authorization(String),
+    Header(String),
+    Query(String),
+    Cookie(String),
+}
+
+impl Slot {
+    fn bearer() -> Self {
+        Self::Authorization("Bearer".into())
+    }
+
+    fn of(scheme: Option<&SecurityScheme>) -> Option<Self> {
+        match scheme {
+            Some(SecurityScheme::ApiKey(key)) => match key.location.to_lowercase().as_str() {
+                "header" => Some(Self::Header(key.name.to_lowercase())),
+                "query" => Some(Self::Query(key.name.clone())),
+                "cookie" => Some(Self::Cookie(key.name.clone())),
+                _ => None,
+            },
+            Some(SecurityScheme::HttpAuth(http)) => {
+                let mut name = http.scheme.to_ascii_lowercase();
+                name.get_mut(..1)?.make_ascii_uppercase();
+                Some(Self::Authorization(name))
+            }
+            Some(SecurityScheme::MutualTls(_)) => None,
+            _ => Some(Self::bearer()),
+        }
+    }
+
+    fn header_name(&self) -> Option<&str> {
+        match self {
+            Self::Authorization(_) => Some("authorization"),
+            Self::Header(name) => Some(name),
+            Self::Query(_) | Self::Cookie(_) => None,
+        }
+    }
+
+    fn collides(&self, other: &Self) -> bool {
+        self == other || (self.header_name().is_some() && self.header_name() == other.header_name())
+    }
+
+    fn fill(&self, secret: &str, request: &mut Outgoing) -> Result<(), ClientError> {
+        let headers = &mut request.headers;
+        match self {
+            Self::Authorization(scheme) => {
+                let encoded = (scheme == "Basic").then(|| BASE64_STANDARD.encode(secret));
+                let value = format!("{scheme} {}", encoded.as_deref().unwrap_or(secret));
+                insert_header(headers, AUTHORIZATION.as_str(), &value)
+            }
+            Self::Header(name) => insert_header(headers, name, secret),
+            Self::Query(name) => {
+                request.url.query_pairs_mut().append_pair(name, secret);
+                Ok(())
+            }
+            Self::Cookie(name) => {
+                let cookies = match header(headers, COOKIE) {
+                    "" => format!("{name}={secret}"),
+                    others => format!("{others}; {name}={secret}"),
+                };
+                insert_header(headers, COOKIE.as_str(), &cookies)
+            }
+        }
+    }
+}
+
+/// Adds one client's credentials to its requests.
+pub(super) struct Authorizer {
+    placed: Vec<(Slot, Source<Tokens>)>,
+}
+
+impl Authorizer {
+    /// A credential with no scheme name goes to the card's first scheme that can take it.
+    pub fn new(
+        card: &AgentCard,
+        credentials: &[(Option<String>, Credential)],
+        trusted: &Trusted,
+    ) -> Result<Self, ClientError> {
+        let schemes = scopes_by_scheme(card);
+        let mut assigned = credentials
+            .iter()
+            .map(|(name, credential)| {
+                let position = assign(card, &schemes, name.as_deref(), credential)?;
+                Ok((position, credential))
+            })
+            .collect::<Result<Vec<_>, Fault>>()?;
+        assigned.sort_by_key(|&(position, _)| position);
+
+        let mut placed: Vec<(Slot, Source<Tokens>)> = Vec::new();
+        for (position, Credential(source)) in assigned {
+            let (name, scopes) = schemes.get(position).copied().unwrap_or_default();
+            let scheme = card.security_schemes.get(name);
+            let slot = Slot::of(scheme).ok_or_else(|| {
+                Fault::Credentials(format!("The scheme {name:?} cannot take a credential"))
+            })?;
+            if placed.iter().any(|(taken, _)| taken.collides(&slot)) {
+                continue;
+            }
+            let source = match source {
+                Source::Fixed(secret) => Source::Fixed(secret.clone()),
+                Source::Provided(provide) => Source::Provided(provide.clone()),
+                Source::OAuth(client) => Source::OAuth(client.tokens(scheme, scopes, trusted)?),
+            };
+            placed.push((slot, source));
+        }
+        Ok(Self { placed })
+    }
+
+    /// Writes the credentials into `request`, and returns those that can be renewed if refused.
+    pub async fn place(
+        &self,
+        request: &mut Outgoing,
+        transport: &Transport,
+    ) -> Result<Vec<(&Tokens, String)>, ClientError> {
+        let mut renewable = Vec::new();
+        for (slot, source) in &self.placed {
+            match source {
+                Source::Fixed(secret) => slot.fill(secret, request)?,
+                Source::Provided(provide) => slot.fill(&provide().await?, request)?,
+                Source::OAuth(tokens) => {
+                    // Boxed, so that calls without OAuth do not carry the space for a second exchange.
+                    let token = Box::pin(tokens.current(transport)).await?;
+                    slot.fill(&token, request)?;
+                    renewable.push((tokens, token));
+                }
+            }
+        }
+        Ok(renewable)
+    }
+}
+
+/// The card's schemes in its order of preference, each with the scopes first asked of it.
+fn scopes_by_scheme(card: &AgentCard) -> Vec<(&str, &[String])> {
+    let of_skills = card
+        .skills
+        .iter()
+        .flat_map(|skill| &skill.security_requirements);
+    let requirements = card.security_requirements.iter().chain(of_skills);
+    let required = requirements.flat_map(|requirement| &requirement.schemes);
+    let required = required.map(|(name, scopes)| (name.as_str(), scopes.list.as_slice()));
+    let declared = card
+        .security_schemes
+        .keys()
+        .map(|name| (name.as_str(), &[][..]));
+    let mut seen = std::collections::HashSet::new();
+    required
+        .chain(declared)
+        .filter(|&(name, _)| card.security_schemes.contains_key(name) && seen.insert(name))
+        .collect()
+}
+
+/// The position in `schemes` of the credential's scheme, or one past the end for none.
+fn assign(
+    card: &AgentCard,
+    schemes: &[(&str, &[String])],
+    name: Option<&str>,
+    Credential(source): &Credential,
+) -> Result<usize, Fault> {
+    let mut names = schemes.iter().map(|&(name, _)| name);
+    let Some(name) = name else {
+        let fits = |slot| !matches!(source, Source::OAuth(_)) || slot == Slot::bearer();
+        let first =
+            names.position(|name| Slot::of(card.security_schemes.get(name)).is_some_and(fits));
+        // Many agents want a bearer token and do not say so.
+        return Ok(first.unwrap_or(schemes.len()));
+    };
+    names.clone().position(|each| each == name).ok_or_else(|| {
+        let names: Vec<_> = names.collect();
+        Fault::Credentials(format!(
+            "The card has no security scheme {name:?}; it has {names:?}"
+        ))
+    })
+}
