@@ -143,7 +143,7 @@ class Dispatcher:
             raise
 
     def _check_capability(self, operation: Operation[Any, Any]) -> None:
-        if operation.refusal and not getattr(self._capabilities, operation.capability or ""):
+        if operation.capability and not getattr(self._capabilities, operation.capability):
             raise operation.refusal(f"This agent's card does not offer {operation.name}")
 
     def _check(self, operation: Operation[Any, Any], call: CallContext) -> None:
