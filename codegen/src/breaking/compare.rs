@@ -10,9 +10,12 @@ use super::scalar;
 use crate::ir::{Shape, Types};
 
 /// How deep one comparison looks into nested types.
-const MAX_DEPTH: usize = 128;
-/// How many pairs of cases are compared in all.
-const MAX_STEPS: usize = 20_000_000;
+const MAX_DEPTH: usize = 4096;
+/// Enough stack for that depth, which a cycle through many types can reach.
+pub(super) const STACK_BYTES: usize = MAX_DEPTH * (32 << 10);
+/// Bounds the work in all, where a glance at a pair of cases is one step.
+const MAX_STEPS: usize = 50_000_000;
+const STEPS_PER_SHAPE: usize = 50;
 /// How many problems are kept of one value. A type that is used twice would double them.
 const MAX_PROBLEMS: usize = 50;
 
@@ -80,7 +83,7 @@ impl Comparison {
         let receivers = cases((sides.receiver, accepted), false);
         let strings: HashSet<_> = receivers.iter().filter_map(|it| it.as_string()).collect();
         self.depth += 1;
-        self.steps += receivers.len();
+        self.steps += STEPS_PER_SHAPE + receivers.len();
         let mut problems = Vec::new();
         for case in cases((sides.sender, sent), false) {
             let is_accepted = |value: &Value| sides.receiver.accepts(accepted, value);
@@ -141,6 +144,7 @@ impl Comparison {
         unsent: &[&Shape],
         arms: &[Shape],
     ) -> Vec<Problem> {
+        self.steps += STEPS_PER_SHAPE * arms.len();
         let reversed = Sides {
             flow: Flow::Literal,
             sender: sides.receiver,

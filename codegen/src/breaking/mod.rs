@@ -57,6 +57,15 @@ impl fmt::Display for Finding {
 
 /// Every change from `old` to `new` that may break a caller of `old`.
 pub fn compare(old: &Agent, new: &Agent) -> Vec<Finding> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(compare::STACK_BYTES);
+        let running = thread.spawn_scoped(scope, || review(old, new));
+        let ended = running.expect("a thread can be started").join();
+        ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn review(old: &Agent, new: &Agent) -> Vec<Finding> {
     let mut review = Review {
         old,
         new,

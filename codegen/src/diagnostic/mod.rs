@@ -14,7 +14,7 @@ pub(crate) use location::Span;
 use crate::{Error, Result, printable};
 
 /// How many diagnostics a report shows as text. Its JSON has them all.
-const MAX_SHOWN: usize = 100;
+pub(crate) const MAX_SHOWN: usize = 100;
 
 /// Whether a diagnostic fails the command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -202,11 +202,12 @@ impl From<Report> for Error {
 pub fn suggest(word: &str, candidates: impl IntoIterator<Item: AsRef<str>>) -> Option<String> {
     let letters = |text: &str| text.replace(['_', '-'], "").to_lowercase();
     let word = letters(word);
-    let tolerance = (word.chars().count() / 3).clamp(1, 3);
+    let length = word.chars().count();
+    let tolerance = (length / 3).clamp(1, 3);
     let distances = candidates.into_iter().filter_map(|candidate| {
         let spelling = letters(candidate.as_ref());
         // Measuring takes quadratic time, and nobody mistypes a name this long.
-        let comparable = spelling.len().abs_diff(word.len()) <= 12 && word.len() <= 100;
+        let comparable = length <= 100 && spelling.chars().count().abs_diff(length) <= tolerance;
         comparable.then(|| (strsim::osa_distance(&word, &spelling), candidate))
     });
     let (distance, closest) = distances.min_by_key(|(distance, _)| *distance)?;

@@ -216,6 +216,26 @@ fn a_change_deep_in_shared_and_recursive_types_is_found_quickly() {
 }
 
 #[test]
+fn a_cycle_through_many_types_is_followed_as_far_as_the_limit() {
+    let contract = |length: usize, description| {
+        let next = |it: usize| json!({"$ref": format!("#/$defs/T{}", it % length)});
+        let link = |it| {
+            (
+                format!("T{it}"),
+                json!({"type": "object", "description": description, "properties": {"next": next(it + 1)}}),
+            )
+        };
+        json!({"name": "Test", "version": "1", "skills": [{"id": "run", "input": next(0)}], "$defs": Value::from_iter((0..length).map(link))})
+    };
+    assert_eq!(changes(contract(300, "old"), contract(300, "new")), [""; 0]);
+    // Cycles of these lengths meet again only after 71 * 73 steps.
+    assert_mentions(
+        &changes(contract(71, "old"), contract(73, "new"))[0],
+        &["too complex to prove safe"],
+    );
+}
+
+#[test]
 fn skills_questions_and_settings_break_in_one_direction() {
     for (lenient, strict, expected) in [
         (

@@ -6,19 +6,25 @@ use serde_json::Value;
 
 use super::schema::DEFINITIONS;
 use super::{Files, Place};
-use crate::diagnostic::{Diagnostic, suggest};
+use crate::diagnostic::{Diagnostic, MAX_SHOWN, suggest};
 use crate::source::pointer;
 
 pub(super) struct Resolver<'a> {
     roots: &'a HashMap<&'a Place, &'a str>,
     /// For each file that was searched, the schemas by their `$id`, and by `#` and their `$anchor`.
     identified: HashMap<usize, HashMap<String, Vec<Place>>>,
+    /// How many references named nothing. Each suggestion looks through all definitions.
+    misses: usize,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(roots: &'a HashMap<&'a Place, &'a str>) -> Self {
         let identified = HashMap::new();
-        Self { roots, identified }
+        Self {
+            roots,
+            identified,
+            misses: 0,
+        }
     }
 
     /// Resolves the `$ref` of the schema at `from`, and adds the work that took to `spent`.
@@ -55,7 +61,9 @@ impl<'a> Resolver<'a> {
             Some(target) if files.get(&target).is_some_and(is_schema) => Ok(target),
             Some(_) => Err(files.error(&at, format!("`{reference}` is not a schema"))),
             None => {
-                let hint = similar(files, &bases, file, &fragment, spent);
+                self.misses += 1;
+                let is_shown = self.misses <= MAX_SHOWN;
+                let hint = is_shown.then(|| similar(files, &bases, file, &fragment));
                 let error = files.error(&at, format!("`{reference}` names nothing"));
                 Err(error.with_hint(hint))
             }
@@ -143,14 +151,8 @@ fn unreadable(files: &Files, at: &Place, file: &str, cause: &str) -> Diagnostic 
 }
 
 /// Suggests a definition whose name is close to the end of a pointer that names nothing.
-fn similar(
-    files: &Files,
-    bases: &[Place],
-    file: &str,
-    fragment: &str,
-    spent: &mut usize,
-) -> Option<String> {
-    let wanted = fragment.rsplit('/').next()?;
+fn similar(files: &Files, bases: &[Place], file: &str, fragment: &str) -> String {
+    let wanted = fragment.rsplit('/').next().unwrap_or_default();
     let mut defined = Vec::new();
     for schema in bases.iter().filter_map(|base| files.get(base)) {
         for keyword in DEFINITIONS {
@@ -158,10 +160,9 @@ fn similar(
             defined.extend(names.map(|(name, _)| (keyword, name)));
         }
     }
-    *spent += defined.len() * wanted.len().max(1);
     match defined.iter().find(|(_, name)| *name == wanted) {
-        Some((keyword, name)) => Some(format!("did you mean `{file}#/{keyword}/{name}`?")),
+        Some((keyword, name)) => format!("did you mean `{file}#/{keyword}/{name}`?"),
         None => suggest(wanted, defined.iter().map(|(_, name)| name))
-            .or_else(|| Some(format!("define `{wanted}` under `$defs`"))),
+            .unwrap_or_else(|| format!("define `{wanted}` under `$defs`")),
     }
 }
