@@ -57,6 +57,10 @@ def test_the_path_names_the_task(app, path, task_id, tenant):
     assert (task["id"], task["metadata"]["tenant"]) == (task_id, tenant)
 
 
+def test_a_path_that_is_not_text_is_refused(app):
+    assert http.get(f"{app.url}/agents/open/tasks/%FF").status_code == 400
+
+
 def test_query_parameters_take_their_fields_types(app):
     query = "contextId=true&pageSize=7&includeArtifacts=true&status=TASK_STATE_WORKING&pageToken="
     page = http.get(f"{app.url}/agents/open/tasks?{query}&historyLength=&unknown=1").json()

@@ -68,13 +68,14 @@ class JwtVerifier:
         """Checks the token's signature and claims."""
         try:
             claims = await self._verify(credential.value)
-        except (JoseError, ValueError, TypeError) as error:
+        except (JoseError, ValueError, TypeError, RecursionError) as error:
             logger.info("refused a token: %s", type(error).__name__)
             return None
         return Identity(claims["sub"], self._issuer, _scopes(claims), claims)
 
     async def _verify(self, token: str) -> dict[str, Any]:
-        kid = jws.extract_compact(token.encode(), registry=self._registry).headers().get("kid")
+        header = jws.extract_compact(token.encode(), registry=self._registry).headers()
+        kid = dict(header).get("kid")
         keys = await self._remote.get(kid) if self._remote else self._keys
         failure: Exception = ValueError("no key has the token's kid")
         for key in keys:

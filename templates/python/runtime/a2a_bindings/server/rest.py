@@ -36,9 +36,15 @@ def find_route(method: str, path: str) -> "Rest | None":
     """The call that a method and path stand for."""
     for route_method, pattern, operation in _ROUTES:
         if route_method == method and (match := pattern.fullmatch(path)):
-            fields = {name: unquote(value) for name, value in match.groupdict().items()}
-            return Rest(operation, fields)
+            return Rest(operation, _decoded(match.groupdict()))
     return None
+
+
+def _decoded(fields: Mapping[str, str]) -> dict[str, str]:
+    try:
+        return {name: unquote(text, errors="strict") for name, text in fields.items()}
+    except UnicodeDecodeError:
+        raise InvalidRequestError("The path is not percent-encoded UTF-8") from None
 
 
 def allowed_methods(path: str) -> Iterator[str]:

@@ -31,6 +31,10 @@ def serve(server: Server, *, host: str | None = None, port: int | None = None) -
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     package = logging.getLogger(__name__.partition(".")[0])
     package.setLevel(package.level or min(logging.INFO, package.getEffectiveLevel()))
+    try:
+        listener = _bind(host, port)
+    except (OSError, ValueError) as error:
+        raise SystemExit(f"cannot listen: {error}") from None
 
     async def run() -> None:
         loop = asyncio.get_running_loop()
@@ -42,7 +46,7 @@ def serve(server: Server, *, host: str | None = None, port: int | None = None) -
 
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, on_signal)
-        async with listen(server, host=host, port=port):
+        async with _serve_on(server, listener):
             await stop.wait()
 
     with asyncio.Runner(loop_factory=_configure(server).get_loop_factory()) as runner:
@@ -57,16 +61,27 @@ async def listen(
 
     Port 0 lets the system choose one. Signals are left to the application.
     """
-    config = _configure(server)
+    async with _serve_on(server, _bind(host, port)) as url:
+        yield url
+
+
+def _bind(host: str | None, port: int | None) -> socket.socket:
     host = (host or os.environ.get("HOST") or _DEFAULT_HOST).strip("[]")
     address = (host, _port_from_environment() if port is None else port)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    with socket.create_server(address, family=family, dualstack_ipv6=host == "::") as listener:
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-        authority = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    listener = socket.create_server(address, family=family, dualstack_ipv6=host == "::")
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
+
+
+@asynccontextmanager
+async def _serve_on(server: Server, listener: socket.socket) -> AsyncIterator[str]:
+    with listener:
+        host, port = listener.getsockname()[:2]
+        authority = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        http = _without_signals(_configure(server))
         server._listening_on(authority)
         await server.start()
-        http = _without_signals(config)
         serving = asyncio.create_task(http.serve([listener]))
         logger.info("listening on http://%s", authority)
         try:

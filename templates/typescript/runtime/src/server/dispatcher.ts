@@ -117,7 +117,7 @@ export class Dispatcher {
 
   #check(operation: AnyOperation, call: Call): void {
     const { capability, refusal: Refusal } = operation;
-    if (capability && !this.card.capabilities[capability]) {
+    if (capability && Refusal && !this.card.capabilities[capability]) {
       throw new Refusal(`This agent's card does not offer ${operation.name}`);
     }
     if (operation === GET_EXTENDED_AGENT_CARD) {
