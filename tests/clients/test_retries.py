@@ -1,0 +1,93 @@
+"""A send is repeated only when it provably did not run; a read, after any passing fault."""
+
+import pytest
+
+from .driver import QUICK_RETRIES, message
+from .peer import DRAINING, DROP, HANG, INTERNAL, Error, Raw, result, stream, task
+
+DONE = task("COMPLETED")
+UNPROVEN = {
+    "a dropped connection": (DROP, "TransportError"),
+    "a cut-off body": (Raw(chunks=[b"{"], end="drop"), "TransportError"),
+    "a gateway's 502": (Raw(502), "UnavailableError"),
+    "a proxy's 503": (Raw(503, {"Retry-After": "0"}), "UnavailableError"),
+    "a 503 with no Retry-After": (Error(-31503, 503, "UNAVAILABLE"), "UnavailableError"),
+}
+
+
+@pytest.mark.parametrize("fault", UNPROVEN)
+def test_a_fault_that_proves_nothing_repeats_a_read_but_no_send(client, connected, fault):
+    reply, name = UNPROVEN[fault]
+    connected.script(reply, reply, result(DONE))
+    assert client.send(message("hi")).failure == (name, False)
+    assert len(connected.requests) == 1
+    assert client.call("GetTask", {"id": "t"}).value == DONE
+
+
+def test_a_refused_send_is_repeated_unchanged(client, connected):
+    connected.script(Raw(429), DRAINING, result({"task": DONE}))
+    assert client.send(message("hi")).value == DONE
+    connected.script(DRAINING, stream({"task": DONE}))
+    assert client.run(message("hi")).value == DONE
+    assert len({request.body for request in connected.requests[:3]}) == 1
+
+
+def test_tries_are_counted(client, connected):
+    connected.script(*[DRAINING] * 4)
+    assert client.send(message("hi")).failure == ("UnavailableError", True)
+    assert len(connected.requests) == QUICK_RETRIES["attempts"]
+
+
+def test_an_agents_own_failure_is_not_retried(client, connected):
+    connected.script(INTERNAL)
+    assert client.call("GetTask", {"id": "t"}).failure == ("InternalError", False)
+    assert len(connected.requests) == 1
+
+
+def test_a_caller_can_opt_in_to_resending(client, connected):
+    retry = QUICK_RETRIES | {"resend": True}
+    connected.script(DROP, result({"task": DONE}), stream(end="drop"), stream({"task": DONE}))
+    assert client.send(message("hi"), retry=retry).value == DONE
+    assert client.run(message("hi"), retry=retry).value == DONE
+    connected.script(DROP, DRAINING, DRAINING)
+    assert client.send(message("hi"), retry=retry).failure == ("UnavailableError", False)
+
+
+@pytest.mark.parametrize("wait", ["3600", "Fri, 01 Jan 2100 00:00:00 GMT"])
+def test_a_retry_after_beyond_the_policy_fails_at_once(client, peer, wait):
+    client.connect(peer.url)
+    peer.script(Raw(429, {"Retry-After": wait}))
+    assert client.send(message("hi")).failure == ("RateLimitedError", True)
+    assert len(peer.requests) == 1
+
+
+def test_a_retry_after_beyond_the_timeout_fails_at_once(client, peer):
+    client.connect(peer.url)
+    peer.script(Raw(429, {"Retry-After": "25"}))
+    assert client.send(message("hi"), timeout=20).failure == ("RateLimitedError", True)
+    assert len(peer.requests) == 1
+
+
+def test_a_refused_connection_proves_that_nothing_ran(client, connected):
+    connected.close()
+    assert client.send(message("hi")).failure == ("TransportError", True)
+    assert client.run(message("hi")).failure == ("TransportError", True)
+    assert client.try_connect(connected.url).failure == ("TransportError", True)
+
+
+def test_a_timeout_covers_the_headers_the_body_and_the_first_event(client, peer):
+    client.connect(peer.url)
+    for reply, act in [
+        (HANG, client.send),
+        (Raw(chunks=[b"{"], end="hang"), client.send),
+        (stream(end="hang"), client.run),
+    ]:
+        peer.routes[""] = reply
+        assert act(message("hi"), timeout=0.05).failure == ("CallTimeoutError", False)
+
+
+def test_the_default_timeout_spares_a_send_that_waits_for_its_task(client, peer):
+    client.connect(peer.url, limits={"requestTimeoutSeconds": 1})
+    peer.script(result({"task": DONE}, delay=1.2), HANG)
+    assert client.send(message("hi")).value == DONE
+    assert client.call("GetTask", {"id": "t"}).failure[0] == "CallTimeoutError"
