@@ -43,8 +43,13 @@ pub fn comment_lines(text: &str, width: usize) -> Vec<String> {
 
 /// A string literal that Python and TypeScript both read as `text`.
 pub fn quote(text: &str) -> String {
-    let mut literal = String::with_capacity(text.len() + 2);
-    for character in Value::from(text).to_string().chars() {
+    json(&text.into())
+}
+
+/// JSON text on one line, with nothing in it that hides.
+pub fn json(value: &Value) -> String {
+    let mut literal = String::new();
+    for character in value.to_string().chars() {
         if is_deceptive(character) {
             let _ = write!(literal, "\\u{:04x}", character as u32);
         } else {

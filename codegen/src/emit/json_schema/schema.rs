@@ -13,6 +13,8 @@ pub struct Schemas<'a> {
     types: &'a Types,
     /// What stands before a definition's name in a `$ref`.
     pub prefix: &'a str,
+    /// Whether to write what only describes: docs, defaults and deprecation.
+    pub is_annotated: bool,
 }
 
 impl<'a> Schemas<'a> {
@@ -20,13 +22,14 @@ impl<'a> Schemas<'a> {
         Self {
             types,
             prefix: "#/$defs/",
+            is_annotated: true,
         }
     }
 
     pub fn definitions(&self) -> Map<String, Value> {
         let definitions = self.types.definitions.iter();
         definitions
-            .map(|(name, it)| (name.clone(), described(&it.docs, self.kind(&it.kind))))
+            .map(|(name, it)| (name.clone(), self.described(&it.docs, self.kind(&it.kind))))
             .collect()
     }
 
@@ -88,9 +91,21 @@ impl<'a> Schemas<'a> {
     }
 
     fn field(&self, field: &Field) -> Value {
-        let mut schema = described(&field.docs, self.shape(&field.shape));
-        set(&mut schema, "default", field.default.clone());
-        set(&mut schema, "deprecated", field.deprecated.then_some(true));
+        let mut schema = self.described(&field.docs, self.shape(&field.shape));
+        if self.is_annotated {
+            set(&mut schema, "default", field.default.clone());
+            set(&mut schema, "deprecated", field.deprecated.then_some(true));
+        }
+        schema
+    }
+
+    fn described(&self, docs: &str, mut schema: Value) -> Value {
+        if self.is_annotated
+            && !docs.is_empty()
+            && let Some(keywords) = schema.as_object_mut()
+        {
+            keywords.shift_insert(0, "description".to_owned(), docs.into());
+        }
         schema
     }
 
@@ -163,13 +178,6 @@ fn set(schema: &mut Value, keyword: &str, value: Option<impl Into<Value>>) {
     if let Some(value) = value {
         schema[keyword] = value.into();
     }
-}
-
-fn described(docs: &str, mut schema: Value) -> Value {
-    if let (false, Some(keywords)) = (docs.is_empty(), schema.as_object_mut()) {
-        keywords.shift_insert(0, "description".to_owned(), docs.into());
-    }
-    schema
 }
 
 fn bounded(mut schema: Value, bounds: Bounds, min: &str, max: &str) -> Value {

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::syntax::{self, INDENT};
-use crate::emit::layout::{self, WIDTH, number, quote};
+use super::syntax;
+use crate::emit::layout::{number, quote};
 use crate::ir::{
     Bounds, Choice, Dialect, Format, List, MAX_SAFE_INTEGER, Map, Numeric, Pattern, Shape, Text,
     Union,
@@ -22,24 +22,6 @@ impl From<String> for Annotation {
             base,
             metadata: Vec::new(),
         }
-    }
-}
-
-impl Annotation {
-    /// Laid out to follow `taken` columns of a line with this indentation.
-    pub fn fitted(&self, taken: usize, indent: &str) -> String {
-        if self.metadata.is_empty() {
-            return self.base.clone();
-        }
-        let items = [std::slice::from_ref(&self.base), &self.metadata].concat();
-        layout::list(
-            "Annotated[",
-            &items,
-            "]",
-            WIDTH.saturating_sub(taken),
-            indent,
-            INDENT,
-        )
     }
 }
 
@@ -140,14 +122,10 @@ impl Annotator {
                     .iter()
                     .zip(&arms)
                     .map(|(tag, arm)| format!("{}: {arm}", quote(tag)));
-                let open = format!("schema.tagged({}, {{", quote(property));
-                layout::list(
-                    &open,
-                    &entries.collect::<Vec<_>>(),
-                    "})",
-                    WIDTH - 5,
-                    INDENT,
-                    INDENT,
+                format!(
+                    "schema.tagged({}, {{{}}})",
+                    quote(property),
+                    Vec::from_iter(entries).join(", ")
                 )
             }
             Choice::First => format!("schema.first_match({})", arms.join(", ")),

@@ -169,3 +169,57 @@ pub fn regex(source: &str) -> String {
         layout::quote(source)
     }
 }
+
+/// An expression laid out to share a line of this indentation with `taken` other columns. One that
+/// is too long is broken inside its last brackets, an item to a line.
+pub fn fit(expression: &str, taken: usize, indent: &str) -> String {
+    let breaks = (taken + expression.len() > WIDTH && !expression.contains('\n'))
+        .then(|| breaks(expression));
+    let Some(breaks @ [open, .., close]) = breaks.as_deref() else {
+        return expression.to_owned();
+    };
+    let inner = format!("{indent}{INDENT}");
+    let items = breaks.windows(2).map(|ends| {
+        fit(
+            expression[ends[0] + 1..ends[1]].trim(),
+            inner.len() + 1,
+            &inner,
+        )
+    });
+    // After a lone subscript, a comma would make it a tuple.
+    let comma = if breaks.len() > 2 { "," } else { "" };
+    let lines: String = items
+        .map(|item| format!("\n{inner}{item}{comma}"))
+        .collect();
+    format!(
+        "{}{lines}\n{indent}{}",
+        &expression[..=*open],
+        &expression[*close..]
+    )
+}
+
+/// The positions of the last outermost brackets, and of the commas directly between them.
+fn breaks(expression: &str) -> Vec<usize> {
+    let (mut found, mut depth, mut in_string) = (Vec::new(), 0, false);
+    let mut characters = expression.char_indices();
+    while let Some((position, character)) = characters.next() {
+        match character {
+            '\\' => drop(characters.next()),
+            '"' => in_string = !in_string,
+            _ if in_string => {}
+            '(' | '[' | '{' => {
+                depth += 1;
+                if depth == 1 {
+                    found = vec![position];
+                }
+            }
+            ',' if depth == 1 => found.push(position),
+            ')' | ']' | '}' => {
+                depth -= 1;
+                found.extend((depth == 0).then_some(position));
+            }
+            _ => {}
+        }
+    }
+    found
+}

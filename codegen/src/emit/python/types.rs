@@ -181,7 +181,7 @@ impl Lowering<'_> {
             format!(" = {function}(\n{INDENT}\"{name}\",\n{INDENT}{deferred},\n)")
         } else {
             let lead = format!(": {} = ", self.annotator.import("TypeAlias"));
-            lead.clone() + &annotation.fitted(name.len() + lead.len(), "")
+            lead.clone() + &syntax::fit(&annotation.to_string(), name.len() + lead.len(), "")
         };
         Some(Entry {
             name: name.to_owned(),
@@ -256,7 +256,7 @@ impl Lowering<'_> {
                 .iter()
                 .map(|(attribute, _)| (*attribute).clone())
                 .collect(),
-            literal: crate::emit::layout::list("Literal[", &quoted, "]", 90, INDENT, INDENT),
+            literal: syntax::fit(&format!("Literal[{}]", quoted.join(", ")), 10, INDENT),
             nullable: nullable.map(|(attribute, field)| ((*attribute).clone(), field.name.clone())),
         }
     }
@@ -273,7 +273,7 @@ impl Lowering<'_> {
         let note = if field.deprecated { "Deprecated. " } else { "" };
         Entry {
             name: attribute.to_owned(),
-            value: annotation.fitted(taken, INDENT) + &default,
+            value: syntax::fit(&annotation.to_string(), taken, INDENT) + &default,
             docs: docstring(&format!("{note}{}", field.docs), 1),
         }
     }

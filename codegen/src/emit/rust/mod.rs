@@ -2,6 +2,7 @@
 
 mod agent;
 mod manifest;
+mod skeleton;
 mod stubs;
 pub(crate) mod syntax;
 mod types;

@@ -31,6 +31,8 @@ pub fn is_reserved_module(name: &str) -> bool {
                 | "engine"
                 | "jsonrpc"
                 | "operations"
+                | "schema"
+                | "server"
                 | "signing"
                 | "skills"
         )

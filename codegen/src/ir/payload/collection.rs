@@ -1,6 +1,6 @@
 //! Lowers arrays and objects.
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use super::clause::Node;
@@ -11,6 +11,46 @@ use crate::ir::{Field, Kind, List, Map, Object, Presence, Rest, Shape, Text};
 
 /// Rust implements its standard traits for tuples up to this length.
 const MAX_TUPLE: usize = 12;
+
+/// What several schemas say about the properties of one object.
+struct Properties<'a> {
+    declared: IndexMap<&'a str, Vec<Node<'a>>>,
+    /// The schemas that have `additionalProperties`.
+    restricting: Vec<Node<'a>>,
+    unevaluated: Vec<Node<'a>>,
+}
+
+impl<'a> Properties<'a> {
+    fn of(nodes: &[Node<'a>]) -> Self {
+        let mut declared = IndexMap::<_, Vec<_>>::new();
+        for (key, schema) in all(nodes, "properties").flat_map(|it| it.entries()) {
+            declared.entry(key).or_default().push(schema);
+        }
+        let restricting = nodes
+            .iter()
+            .filter(|it| it.value.get("additionalProperties").is_some());
+        Self {
+            declared,
+            restricting: restricting.cloned().collect(),
+            unevaluated: all(nodes, "unevaluatedProperties").collect(),
+        }
+    }
+
+    /// The schemas that a property's value must fit.
+    fn schemas(&self, key: &str) -> Vec<Node<'a>> {
+        let mut schemas = self.declared.get(key).cloned().unwrap_or_default();
+        let silent = self
+            .restricting
+            .iter()
+            .filter(|it| it.value["properties"].get(key).is_none());
+        schemas.extend(silent.filter_map(|node| node.get("additionalProperties")));
+        if schemas.is_empty() {
+            self.unevaluated.clone()
+        } else {
+            schemas
+        }
+    }
+}
 
 impl<'a> Lowering<'a> {
     pub(super) fn array(&mut self, nodes: &[Node<'a>], name: &str) -> Shape {
@@ -56,10 +96,8 @@ impl<'a> Lowering<'a> {
         let required: IndexSet<&str> = strings(nodes, "required").collect();
         // Required fields lead, in an order that survives a server sorting the card's keys.
         let mut names = required.clone();
-        let declared = nodes
-            .iter()
-            .filter_map(|node| node.value["properties"].as_object());
-        names.extend(declared.flat_map(|properties| properties.keys().map(String::as_str)));
+        let properties = Properties::of(nodes);
+        names.extend(properties.declared.keys());
 
         let has_patterns = all(nodes, "patternProperties").any(|it| !it.entries().is_empty());
         let mut rest = self.rest(nodes, name);
@@ -75,7 +113,7 @@ impl<'a> Lowering<'a> {
         }
         let fields: Vec<_> = names
             .iter()
-            .map(|key| self.field(nodes, key, required.contains(key), name))
+            .map(|key| self.field(&properties, key, required.contains(key), name))
             .collect();
         if fields
             .iter()
@@ -91,19 +129,25 @@ impl<'a> Lowering<'a> {
         .into()
     }
 
-    fn field(&mut self, nodes: &[Node<'a>], key: &str, required: bool, parent: &str) -> Field {
-        let declared: Vec<_> = all(nodes, "properties")
-            .filter_map(|it| it.get(key))
-            .collect();
-        let mut schemas = declared.clone();
-        let silent = nodes
-            .iter()
-            .filter(|node| node.value["properties"].get(key).is_none());
-        schemas.extend(silent.filter_map(|node| node.get("additionalProperties")));
-        if schemas.is_empty() {
-            schemas.extend(all(nodes, "unevaluatedProperties"));
-        }
-        let shape = self.shape(&schemas, &child_name(parent, key));
+    fn field(
+        &mut self,
+        properties: &Properties<'a>,
+        key: &str,
+        required: bool,
+        parent: &str,
+    ) -> Field {
+        let declared = properties.declared.get(key).cloned().unwrap_or_default();
+        // An inherited field's type is named after the definition that declares it.
+        let owner = declared.first().and_then(|node| {
+            node.pointer
+                .strip_prefix("/$defs/")?
+                .split_once("/properties/")
+        });
+        let owner = owner
+            .filter(|(_, rest)| !rest.contains('/'))
+            .and_then(|(it, _)| self.sources.get(it));
+        let name = child_name(owner.map_or(parent, |(_, name)| name), key);
+        let shape = self.shape(&properties.schemas(key), &name);
         // The last one wins, as that is the schema that extends the others.
         let default = all(&declared, "default").last().filter(|_| !required);
         if let Some(node) = &default {

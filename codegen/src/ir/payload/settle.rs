@@ -38,7 +38,9 @@ impl Lowering<'_> {
             let pointer = self.origins[name].clone();
             self.report(
                 pointer,
-                "this schema is defined in terms of itself",
+                &format!(
+                    "this schema leads back to itself, or through more than {MAX_CHAIN} references"
+                ),
                 Some(hint),
             );
         }
@@ -215,25 +217,25 @@ fn settle_union(types: &mut Types, index: usize) {
         union
             .arms
             .sort_by_key(|arm| Reverse(object(types, arm).map(|it| required(it).count())));
-        union.arms.iter().for_each(|arm| keep_rest(types, arm));
+        keep_rest(types, union.arms.clone());
     }
     types.definitions[index].kind = Kind::Union(union);
 }
 
-fn keep_rest(types: &mut Types, arm: &Shape) {
-    let Some(name) = types.resolve(arm).name().map(str::to_owned) else {
-        return;
-    };
-    match &mut types.definitions[&name].kind {
-        Kind::Object(object) if object.rest == Rest::Ignored => {
-            object.rest = Rest::Kept(Shape::Any)
+fn keep_rest(types: &mut Types, mut arms: Vec<Shape>) {
+    let mut seen = HashSet::new();
+    while let Some(arm) = arms.pop() {
+        let name = types.resolve(&arm).name().map(str::to_owned);
+        let Some(name) = name.filter(|name| seen.insert(name.clone())) else {
+            continue;
+        };
+        match &mut types.definitions[&name].kind {
+            Kind::Object(object) if object.rest == Rest::Ignored => {
+                object.rest = Rest::Kept(Shape::Any)
+            }
+            Kind::Union(inner) => arms.extend_from_slice(&inner.arms),
+            _ => {}
         }
-        Kind::Union(inner) => inner
-            .arms
-            .clone()
-            .iter()
-            .for_each(|arm| keep_rest(types, arm)),
-        _ => {}
     }
 }
 

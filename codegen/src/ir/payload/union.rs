@@ -120,7 +120,7 @@ fn members(arms: &[Arm], exclusive: bool) -> Option<Vec<Member>> {
     (are_distinct || !exclusive).then_some(members)
 }
 
-/// A word that tells an arm from its siblings: its tag, its only required field, or its type.
+/// A word that tells an arm from its siblings: its tag, its few required fields, or its type.
 fn label(arm: &Node, index: usize) -> String {
     let schema = arm.value;
     let required = schema["required"]
@@ -138,10 +138,14 @@ fn label(arm: &Node, index: usize) -> String {
                 .as_str()
         });
     let kind = schema["type"].as_str().filter(|kind| *kind != "object");
+    let fields = (1..=2)
+        .contains(&required.len())
+        .then(|| Vec::from_iter(names()).join(" "));
     let word = tag
-        .or(names().next().filter(|_| required.len() == 1))
-        .or(kind);
-    word.map_or_else(|| format!("option {}", index + 1), str::to_owned)
+        .map(str::to_owned)
+        .or(fields)
+        .or(kind.map(str::to_owned));
+    word.unwrap_or_else(|| format!("option {}", index + 1))
 }
 
 impl Object {

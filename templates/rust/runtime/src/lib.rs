@@ -9,6 +9,8 @@ pub mod compat;
 pub mod directory;
 #[cfg(feature = "server")]
 pub mod engine;
+#[cfg(feature = "skills")]
+pub mod schema;
 #[cfg(feature = "server")]
 pub mod server;
 pub mod signing;

@@ -1,0 +1,293 @@
+//! What generated payload types stand on: holding a value to its JSON Schema.
+//!
+//! The types say what a value looks like, and the schema what else it must satisfy. Plain serde
+//! checks only the first, so read untrusted JSON through [`Model`] or [`Payload`].
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::OnceLock;
+
+use a2a_types::{Violation, parse_json};
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{ValidationError, Validator, ValidatorMap};
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Deserializer, Serialize};
+pub use serde_json::Value;
+use serde_json::json;
+pub use uuid::Uuid;
+
+/// A string in the format `date`.
+pub type Date = chrono::NaiveDate;
+/// A string in the format `date-time`. It keeps its offset.
+pub type DateTime = chrono::DateTime<chrono::FixedOffset>;
+
+const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
+
+/// A generated struct or enum.
+pub trait Model: Serialize + DeserializeOwned {
+    /// Reads and writes values of this type.
+    fn payload() -> Payload<Self>;
+
+    /// Reads JSON text that fits the type's schema.
+    fn from_json(json: impl AsRef<[u8]>) -> Result<Self, Violation> {
+        Self::payload().parse(parse_json(json.as_ref())?)
+    }
+
+    /// Writes JSON text, if the value fits the type's schema.
+    fn to_json(&self) -> Result<String, Violation> {
+        Ok(Self::payload().dump(self)?.to_string())
+    }
+}
+
+/// Reads and writes the values of one generated type, which may be an alias.
+pub struct Payload<T> {
+    schemas: &'static Schemas,
+    name: &'static str,
+    marker: PhantomData<fn() -> T>,
+}
+
+impl<T> Clone for Payload<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Payload<T> {}
+
+impl<T> fmt::Debug for Payload<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Payload").field(&self.name).finish()
+    }
+}
+
+impl<T: Serialize + DeserializeOwned> Payload<T> {
+    /// Reads a JSON value.
+    pub fn parse(self, value: Value) -> Result<T, Violation> {
+        self.schemas.check(self.name, &value, Reading::Exact)?;
+        convert(value)
+    }
+
+    /// Like [`parse`](Self::parse), but passes over fields that a newer agent has added to a
+    /// closed object.
+    pub fn parse_result(self, value: Value) -> Result<T, Violation> {
+        let check = |reading| self.schemas.check(self.name, &value, reading);
+        check(Reading::Exact).or_else(|_| check(Reading::Tolerant))?;
+        convert(value)
+    }
+
+    /// The JSON value, checked.
+    pub fn dump(self, value: &T) -> Result<Value, Violation> {
+        let json = serde_json::to_value(value).map_err(|error| violation("", error))?;
+        self.schemas.check(self.name, &json, Reading::Exact)?;
+        Ok(json)
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Reading {
+    Exact,
+    Tolerant,
+}
+
+/// The schemas of one agent's types. They are compiled when first used.
+pub struct Schemas {
+    definitions: &'static [(&'static str, &'static str)],
+    compiled: [OnceLock<Compiled>; 2],
+}
+
+struct Compiled {
+    document: Value,
+    validators: Result<ValidatorMap, String>,
+}
+
+impl Schemas {
+    /// Takes each type's name, and its schema as JSON text.
+    pub const fn new(definitions: &'static [(&'static str, &'static str)]) -> Self {
+        Self {
+            definitions,
+            compiled: [OnceLock::new(), OnceLock::new()],
+        }
+    }
+
+    /// The reader and writer of the type with this name.
+    pub const fn payload<T>(&'static self, name: &'static str) -> Payload<T> {
+        Payload {
+            schemas: self,
+            name,
+            marker: PhantomData,
+        }
+    }
+
+    /// Reads a value of an untagged union, with the index of the first arm that it fits.
+    pub fn first_arm<'de, D: Deserializer<'de>>(
+        &self,
+        deserializer: D,
+        union: &str,
+    ) -> Result<(usize, Value), D::Error> {
+        let value = Value::deserialize(deserializer)?;
+        let index = [Reading::Exact, Reading::Tolerant]
+            .into_iter()
+            .find_map(|reading| {
+                let compiled = self.compiled(reading);
+                let arm = |keyword, index| {
+                    compiled
+                        .validator(&format!("{union}/{keyword}/{index}"))
+                        .ok()
+                };
+                (0..)
+                    .map_while(|n| arm("anyOf", n).or_else(|| arm("oneOf", n)))
+                    .position(|it| it.is_valid(&value))
+            });
+        Ok((
+            index.ok_or_else(|| D::Error::custom("fits none of the allowed schemas"))?,
+            value,
+        ))
+    }
+
+    fn check(&self, name: &str, value: &Value, reading: Reading) -> Result<(), Violation> {
+        let compiled = self.compiled(reading);
+        let validator = compiled
+            .validator(name)
+            .map_err(|cause| violation("", cause))?;
+        validator
+            .validate(value)
+            .map_err(|error| compiled.explain(&error))
+    }
+
+    fn compiled(&self, reading: Reading) -> &Compiled {
+        self.compiled[reading as usize].get_or_init(|| {
+            let definitions = self
+                .definitions
+                .iter()
+                .map(|(name, json)| (*name, default::<Value>(json)));
+            let mut document = json!({ "$defs": Value::from_iter(definitions) });
+            if let Reading::Tolerant = reading {
+                open(&mut document);
+            }
+            let validators = jsonschema::draft202012::options().build_map(&document);
+            Compiled {
+                validators: validators.map_err(|error| error.to_string()),
+                document,
+            }
+        })
+    }
+}
+
+impl Compiled {
+    fn validator(&self, path: &str) -> Result<&Validator, &str> {
+        let validators = self.validators.as_ref().map_err(String::as_str)?;
+        validators
+            .get(&format!("#/$defs/{path}"))
+            .ok_or("no such schema")
+    }
+
+    /// Points at the faulty field itself, and never quotes the value.
+    fn explain(&self, error: &ValidationError) -> Violation {
+        let place = error.instance_path();
+        let child = |key: &str| place.join(key).to_string();
+        let format = || {
+            let schema = error.schema_path().as_str().strip_suffix("/pattern")?;
+            self.document.pointer(schema)?["format"].as_str()
+        };
+        match (error.kind(), format()) {
+            (
+                ValidationErrorKind::Required {
+                    property: Value::String(key),
+                },
+                _,
+            ) => violation(&child(key), "is required"),
+            (ValidationErrorKind::AdditionalProperties { unexpected }, _)
+                if !unexpected.is_empty() =>
+            {
+                violation(&child(&unexpected[0]), "is not a known field")
+            }
+            (ValidationErrorKind::PropertyNames { error }, _) => violation(
+                &child(error.instance().as_str().unwrap_or_default()),
+                error.masked_with("the key"),
+            ),
+            (_, Some(format)) => {
+                violation(place.as_str(), format_args!("expected the format {format}"))
+            }
+            _ => violation(place.as_str(), error.masked()),
+        }
+    }
+}
+
+fn violation(pointer: &str, description: impl fmt::Display) -> Violation {
+    let mut violation = Violation::new(pointer, description.to_string());
+    violation.pointer = pointer.to_owned();
+    violation
+}
+
+/// Lets closed objects have more fields, and so lets a value fit several arms of a union.
+fn open(schema: &mut Value) {
+    match schema {
+        Value::Array(items) => items.iter_mut().for_each(open),
+        Value::Object(keywords) => {
+            keywords.retain(|key, value| key != "additionalProperties" || *value != false);
+            if keywords.get("oneOf").is_some_and(Value::is_array) {
+                let arms = keywords.remove("oneOf");
+                keywords.insert("anyOf".to_owned(), arms.into());
+            }
+            keywords.values_mut().for_each(open);
+        }
+        _ => {}
+    }
+}
+
+fn convert<T: DeserializeOwned>(mut value: Value) -> Result<T, Violation> {
+    make_whole(&mut value);
+    serde_json::from_value(value).map_err(|error| violation("", error))
+}
+
+/// Protobuf peers write every number as a float, so 40.0 is an integer.
+fn make_whole(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(make_whole),
+        Value::Object(entries) => entries.values_mut().for_each(make_whole),
+        Value::Number(number) if number.is_f64() => {
+            let whole = number
+                .as_f64()
+                .filter(|it| it.fract() == 0.0 && it.abs() <= MAX_SAFE_INTEGER);
+            if let Some(whole) = whole {
+                *value = (whole as i64).into();
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Reads a value of a tagged union, with the index of its tag.
+#[doc(hidden)]
+pub fn tagged_arm<'de, D: Deserializer<'de>>(
+    deserializer: D,
+    key: &str,
+    tags: &[&str],
+) -> Result<(usize, Value), D::Error> {
+    let value = Value::deserialize(deserializer)?;
+    let index = tags.iter().position(|tag| value[key] == *tag);
+    let unknown = || D::Error::custom(format_args!("`{key}` should be one of {tags:?}"));
+    Ok((index.ok_or_else(unknown)?, value))
+}
+
+/// Reads a union's value as the arm that was chosen for it.
+#[doc(hidden)]
+pub fn read<T: DeserializeOwned, E: serde::de::Error>(value: Value) -> Result<T, E> {
+    serde_json::from_value(value).map_err(E::custom)
+}
+
+/// Reads a field that is there as `Some`, even if it is null.
+#[doc(hidden)]
+pub fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    field: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(field).map(Some)
+}
+
+/// Reads JSON text that the generator wrote.
+#[doc(hidden)]
+pub fn default<T: DeserializeOwned>(json: &str) -> T {
+    parse_json(json.as_bytes())
+        .and_then(convert)
+        .expect("the generator checked this value")
+}
