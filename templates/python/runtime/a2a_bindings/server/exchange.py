@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping, MutableMapping
+from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
@@ -38,13 +39,8 @@ class Exchange:
 
     def base_url(self) -> str:
         """The URL by which the caller reached the server."""
-        host = self.headers.get("host", "")
-        if not _HOST.fullmatch(host):
-            raise InvalidRequestError("The Host header is missing or malformed")
         secure = "https" in (self.scope.get("scheme"), self.headers.get("x-forwarded-proto"))
-        mount = quote(self.scope.get("root_path", "").rstrip("/"))
-        # Starlette answers a mount's path with a redirect unless it ends in a slash.
-        return f"{'https' if secure else 'http'}://{host}{mount and mount + '/'}"
+        return _base_url(secure, self.headers.get("host", ""), self.scope.get("root_path", ""))
 
     async def read_body(self, limit: int) -> bytes:
         """Reads the whole body, and stops as soon as it is known to exceed `limit` bytes."""
@@ -83,6 +79,15 @@ class Exchange:
         """Returns when the caller has gone."""
         while (await self._receive())["type"] != "http.disconnect":
             pass
+
+
+@lru_cache(maxsize=16)
+def _base_url(secure: bool, host: str, root_path: str) -> str:
+    if not _HOST.fullmatch(host):
+        raise InvalidRequestError("The Host header is missing or malformed")
+    mount = quote(root_path.rstrip("/"))
+    # Starlette answers a mount's path with a redirect unless it ends in a slash.
+    return f"{'https' if secure else 'http'}://{host}{mount and mount + '/'}"
 
 
 def _too_large(limit: int) -> PayloadTooLargeError:
