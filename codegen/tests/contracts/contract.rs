@@ -96,6 +96,10 @@ fn a_running_agent_gives_the_same_result_as_its_contract() {
         let fetched = contract::load(&site.url).unwrap();
         assert_eq!(essence(&fetched), essence(&agent));
         assert!(fetched.warnings.is_empty(), "{}", fetched.warnings);
+        for language in LANGUAGES {
+            let files = |agent: &contract::Agent| emit(agent.clone(), language).unwrap();
+            assert_eq!(files(&fetched), files(&agent));
+        }
         assert_eq!(
             essence(&load(agent.card.to_value()).unwrap()),
             essence(&agent)

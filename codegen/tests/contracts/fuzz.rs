@@ -123,6 +123,7 @@ fn contracts() {
             breaking::compare(&original, &agent);
             breaking::compare(&agent, &original);
             assert!(breaking::compare(&agent, &agent).is_empty());
+            emit(agent, random.pick(LANGUAGES)).unwrap();
         }
     });
 }

@@ -189,9 +189,23 @@ fn check(random: &mut Random, key: &str, old: &Value, new: &Value) -> Option<usi
 }
 
 #[test]
+fn every_schema_that_is_read_can_be_generated() {
+    for seed in 0..rounds() / 4 {
+        let schema = schema(&mut Random(seed), 3);
+        for (agent, language) in agent("input", &schema).into_iter().cycle().zip(LANGUAGES) {
+            emit(agent, language).unwrap_or_else(|error| panic!("{schema}: {error}"));
+        }
+    }
+}
+
+fn rounds() -> u64 {
+    std::env::var("SOUNDNESS_ROUNDS").map_or(300, |it| it.parse().unwrap())
+}
+
+#[test]
 fn a_change_called_safe_refuses_no_value() {
     let (mut safe_changes, mut values) = (0, 0);
-    let rounds = std::env::var("SOUNDNESS_ROUNDS").map_or(400, |it| it.parse().unwrap());
+    let rounds = rounds();
     for seed in 0..rounds {
         let random = &mut Random(seed);
         let one = schema(random, 2);

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 
-use a2a_codegen::Result;
 use a2a_codegen::contract::{self, Agent};
+use a2a_codegen::emit::{File, Package};
 use a2a_codegen::source::{Document, Source};
+use a2a_codegen::{Dependency, Language, Result};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -61,6 +62,19 @@ pub fn essence(agent: &Agent) -> String {
         agent.types,
         Vec::from_iter(skills)
     )
+}
+
+pub const LANGUAGES: [Language; 3] = [Language::Rust, Language::TypeScript, Language::Python];
+
+/// The files that are generated for an agent, without the protocol's bindings.
+pub fn emit(agent: Agent, language: Language) -> Result<Vec<File>> {
+    let package = Package {
+        name: None,
+        agents: &[agent],
+        bindings: Some(&Dependency::Path("../bindings".into())),
+        a2a_types: None,
+    };
+    package.emit(language)
 }
 
 #[track_caller]
