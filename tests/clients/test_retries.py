@@ -3,13 +3,14 @@
 import pytest
 
 from .driver import QUICK_RETRIES, message
-from .peer import DRAINING, DROP, HANG, INTERNAL, Error, Raw, result, stream, task
+from .peer import DRAINING, DROP, HANG, INTERNAL, Error, Raw, document, result, stream, task
 
 DONE = task("COMPLETED")
 UNPROVEN = {
     "a dropped connection": (DROP, "TransportError"),
     "a cut-off body": (Raw(chunks=[b"{"], end="drop"), "TransportError"),
     "a gateway's 502": (Raw(502), "UnavailableError"),
+    "a gateway's 504": (document({"error": {"code": 504}}, 504), "UnavailableError"),
     "a proxy's 503": (Raw(503, {"Retry-After": "0"}), "UnavailableError"),
     "a 503 with no Retry-After": (Error(-31503, 503, "UNAVAILABLE"), "UnavailableError"),
 }

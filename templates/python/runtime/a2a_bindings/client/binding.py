@@ -136,14 +136,14 @@ def http_error(response: httpx.Response, body: bytes) -> A2AError:
     except InvalidAgentResponseError:
         document = {}
     found = document.get("error")
-    if isinstance(found, dict):
-        error = from_status(status, {"details": found.get("data"), **found})
-        # On JSON-RPC only a transport's status says more than the code.
-        if "jsonrpc" in document and not error.is_transport:
-            error = from_jsonrpc(found)
-    else:
-        text = f"The agent answered with HTTP status {status}"
-        error = from_status(503 if status in (502, 504) else status, {"message": text})
+    if not isinstance(found, dict):
+        document, found = {}, {"message": f"The agent answered with HTTP status {status}"}
+    # A gateway's failure counts as the agent being unavailable.
+    meant = 503 if status in (502, 504) else status
+    error = from_status(meant, {"details": found.get("data"), **found})
+    # On JSON-RPC only a transport's status says more than the code.
+    if "jsonrpc" in document and not error.is_transport:
+        error = from_jsonrpc(found)
     error.retry_after = retry_after(response)
     # A proxy's 503 proves nothing. Only the agent's own, with both marks, is a promise.
     promised = (

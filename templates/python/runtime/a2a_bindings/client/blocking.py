@@ -18,6 +18,8 @@ from .stub import BlockingStub
 
 _T = TypeVar("_T")
 
+_THREAD_NAME = "a2a-client"
+
 _starting = threading.Lock()
 
 
@@ -25,7 +27,7 @@ _starting = threading.Lock()
 def _loop_of(process_id: int) -> asyncio.AbstractEventLoop:
     """Keyed by process, since a forked child inherits the loop but not its thread."""
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name=f"a2a-client-{process_id}", daemon=True).start()
+    threading.Thread(target=loop.run_forever, name=_THREAD_NAME, daemon=True).start()
     return loop
 
 
@@ -37,6 +39,8 @@ def wait(awaitable: Awaitable[_T]) -> _T:
 
     with _starting:
         loop = _loop_of(os.getpid())
+    if threading.current_thread().name == _THREAD_NAME:
+        raise RuntimeError("An in-process handler or a credential must use the async Client")
     future = asyncio.run_coroutine_threadsafe(awaited(), loop)
     try:
         return future.result()

@@ -216,10 +216,12 @@ class Channel:
         decoder = EventDecoder(self._limits.max_event_bytes)
         chunks = cast(AsyncGenerator[bytes, None], response.aiter_bytes())
         settled = finished = False
+        # Until the first event, the call's own timeout applies.
+        patience: float | None = None
         fault: TransportError = StreamEndedError("The stream ended before the task did")
         try:
             while True:
-                async with asyncio.timeout(_CLOSE_TIMEOUT if finished else idle):
+                async with asyncio.timeout(patience):
                     chunk = await anext(chunks, None)
                 if chunk is None:
                     break
@@ -227,7 +229,8 @@ class Channel:
                     event = self.binding.decode(operation, data)
                     state = state_of(event)
                     finished = finished or (state is not None and state.is_terminal)
-                    settled = finished or ends_stream(event)
+                    settled = ends_stream(event)
+                    patience = _CLOSE_TIMEOUT if finished else idle
                     yield event
         except TimeoutError:
             fault = CallTimeoutError(f"The stream was silent for {idle:g} s")

@@ -110,8 +110,10 @@ def _assign(
     card: AgentCard, credentials: Credentials, names: list[str]
 ) -> list[tuple[str, Credential]]:
     if isinstance(credentials, Mapping):
-        for name in credentials.keys() - names:
-            raise CredentialsError(f"The card has no security scheme {name!r}; it has {names}")
+        if unknown := sorted(credentials.keys() - names):
+            raise CredentialsError(
+                f"The card has no security scheme {unknown[0]!r}; it has {names}"
+            )
         return [(name, credentials[name]) for name in names if name in credentials]
     for name in names:
         scheme = card.security_schemes[name]

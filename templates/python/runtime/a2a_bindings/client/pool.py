@@ -53,11 +53,11 @@ class Pool(httpx.AsyncBaseTransport):
             await self._lanes.pop().aclose()
 
     def _open(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
-        proxy = getproxies().get(url.scheme)
+        proxy = None if proxy_bypass(url.host) else getproxies().get(url.scheme)
         lane = httpx.AsyncHTTPTransport(
             verify=self._tls or _default_tls(),
             limits=_LANE_LIMITS,
-            proxy=proxy if proxy and not proxy_bypass(url.host) else None,
+            proxy=f"http://{proxy}" if proxy and "://" not in proxy else proxy,
         )
         self._lanes.add(lane)
         return lane

@@ -168,26 +168,30 @@ pub(super) fn http_error(response: &reqwest::Response, body: &[u8]) -> ClientErr
     let status = response.status().as_u16();
     let document = parse_json(body).unwrap_or_default();
     let found = &document["error"];
-    let by_status = ErrorKind::from_http_status(status);
+    // A gateway's failure counts as the agent being unavailable.
+    let meant = if matches!(status, 502 | 504) {
+        503
+    } else {
+        status
+    };
+    let by_status = ErrorKind::from_http_status(meant);
     let mut error = if !found.is_object() {
-        let is_gateway = matches!(status, 502 | 504);
-        let kind = if is_gateway {
-            ErrorKind::Unavailable
-        } else {
-            by_status
-        };
         Error::new(
-            kind,
+            by_status,
             format!("The agent answered with HTTP status {status}"),
         )
     } else if document["jsonrpc"].is_null() {
-        Error::from_status(status, &document)
+        Error::from_status(meant, &document)
     } else {
-        Error::from_jsonrpc(found)
+        let error = Error::from_jsonrpc(found);
+        // On JSON-RPC only a transport's status says more than the code.
+        let kind = if by_status.is_transport() {
+            by_status
+        } else {
+            error.kind
+        };
+        Error { kind, ..error }
     };
-    if by_status.is_transport() {
-        error.kind = by_status;
-    }
     error.retry_after = retry_after(response);
     // A proxy's 503 proves nothing. Only the agent's own, with both marks, is a promise.
     let promised = status == 503

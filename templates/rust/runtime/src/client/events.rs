@@ -43,7 +43,9 @@ pub(super) fn read(
     Box::pin(try_stream! {
         let (mut finished, mut may_end) = (false, false);
         if content_type.contains(EVENT_STREAM) {
-            while let Some(mut chunk) = next_chunk(&mut response, idle, finished).await? {
+            // Until the first event, the call's own timeout applies.
+            let mut patience = Duration::MAX;
+            while let Some(mut chunk) = next_chunk(&mut response, patience, finished).await? {
                 while let Some(item) = decoder.next(&mut chunk) {
                     let SseEvent::Message(message) = item.map_err(too_large)? else { continue };
                     if message.data.is_empty() {
@@ -52,6 +54,7 @@ pub(super) fn read(
                     let event = binding.decode(operation, message.data.as_bytes())?;
                     finished |= state_of(&event).is_some_and(TaskState::is_terminal);
                     may_end = ends_stream(&event);
+                    patience = if finished { CLOSE_TIMEOUT } else { idle };
                     yield event;
                 }
             }
@@ -70,15 +73,14 @@ pub(super) fn read(
 
 async fn next_chunk(
     response: &mut Response,
-    idle: Duration,
+    limit: Duration,
     finished: bool,
 ) -> Result<Option<Bytes>, ClientError> {
-    let limit = if finished { CLOSE_TIMEOUT } else { idle };
     match tokio::time::timeout(limit, response.chunk()).await {
         Ok(Ok(chunk)) => Ok(chunk),
         _ if finished => Ok(None),
         Ok(Err(error)) => Err(network_error(error)),
-        Err(_) => Err(Fault::Timeout(idle).into()),
+        Err(_) => Err(Fault::Timeout(limit).into()),
     }
 }
 

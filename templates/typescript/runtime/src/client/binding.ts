@@ -97,16 +97,15 @@ export const HTTP_JSON: Binding = {
 /** The error in a failed response, be it in either binding's form or a proxy's page. */
 export function httpError(response: Response, body: string): A2AError {
   const { status } = response;
-  const { error: found, jsonrpc } = jsonObject(body);
-  let error: A2AError;
-  if (isObject(found)) {
-    error = errorFromStatus(status, { details: found.data, ...found });
-    // On JSON-RPC only a transport's status says more than the code.
-    if (jsonrpc && !error.isTransport) error = errorFromJsonRpc(found);
-  } else {
-    const message = `The agent answered with HTTP status ${status}`;
-    error = errorFromStatus(status === 502 || status === 504 ? 503 : status, { message });
-  }
+  const { error: given, jsonrpc } = jsonObject(body);
+  const found = isObject(given)
+    ? given
+    : { message: `The agent answered with HTTP status ${status}` };
+  // A gateway's failure counts as the agent being unavailable.
+  const meant = status === 502 || status === 504 ? 503 : status;
+  let error = errorFromStatus(meant, { details: found.data, ...found });
+  // On JSON-RPC only a transport's status says more than the code.
+  if (jsonrpc && found === given && !error.isTransport) error = errorFromJsonRpc(found);
   error.retryAfter = retryAfter(response);
   // A proxy's 503 proves nothing. Only the agent's own, with both marks, is a promise.
   const promised =

@@ -120,11 +120,20 @@ function inProcess(agent: InProcessAgent): Fetch {
 function toRequest(content: Content, { taskId, contextId }: SendOptions): SendMessageRequest {
   if (typeof content === "string") content = { text: content };
   if (!("message" in content || "messageId" in content)) {
-    content = { messageId: crypto.randomUUID(), role: Role.User, parts: [content].flat() };
+    content = { messageId: newId(), role: Role.User, parts: [content].flat() };
   }
   const request = "message" in content ? content : { message: content };
   return {
     ...request,
     message: { ...request.message, ...(taskId && { taskId }), ...(contextId && { contextId }) },
   };
+}
+
+/** A random UUID. Browsers keep `crypto.randomUUID` from pages that are served over plain HTTP. */
+function newId(): string {
+  if (crypto.randomUUID) return crypto.randomUUID();
+  const random = crypto.getRandomValues(new Uint8Array(36));
+  return "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, (_, at) =>
+    ((random[at] ?? 0) % 16).toString(16),
+  );
 }

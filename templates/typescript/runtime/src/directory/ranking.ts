@@ -64,19 +64,19 @@ function passes(card: AgentCard, skill: AgentSkill, query: Query): boolean {
   return (
     (query.skill ?? skill.id) === skill.id &&
     (tag === undefined || skill.tags.some((each) => each.toLowerCase() === tag.toLowerCase())) &&
-    offers(skill.inputModes ?? card.defaultInputModes, query.inputMode) &&
-    offers(skill.outputModes ?? card.defaultOutputModes, query.outputMode) &&
+    offers(skill.inputModes, card.defaultInputModes, query.inputMode) &&
+    offers(skill.outputModes, card.defaultOutputModes, query.outputMode) &&
     (capability === undefined ||
       Reflect.get(capabilities, capability) === true ||
       !!capabilities.extensions?.some(({ uri }) => uri === capability))
   );
 }
 
-function offers(modes: readonly string[], wanted: string | undefined): boolean {
+function offers(own: string[] | undefined, defaults: string[], wanted?: string): boolean {
   if (wanted === undefined) return true;
   const halves = (mode: string) => mode.replace(/;.*/s, "").trim().toLowerCase().split("/");
   const asked = halves(wanted);
-  return modes.some((mode) =>
+  return (own?.length ? own : defaults).some((mode) =>
     halves(mode).every((half, index) => half === "*" || [half, "*"].includes(asked[index] ?? "*")),
   );
 }
