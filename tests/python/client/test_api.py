@@ -17,7 +17,6 @@ from a2a_bindings import (
     Part,
     RetryPolicy,
     TaskState,
-    listen,
 )
 
 
@@ -67,19 +66,14 @@ def test_a_blocking_client_can_be_shared_among_threads():
         assert list(threads.map(lambda text: client.send(text).text, texts)) == texts
 
 
-async def test_connections_are_reused():
-    peers = set()
+def test_a_blocking_call_from_the_clients_own_loop_fails_instead_of_hanging():
+    async def nested(message, context):
+        with pytest.raises(RuntimeError, match="async Client"):
+            client.send("again")
+        return "refused"
 
-    class Counting(Agent):
-        async def __call__(self, scope, receive, send):
-            peers.add(scope.get("client"))
-            await super().__call__(scope, receive, send)
-
-    async with listen(Counting("echo", echo), port=0) as url, Client.connect(url) as client:
-        for _ in range(3):
-            await client.send("hi")
-            await client.run("hi").result()
-    assert len(peers - {None}) == 1
+    with BlockingClient.connect(Agent("nested", nested)) as client:
+        assert client.send("hi").text == "refused"
 
 
 async def test_concurrent_calls_share_one_token_request():

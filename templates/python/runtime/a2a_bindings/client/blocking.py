@@ -40,6 +40,8 @@ def wait(awaitable: Awaitable[_T]) -> _T:
     with _starting:
         loop = _loop_of(os.getpid())
     if threading.current_thread().name == _THREAD_NAME:
+        if asyncio.iscoroutine(awaitable):
+            awaitable.close()
         raise RuntimeError("An in-process handler or a credential must use the async Client")
     future = asyncio.run_coroutine_threadsafe(awaited(), loop)
     try:

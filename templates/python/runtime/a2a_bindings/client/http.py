@@ -10,10 +10,11 @@ import httpx
 
 from ..errors import InvalidAgentResponseError, InvalidParamsError
 from .errors import ResponseTooLargeError, TransportError, not_run
+from .pool import CONNECT_SECONDS
 from .urls import origin, parse_url, shown
 
 _MAX_REDIRECTS = 5
-_EXTENSIONS = {"timeout": {"connect": 10.0}}
+_EXTENSIONS = {"timeout": {"connect": CONNECT_SECONDS}}
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"(?:[!-~](?:[\t -~]*[!-~])?)?")
 

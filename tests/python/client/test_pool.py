@@ -1,0 +1,85 @@
+"""The Python client's own connections."""
+
+import asyncio
+import os
+
+import pytest
+from clients.peer import Peer, result, task
+
+from a2a_bindings import (
+    Agent,
+    Client,
+    GetTaskRequest,
+    Limits,
+    Part,
+    PayloadTooLargeError,
+    RetryPolicy,
+    TransportError,
+    did_not_run,
+    listen,
+)
+from support import scripted_agent
+
+
+async def echo(message, context):
+    return message.parts
+
+
+async def test_connections_are_reused():
+    peers = set()
+
+    class Counting(Agent):
+        async def __call__(self, scope, receive, send):
+            peers.add(scope.get("client"))
+            await super().__call__(scope, receive, send)
+
+    async with listen(Counting("echo", echo), port=0) as url, Client.connect(url) as client:
+        for _ in range(3):
+            await client.send("hi")
+            await client.run("hi").result()
+    assert len(peers - {None}) == 1
+
+
+async def test_large_and_concurrent_bodies_stay_whole_and_apart():
+    payloads = [os.urandom(size) for size in (1, 3_000_000, 70_000, 1_000_000)]
+    async with listen(Agent("echo", echo), port=0) as url, Client.connect(url) as client:
+        for _ in range(2):
+            tasks = await asyncio.gather(*(client.send(Part(raw=raw)) for raw in payloads))
+            assert [each.artifacts[0].parts[0].raw for each in tasks] == payloads
+
+
+async def test_a_refusal_is_read_while_the_request_is_still_being_sent():
+    agent = Agent("echo", echo, limits=Limits(max_body_bytes=1000))
+    async with listen(agent, port=0) as url, Client.connect(url) as client:
+        with pytest.raises(PayloadTooLargeError):
+            await client.send("x" * 20_000_000)
+        assert (await client.send("hi")).text == "hi"
+
+
+def test_a_connection_that_died_unseen_carries_no_send():
+    async def send_then_kill(client):
+        await client.send("hi")
+        server.kill()
+        with pytest.raises(TransportError) as raised:
+            await client.send("hi", retry=RetryPolicy(attempts=1))
+        return raised.value
+
+    async def connect():
+        return await Client.connect(server.url)
+
+    with scripted_agent("python") as server:
+        client = asyncio.run(connect())
+        assert did_not_run(asyncio.run(send_then_kill(client)))
+
+
+async def test_the_environments_proxy_is_used(monkeypatch):
+    proxy, agent = Peer(), Peer()
+    proxy.routes = {f"{agent.url}/card.json": agent.routes["/.well-known/agent-card.json"]}
+    proxy.script(result(task("COMPLETED")))
+    monkeypatch.setenv("http_proxy", proxy.origin)
+    monkeypatch.setenv("no_proxy", "")
+    async with Client.connect(f"{agent.url}/card.json") as client:
+        await client.get_task(GetTaskRequest(id="t"))
+    assert ([each.path for each in proxy.requests], agent.requests) == ([agent.url], [])
+    proxy.close()
+    agent.close()
