@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 
 import a2a_bindings as a2a
+from a2a_bindings import compat
+from a2a_bindings.protocol import OPERATIONS
 from support import ROOT, rust_binary
 
 
@@ -34,21 +36,21 @@ class Python:
 
 
 def _answer(name, first, second=None, third=None):
-    operations = {operation.name: operation for operation in a2a.OPERATIONS}
+    operations = {operation.name: operation for operation in OPERATIONS}
     match name:
         case "read_card":
-            return a2a.read_card(first).to_wire()
+            return compat.read_card(first).to_wire()
         case "publish_card":
-            return a2a.publish_card(a2a.AgentCard.model_validate(first))
+            return compat.publish_card(a2a.AgentCard.model_validate(first))
         case "downgrade_request":
-            return a2a.downgrade_request(operations[first], second)
+            return compat.downgrade_request(operations[first], second)
         case "downgrade_response":
-            return a2a.downgrade_response(operations[first], second)
+            return compat.downgrade_response(operations[first], second)
         case "upgrade_request":
-            operation, params = a2a.upgrade_request(first, second)
+            operation, params = compat.upgrade_request(first, second)
             return operation.name, operation.request.model_validate(params).to_wire()
         case "upgrade_response":
-            result = a2a.upgrade_response(operations[first], second)
+            result = compat.upgrade_response(operations[first], second)
             return operations[first].response.model_validate(result).to_wire()
         case "sign_card":
             key = a2a.SigningKey.from_pem(second, third)

@@ -230,7 +230,7 @@ def test_the_runtimes_agree_on_damaged_cards(peer):
         for language in LANGUAGES:
             with contextlib.suppress(Refused):
                 reading = peer(language).read_card(card)
-                # The text that stands for a number or an object is each language's own.
+                # The text that stands for a number or an object is JavaScript's own.
                 compared = ("supportedInterfaces", "securitySchemes", "securityRequirements")
                 readings[language] = [reading.get(key) for key in (*compared, "capabilities")]
         assert readings["python"] == readings["typescript"] == readings["rust"], card

@@ -6,7 +6,7 @@ import random
 import pytest
 from compat.runtimes import Refused
 
-from a2a_bindings import OPERATIONS
+from a2a_bindings.protocol import OPERATIONS
 from support import LANGUAGES
 from support.samples import MESSAGES, Sampler
 

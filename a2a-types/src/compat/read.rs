@@ -243,11 +243,25 @@ impl Reader {
                 self.note(at, Dropped, "this is not a boolean", "write true or false");
                 return None;
             }
-            (Builtin::Text, _) => value.to_string().into(),
+            (Builtin::Text, _) => {
+                let mut sorted = value.clone();
+                sorted.sort_all_objects();
+                sorted.to_string().into()
+            }
             (Builtin::Time, Value::String(time)) => zoned(time).into(),
-            (Builtin::Version, Value::String(version)) => major_minor(version).into(),
-            (Builtin::Version, Value::Number(version)) => major_minor(&version.to_string()).into(),
-            (Builtin::First | Builtin::Time | Builtin::Version, _) => return Some(value),
+            (Builtin::Version, _) => {
+                let Some(version) = major_minor(&value) else {
+                    self.note(
+                        at,
+                        Dropped,
+                        "this is not a version",
+                        "write one such as \"1.0\"",
+                    );
+                    return None;
+                };
+                version.into()
+            }
+            (Builtin::First | Builtin::Time, _) => return Some(value),
         };
         if read != value {
             let problem = format_args!("{value} is read as {read}");
@@ -300,19 +314,19 @@ fn zoned(time: &str) -> String {
     time
 }
 
-/// Reads `0.3.0`, `v1` and `a2a-0.3` alike. Text with no number in it stays as it is.
-pub(super) fn major_minor(version: &str) -> String {
+/// Reads `0.3.0`, `v1` and `a2a-0.3` alike.
+fn major_minor(version: &Value) -> Option<String> {
     fn split_digits(text: &str) -> (&str, &str) {
         text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
     }
-    let plain = version.to_ascii_lowercase().replacen("a2a", "", 1);
-    let Some(start) = plain.find(|character: char| character.is_ascii_digit()) else {
-        return version.to_owned();
+    let text = match version {
+        Value::String(text) => text.to_ascii_lowercase().replacen("a2a", "", 1),
+        Value::Number(number) => number.to_string(),
+        _ => return None,
     };
-    let (major, rest) = split_digits(&plain[start..]);
+    let start = text.find(|character: char| character.is_ascii_digit())?;
+    let (major, rest) = split_digits(&text[start..]);
     let minor = rest.strip_prefix('.').map(|rest| split_digits(rest).0);
-    format!(
-        "{major}.{}",
-        minor.filter(|minor| !minor.is_empty()).unwrap_or("0")
-    )
+    let minor = minor.filter(|minor| !minor.is_empty()).unwrap_or("0");
+    Some(format!("{major}.{minor}"))
 }

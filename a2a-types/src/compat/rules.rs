@@ -269,7 +269,7 @@ pub(super) enum Builtin {
     First,
     /// A timestamp, read as UTC if it has no offset.
     Time,
-    /// A protocol version, read as `Major.Minor`.
+    /// A protocol version, read as `Major.Minor`. Any other value is left out.
     Version,
     /// An empty object, which is null in 0.3.
     Empty,

@@ -1,5 +1,7 @@
 //! Reading a card's security. Whatever is in doubt makes it stricter, never weaker.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::json::{Object, find, items, put, remove, same_word, single, take};
@@ -233,7 +235,10 @@ fn scopes(stated: &Value) -> Vec<Value> {
         Value::String(scopes) => scopes.split_whitespace().map(Value::from).collect(),
         Value::Object(object) => match object.get("list").or(object.get("scopes")) {
             Some(inner) => scopes(inner),
-            None => object.keys().map(|scope| scope.as_str().into()).collect(),
+            None => BTreeSet::from_iter(object.keys())
+                .into_iter()
+                .map(|it| json!(it))
+                .collect(),
         },
         _ => Vec::new(),
     }
@@ -256,7 +261,7 @@ fn both(first: Vec<Value>, second: Vec<Value>) -> Vec<Value> {
             for (name, more) in added {
                 let mut list = own.get(name).map(scopes).unwrap_or_default();
                 list.extend(scopes(more));
-                let mut seen = std::collections::HashSet::new();
+                let mut seen = BTreeSet::new();
                 list.retain(|scope| seen.insert(scope.to_string()));
                 schemes.insert(name.clone(), json!({"list": list}));
             }
@@ -267,7 +272,15 @@ fn both(first: Vec<Value>, second: Vec<Value>) -> Vec<Value> {
 }
 
 fn is_blank(value: &Value) -> bool {
-    [json!(null), json!(false), json!(""), json!([]), json!({})].contains(value)
+    [
+        json!(null),
+        json!(false),
+        json!(0),
+        json!(""),
+        json!([]),
+        json!({}),
+    ]
+    .contains(value)
 }
 
 /// Whether a requirement has the shape that 1.0 gives it.

@@ -164,6 +164,7 @@ const TYPES: &[(&str, Rule)] = &[
     ])),
     (CONFIG, record(&[
         TENANT,
+        field("taskId").fill(NO_TEXT),
         field("id").legacy("pushNotificationConfig.id"),
         field("url").legacy("pushNotificationConfig.url"),
         field("token").legacy("pushNotificationConfig.token"),

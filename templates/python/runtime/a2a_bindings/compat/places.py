@@ -46,10 +46,11 @@ def take(owner: Object, place: str) -> Any:
 def put(owner: Object, place: str, value: Any) -> None:
     """Sets the value at a place, unless that would overwrite one of the user's."""
     key, _, rest = place.partition(".")
+    parent = owner.get(key)
     if not rest:
         owner[key] = value
-    elif isinstance(parent := owner.get(key) or {}, dict):
-        owner[key] = {rest: value, **parent}
+    elif parent is None or isinstance(parent, dict):
+        owner[key] = {rest: value, **(parent or {})}
 
 
 def items(value: Any) -> list[Any]:

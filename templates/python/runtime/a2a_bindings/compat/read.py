@@ -127,15 +127,15 @@ def _builtin(builtin: str | None, value: Any) -> Any:
             return True
         case "flag", False | "false":
             return False
-        case "flag", _:
-            return _LEFT_OUT
         case "text", _ if not isinstance(value, str):
-            return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+            return json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
         case "time", str():
             # Python agents often send `datetime.now().isoformat()`, which has no offset.
             time = value.replace(" ", "T", 1)
             return f"{time}Z" if re.fullmatch("[^T]*T[0-9:.]*", time) else time
         case "version", str() | int() | float():
             found = re.search(r"([0-9]+)(?:\.([0-9]+))?", str(value).lower().replace("a2a", "", 1))
-            return f"{found[1]}.{found[2] or 0}" if found else value
+            return f"{found[1]}.{found[2] or 0}" if found else _LEFT_OUT
+        case "flag" | "version", _:
+            return _LEFT_OUT
     return value

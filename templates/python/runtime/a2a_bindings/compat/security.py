@@ -56,7 +56,7 @@ def _authentication(stated: Any, schemes: Object) -> list[Object]:
     """The alternatives of a first-generation `authentication` block. Declares their schemes."""
     block = stated if isinstance(stated, dict) else {"schemes": stated}
     lists = (find(block, key) for key in ("schemes", "methods", "securitySchemes"))
-    entries = next((items(listed) for listed in lists if listed is not None), [{}])
+    entries: list[Any] = next((items(listed) for listed in lists if listed is not None), [{}])
     required = block.get("required")
     if not entries and required is True:
         entries = [{}]
@@ -107,7 +107,7 @@ def _named_scopes(stated: Any) -> Object | None:
 
 def _scopes(stated: Any) -> list[Any]:
     if isinstance(stated, dict):
-        return _scopes(stated.get("list", stated.get("scopes", list(stated))))
+        return _scopes(stated.get("list", stated.get("scopes", sorted(stated))))
     if isinstance(stated, str):
         return stated.split()
     return stated if isinstance(stated, list) else []

@@ -109,7 +109,7 @@ function readBuiltin({ builtin }: BuiltinRule, value: unknown): unknown {
       return text === value ? text.replace(" ", "T").replace(/^[^T]*T[\d:.]*$/, "$&Z") : value;
     case "version": {
       const found = typeof value !== "object" && /(\d+)(?:\.(\d+))?/.exec(text.replace(/a2a/i, ""));
-      return found ? `${found[1]}.${found[2] ?? 0}` : value;
+      return found ? `${found[1]}.${found[2] ?? 0}` : undefined;
     }
   }
 }

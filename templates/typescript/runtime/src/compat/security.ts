@@ -107,7 +107,7 @@ function requirement(names: Fields): Requirement {
 }
 
 function scopes(stated: unknown): unknown[] {
-  if (isObject(stated)) return scopes(stated.list ?? stated.scopes ?? Object.keys(stated));
+  if (isObject(stated)) return scopes(stated.list ?? stated.scopes ?? Object.keys(stated).sort());
   if (typeof stated === "string") return stated.match(/\S+/g) ?? [];
   return Array.isArray(stated) ? stated : [];
 }
