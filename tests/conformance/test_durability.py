@@ -144,7 +144,7 @@ def test_a_file_from_a_later_schema_stops_start_up(own_agent, tmp_path, language
     RawClient(server.url).send("hello")
     server.kill()
     with closing(sqlite3.connect(path)) as database, database:
-        database.execute("UPDATE a2a_schema SET version = version + 1")
+        database.execute("UPDATE a2a_format SET version = version + 1")
 
     assert server.launch().wait() != 0
     assert "version" in server.log

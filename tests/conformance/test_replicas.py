@@ -175,7 +175,7 @@ def test_a_dropped_listener_loses_no_event(own_agent, postgres, language):
     )
     task = here.send("ask")
     drop_listeners = """SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-                        WHERE datname = current_database() AND query ILIKE 'listen%'"""
+                        WHERE datname = current_database() AND application_name = 'a2a-listener'"""
 
     with there.subscribe(task) as stream:
         snapshot = next(stream)

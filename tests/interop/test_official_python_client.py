@@ -1,9 +1,9 @@
 """The official Python SDK as a client of each of our servers, on both bindings."""
 
 import pytest
-from a2a import types as a2a
 from a2a.client import ClientCallContext, ClientConfig, create_client
 from a2a.helpers.proto_helpers import get_stream_response_text, new_data_part, new_text_message
+from a2a.types import a2a_pb2 as a2a
 from a2a.utils.errors import TaskNotCancelableError, TaskNotFoundError, UnsupportedOperationError
 
 from support import scripted_agent

@@ -13,9 +13,13 @@ HOST = "127.0.0.1"
 
 
 def free_port():
-    """A port that the OS has just found free."""
+    """A port that the OS has found free, and will not hand to anyone else for a while."""
     with socket.create_server((HOST, 0)) as listener:
-        return listener.getsockname()[1]
+        address = listener.getsockname()
+        # Closing our end first leaves the port in TIME_WAIT, where only a bind by number gets it.
+        with socket.create_connection(address):
+            listener.accept()[0].close()
+        return address[1]
 
 
 def wait_until(condition, timeout=60):

@@ -104,7 +104,9 @@ class RawClient:
             if not response.headers["Content-Type"].startswith("text/event-stream"):
                 response.read()
                 raise AssertionError(f"not a stream: {self.result(response)}")
-            yield (self.result(response, json.loads(data)) for data in _event_data(response))
+            # Named, so that the stream stays open even if the caller drops its iterator.
+            events = (self.result(response, json.loads(data)) for data in _event_data(response))
+            yield events
         finally:
             response.close()
 
