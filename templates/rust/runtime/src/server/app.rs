@@ -21,6 +21,7 @@ use super::call::Site;
 use super::card::CardPublisher;
 use super::dispatcher::Dispatcher;
 use super::exchange::{Head, respond, set_header};
+use super::invocation::DynService;
 use super::lifecycle::Supervisor;
 use super::options::setting;
 use super::rate::RateLimiter;
@@ -48,6 +49,14 @@ impl Server {
         card: AgentCard,
         options: ServerOptions,
     ) -> Result<Self, SetupError> {
+        Self::from_dyn(Box::new(service), card, options)
+    }
+
+    pub(crate) fn from_dyn(
+        service: Box<dyn DynService>,
+        card: AgentCard,
+        options: ServerOptions,
+    ) -> Result<Self, SetupError> {
         let ServerOptions {
             verifiers,
             limits,
@@ -66,7 +75,7 @@ impl Server {
             capabilities: card.capabilities.clone(),
             publisher: CardPublisher::new(card, public_url.as_deref(), signing_key, legacy)?,
             site: Arc::new(Site { access, public_url }),
-            supervisor: Arc::new(Supervisor::new(Box::new(service), limits)),
+            supervisor: Arc::new(Supervisor::new(service, limits)),
             rate: RateLimiter::new(limits.requests_per_minute),
             limits,
             serves_legacy: legacy,

@@ -8,7 +8,7 @@ use a2a_types::{A2A_MEDIA_TYPE, Error, ErrorKind, PROTOCOL_VERSION, VERSION_HEAD
 
 use super::body::JSON_MEDIA_TYPE;
 use super::exchange::Head;
-use super::invocation::Answer;
+use super::invocation::{Answer, panic_text};
 use super::jsonrpc::JsonRpc;
 
 /// How the answers to one request are written.
@@ -78,7 +78,5 @@ fn internal(cause: impl Display) -> Error {
 
 /// As [`internal`], for a caught panic.
 pub(super) fn panicked(payload: Box<dyn Any + Send>) -> Error {
-    let formatted = payload.downcast_ref::<String>().map(String::as_str);
-    let text = formatted.or_else(|| payload.downcast_ref().copied());
-    internal(format_args!("panic: {}", text.unwrap_or_default()))
+    internal(format_args!("panic: {}", panic_text(&*payload)))
 }

@@ -3,6 +3,7 @@
 use std::any::Any;
 
 use a2a_types::{Error, Model, Operation, StreamResponse, parse_json};
+use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
 use serde::{Deserialize, Serialize};
@@ -15,7 +16,7 @@ use super::{CallContext, Service};
 pub type EventStream = BoxStream<'static, Result<StreamResponse, Error>>;
 
 /// A request that is not yet read as its operation's type.
-pub(super) enum Params<'a> {
+pub(crate) enum Params<'a> {
     /// Text that has not been parsed.
     Json(&'a str),
     /// JSON that had to be translated, or joined with the fields of a path.
@@ -69,7 +70,7 @@ impl Params<'_> {
 }
 
 /// A result of any type.
-pub(super) trait Answer: Any + Send {
+pub(crate) trait Answer: Any + Send {
     fn write_json(&self, out: &mut Vec<u8>) -> serde_json::Result<()>;
     fn to_tree(&self) -> serde_json::Result<Value>;
 }
@@ -84,10 +85,27 @@ impl<T: Serialize + Any + Send> Answer for T {
     }
 }
 
+/// A result that is already JSON text on one line.
+pub(crate) struct Encoded(pub String);
+
+impl Answer for Encoded {
+    fn write_json(&self, out: &mut Vec<u8>) -> serde_json::Result<()> {
+        out.extend_from_slice(self.0.as_bytes());
+        Ok(())
+    }
+
+    fn to_tree(&self) -> serde_json::Result<Value> {
+        parse_json(self.0.as_bytes()).map_err(serde::de::Error::custom)
+    }
+}
+
+/// The events of a stream, of any type.
+pub(crate) type Answers = BoxStream<'static, Result<Box<dyn Answer>, Error>>;
+
 /// What a service answered.
-pub(super) enum Reply {
+pub(crate) enum Reply {
     Unary(Box<dyn Answer>),
-    Stream(EventStream),
+    Stream(Answers),
 }
 
 impl Reply {
@@ -96,12 +114,21 @@ impl Reply {
     }
 
     pub fn stream(events: EventStream) -> Result<Self, Error> {
-        Ok(Self::Stream(events))
+        let boxed = events.map(|event| Ok(Box::new(event?) as Box<dyn Answer>));
+        Ok(Self::Stream(boxed.boxed()))
     }
 }
 
+/// The message of a caught panic.
+pub(crate) fn panic_text(payload: &(dyn Any + Send)) -> &str {
+    let formatted = payload.downcast_ref::<String>().map(String::as_str);
+    formatted
+        .or_else(|| payload.downcast_ref().copied())
+        .unwrap_or_default()
+}
+
 /// A [`Service`] behind a pointer, so that the server is compiled once and has no type parameter.
-pub(super) trait DynService: Send + Sync {
+pub(crate) trait DynService: Send + Sync {
     fn invoke<'a>(
         &'a self,
         operation: &'a Operation,

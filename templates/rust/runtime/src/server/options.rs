@@ -88,6 +88,6 @@ impl From<io::Error> for SetupError {
 }
 
 /// An environment variable, unless it is empty.
-pub(super) fn setting(name: &str) -> Option<String> {
+pub(crate) fn setting(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }

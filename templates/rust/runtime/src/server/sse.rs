@@ -4,15 +4,15 @@ use std::convert::Infallible;
 use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
-use a2a_types::{Error, StreamResponse};
+use a2a_types::Error;
 use axum::body::Body;
 use axum::response::Response;
 use futures_util::future::poll_immediate;
 use futures_util::{FutureExt, StreamExt, stream};
 
-use super::EventStream;
 use super::binding::{Binding, panicked};
 use super::exchange::{respond, set_header};
+use super::invocation::{Answer, Answers};
 use super::lifecycle::Ticket;
 use crate::telemetry::Span;
 
@@ -27,7 +27,7 @@ pub(super) fn error_frame(json: &str) -> String {
 
 /// Sends all the events that are ready in one write. A slow caller slows the service's stream.
 pub(super) struct EventPump {
-    pub events: EventStream,
+    pub events: Answers,
     pub binding: Binding,
     pub patience: Duration,
     pub ticket: Ticket,
@@ -91,7 +91,7 @@ impl EventPump {
         loop {
             batch.end = match next {
                 Some(event) => event
-                    .and_then(|event| self.write(&event, batch))
+                    .and_then(|event| self.write(&*event, batch))
                     .err()
                     .map(Err),
                 None => Some(Ok(())),
@@ -106,7 +106,7 @@ impl EventPump {
         }
     }
 
-    fn write(&self, event: &StreamResponse, Batch { frames, .. }: &mut Batch) -> Result<(), Error> {
+    fn write(&self, event: &dyn Answer, Batch { frames, .. }: &mut Batch) -> Result<(), Error> {
         let start = frames.len();
         frames.extend_from_slice(b"data: ");
         self.binding
