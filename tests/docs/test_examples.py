@@ -12,13 +12,13 @@ import subprocess
 import sys
 import textwrap
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import pytest
 
 from support import CLI, GENERATED, ROOT, Server
 from support.raw import http
+from support.rust import rustc
 
 PAGES = [*ROOT.glob("README.md"), *sorted((ROOT / "docs").rglob("*.md"))]
 FENCE = re.compile(r"^( *)(`{3,})(.*)\n((?:.*\n)*?)\1\2$", re.MULTILINE)
@@ -44,34 +44,6 @@ def examples(page):
 def run(*command, cwd):
     result = subprocess.run(command, cwd=cwd, env=os.environ | ENV, capture_output=True, text=True)
     assert result.returncode == 0, f"{command}\n{result.stdout}{result.stderr}"
-    return result.stdout
-
-
-@cache
-def rust_flags():
-    """Links an example with the libraries that the Rust tests are built from."""
-    workspace = ["--manifest-path=tests/Cargo.toml", "--workspace", "--all-targets"]
-    report = run("cargo", "build", *workspace, "--message-format=json", cwd=ROOT)
-    flags = [f"-Ldependency={CLI.parent / 'deps'}"]
-    libraries = {}
-    for line in map(json.loads, report.splitlines()):
-        flags += [f"-L{path}" for path in line.get("linked_paths", [])]
-        for path in line.get("filenames", []):
-            if path.endswith(".rlib"):
-                libraries[line["target"]["name"]] = path
-    return flags + [f"--extern={name}={path}" for name, path in libraries.items()]
-
-
-def rustc(path, *options):
-    run(
-        "rustc",
-        "--edition=2024",
-        "--crate-name=example",
-        *rust_flags(),
-        *options,
-        path,
-        cwd=path.parent,
-    )
 
 
 def command_for(path):

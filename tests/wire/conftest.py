@@ -5,13 +5,14 @@ canonical `output`, the `error` that refused the input, or an unexpected `crash`
 """
 
 import json
+import re
 import subprocess
 import sys
 from functools import cache
 from pathlib import Path
 
 import pytest
-from jsonschema import Draft202012Validator
+from jsonschema import Draft202012Validator, ValidationError, validators
 
 from support import GENERATED, rust_binary
 
@@ -41,6 +42,30 @@ def ask():
     return run
 
 
+def check_base64(validator, encoding, instance, schema):
+    """`contentEncoding` is only an annotation unless a validator chooses to enforce it."""
+    if isinstance(instance, str):
+        digits = instance.rstrip("=")
+        is_mixed = {*"+/"} & {*digits} and {*"-_"} & {*digits}
+        if (
+            is_mixed
+            or len(digits) % 4 == 1
+            or len(instance) not in {len(digits), -len(digits) // 4 * -4}
+        ):
+            yield ValidationError("not base64")
+
+
+def check_pattern(validator, pattern, instance, schema):
+    """Python's `$`, unlike the standard's, also matches before a final line break."""
+    if isinstance(instance, str) and not re.search(re.sub(r"\$$", r"\\Z", pattern), instance):
+        yield ValidationError(f"does not match {pattern}")
+
+
+Validator = validators.extend(
+    Draft202012Validator, {"contentEncoding": check_base64, "pattern": check_pattern}
+)
+
+
 @pytest.fixture(scope="session")
 def schema():
     """Returns the generated JSON Schema's validator for one type."""
@@ -50,6 +75,6 @@ def schema():
     @cache
     def validator(name):
         root = {"$defs": document["$defs"], "$ref": f"#/$defs/{name}"}
-        return Draft202012Validator(root, format_checker=Draft202012Validator.FORMAT_CHECKER)
+        return Validator(root, format_checker=Draft202012Validator.FORMAT_CHECKER)
 
     return validator

@@ -9,11 +9,11 @@ from a2a.types import a2a_pb2
 from google.protobuf import json_format
 
 from support import LANGUAGES
-from support.samples import MESSAGES, Sampler
+from support.samples import INTRUDERS, MESSAGES, Sampler, is_required
 
 SEED = int(os.environ.get("WIRE_SEED", 1))
 VALUES_PER_TYPE = 25
-MUTATIONS_PER_VALUE = 8
+MUTATIONS_PER_VALUE = 4
 
 
 @pytest.fixture(scope="module")
@@ -30,11 +30,31 @@ def samples():
 @pytest.fixture(scope="module")
 def mutations(samples):
     sampler = Sampler(random.Random(SEED))
-    return [
+    anywhere = [
         (name, sampler.mutation(canonical))
         for name, canonical, _ in samples
         for _ in range(MUTATIONS_PER_VALUE)
     ]
+    # Chance seldom puts a nearly right value in the one kind of field that it is nearly right for.
+    kinds = {}
+    for name, canonical, _ in samples:
+        for field in MESSAGES[name].fields:
+            if field.json_name in canonical:
+                kind = (
+                    field.type,
+                    field.message_type,
+                    field.enum_type,
+                    field.is_repeated,
+                    field.has_presence,
+                    is_required(field),
+                )
+                kinds.setdefault(kind, (name, canonical, field))
+    in_every_kind = [
+        (name, canonical | {field.json_name: intruder})
+        for name, canonical, field in kinds.values()
+        for intruder in INTRUDERS
+    ]
+    return anywhere + in_every_kind
 
 
 def official(name, value):
@@ -80,7 +100,7 @@ def test_mutations_are_read_alike_or_refused_alike(ask, mutations, schema):
             faults.append([problem, name, value, dict(zip(LANGUAGES, answers, strict=True))])
 
     assert_none(faults)
-    assert len(mutations) / 5 < accepted < len(mutations) * 4 / 5
+    assert len(mutations) / 10 < accepted < len(mutations) * 4 / 5
 
 
 def judge(name, value, answers, schema):

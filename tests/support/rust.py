@@ -1,0 +1,38 @@
+"""Compiles single Rust programs against the libraries that the Rust tests are built from."""
+
+import json
+import subprocess
+from functools import cache
+
+from .paths import BINARIES, ROOT
+
+
+@cache
+def rust_flags():
+    """What `rustc` needs to find every crate of the `tests/` workspace."""
+    workspace = ["--manifest-path=tests/Cargo.toml", "--workspace", "--all-targets"]
+    report = subprocess.check_output(
+        ["cargo", "build", *workspace, "--message-format=json"], cwd=ROOT
+    )
+    flags, libraries = [f"-Ldependency={BINARIES / 'deps'}"], {}
+    for line in map(json.loads, report.splitlines()):
+        flags += [f"-L{path}" for path in line.get("linked_paths", [])]
+        for path in line.get("filenames", []):
+            if path.endswith(".rlib"):
+                libraries[line["target"]["name"]] = path
+    return flags + [f"--extern={name}={path}" for name, path in libraries.items()]
+
+
+def rustc(path, *options, crate_name="example", check=True):
+    """Runs `rustc` in the file's folder and returns the finished process."""
+    command = [
+        "rustc",
+        "--edition=2024",
+        f"--crate-name={crate_name}",
+        *rust_flags(),
+        *options,
+        path,
+    ]
+    result = subprocess.run(command, cwd=path.parent, capture_output=True, text=True)
+    assert not check or result.returncode == 0, result.stderr
+    return result
