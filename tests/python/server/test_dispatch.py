@@ -109,6 +109,25 @@ def test_a_bad_envelope_is_refused(app, body, code, request_id):
 
 
 @pytest.mark.parametrize(
+    ("value", "accepted"),
+    [
+        ("1e308", True),
+        ("-1E+309", False),
+        ("9" * 400 + ".0", False),
+        ('"Infinity 1e999"', True),
+        (r'"\ud83d\uDE00 \\ud800"', True),
+        (r'"\\\ud800"', False),
+        (r'"\udc00\ud800"', False),
+    ],
+    ids=lambda value: str(value)[:16],
+)
+def test_a_value_that_cannot_be_written_back_is_refused(app, value, accepted):
+    body = json.dumps({"message": message("0"), "metadata": {"a": "?"}}).replace('"?"', value)
+    response = http.post(f"{app.url}/agents/open/message:send", content=body, headers=JSON)
+    assert response.status_code == (200 if accepted else 400)
+
+
+@pytest.mark.parametrize(
     ("body", "reason"),
     [(b"{", "JSON_PARSE"), (b"[]", "INVALID_REQUEST"), (b"", "INVALID_PARAMS")],
 )

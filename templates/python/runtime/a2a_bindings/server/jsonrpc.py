@@ -64,7 +64,7 @@ class JsonRpc:
         request_id, method, params = call.get("id"), call.get("method"), call.get("params")
         if isinstance(request_id, (bool, list, dict)):
             raise InvalidRequestError("id must be a string, a number or null")
-        self._id = to_json(request_id, inf_nan_mode="null")
+        self._id = to_json(request_id)
         if call.get("jsonrpc") != "2.0":
             raise InvalidRequestError('jsonrpc must be "2.0"')
         if not isinstance(method, str):

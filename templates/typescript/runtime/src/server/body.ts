@@ -7,6 +7,8 @@ import { type Exchange, tooLarge } from "./exchange.js";
 
 const JSON_TYPES = ["application/json", A2A_MEDIA_TYPE];
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
+const SAFE_DIGITS = 308;
+const ESCAPE = /\\(?:\\|ud[89ab]..\\ud[c-f]|(ud[89a-f]))/gi;
 
 /** Reads a POST's body, and stops as soon as it is known to be too large. */
 export function readBody(exchange: Exchange, { maxBodyBytes }: Limits): Promise<Uint8Array> {
@@ -24,11 +26,13 @@ export function parseBody(exchange: Exchange, body: Uint8Array, { maxDepth }: Li
   if (body.length === 0) return undefined;
   try {
     const text = UTF8.decode(body);
-    if (!nestsDeeper(text, maxDepth)) return JSON.parse(text);
+    checkStructure(text, maxDepth);
+    checkEscapes(text);
+    return JSON.parse(text);
   } catch (error) {
+    if (error instanceof InvalidRequestError) throw error;
     throw new JSONParseError(`The body is not JSON: ${(error as Error).message}`);
   }
-  throw new InvalidRequestError(`The request is nested deeper than ${maxDepth} levels`);
 }
 
 /** Whether a JSON value is an object. */
@@ -64,15 +68,41 @@ function isJsonType(declared: string): boolean {
   return JSON_TYPES.includes(declared.replace(/;.*/, "").trim().toLowerCase());
 }
 
-function nestsDeeper(json: string, limit: number): boolean {
+/** Refuses deep nesting, and a number that `JSON.parse` would turn into infinity. */
+function checkStructure(json: string, maxDepth: number): void {
   let depth = 0;
   for (let at = 0; at < json.length; at++) {
-    const char = json[at];
+    const char = json.charAt(at);
     if (char === '"') at = endOfString(json, at);
+    else if (char >= "0" && char <= "9") at = checkNumber(json, at);
     else if (char === "}" || char === "]") depth--;
-    else if ((char === "{" || char === "[") && ++depth > limit) return true;
+    else if ((char === "{" || char === "[") && ++depth > maxDepth) {
+      throw new InvalidRequestError(`The request is nested deeper than ${maxDepth} levels`);
+    }
   }
-  return false;
+}
+
+/** Checks the number at `start`, and gives the place of its last character. */
+function checkNumber(json: string, start: number): number {
+  let end = start;
+  let hasExponent = false;
+  for (; ; end++) {
+    const char = json.charAt(end);
+    if (char === "e" || char === "E") hasExponent = true;
+    else if (!(char >= "0" && char <= "9") && char !== "." && char !== "+" && char !== "-") break;
+  }
+  if ((hasExponent || end - start > SAFE_DIGITS) && Number(json.slice(start, end)) === Infinity) {
+    throw new RangeError("a number is out of range");
+  }
+  return end - 1;
+}
+
+/** Refuses half of a surrogate pair, which no store or peer can hold as UTF-8. */
+function checkEscapes(json: string): void {
+  if (!json.includes("\\ud") && !json.includes("\\uD")) return;
+  for (const [, lone] of json.matchAll(ESCAPE)) {
+    if (lone) throw new RangeError("a string holds half of a surrogate pair");
+  }
 }
 
 function endOfString(json: string, start: number): number {
