@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 
 import pytest
 from a2a.types import a2a_pb2
@@ -14,6 +15,8 @@ from support.samples import INTRUDERS, MESSAGES, Sampler, is_required
 SEED = int(os.environ.get("WIRE_SEED", 1))
 VALUES_PER_TYPE = 25
 MUTATIONS_PER_VALUE = 4
+# No schema can say that an offset carries a time out of the years 1 to 9999.
+BEYOND_SCHEMAS = re.compile(r"0001-01-01T00:00:00\+|9999-12-31T23:59:59-")
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +109,8 @@ def test_mutations_are_read_alike_or_refused_alike(ask, mutations, schema):
 def judge(name, value, answers, schema):
     """Says what is wrong with the languages' answers to one input, if anything."""
     if all("error" in answer for answer in answers):
-        return "the schema accepts what is refused" if schema.is_valid(value) else None
+        is_lax = schema.is_valid(value) and not BEYOND_SCHEMAS.search(json.dumps(value))
+        return "the schema accepts what is refused" if is_lax else None
     if any("output" not in answer or answer != answers[0] for answer in answers):
         return "the languages differ"
     output = answers[0]["output"]
