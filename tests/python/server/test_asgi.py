@@ -69,6 +69,16 @@ async def test_the_lifespan_starts_and_drains_the_service():
     assert service.happened == ["start", "drain"]
 
 
+async def test_lifespans_may_overlap_and_repeat():
+    service = Recorder()
+    server = Server(service, default_card("t"))
+    for _ in range(2):
+        async with server.lifespan(), calling(server) as client:
+            await run_lifespan(server)
+            assert (await client.get("/tasks/t")).status_code == 200
+    assert service.happened == ["start", "drain"] * 2
+
+
 async def test_a_failed_start_fails_the_lifespan():
     server = Server(Recorder(failures=1), default_card("t"))
     assert await run_lifespan(server) == ["lifespan.startup.failed"]

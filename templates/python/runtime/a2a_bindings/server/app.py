@@ -57,6 +57,7 @@ class Server:
         self._prefix = _path_of(public_url) if public_url else ""
         self._has_public_url = public_url is not None
         self._local_only = False
+        self._lifespans = 0
         self._versions = (PROTOCOL_VERSION, LEGACY_VERSION) if legacy else (PROTOCOL_VERSION,)
         self._publisher = CardPublisher(card, public_url, options.get("signing_key"), legacy)
         self._supervisor = Supervisor(service, limits)
@@ -65,7 +66,8 @@ class Server:
         )
 
     async def start(self) -> None:
-        """Starts the service now. Otherwise the first request does."""
+        """Starts the service now. Otherwise the first request does. It also undoes a drain."""
+        self._supervisor.reset()
         await self._supervisor.start()
 
     async def drain(self) -> None:
@@ -76,10 +78,14 @@ class Server:
     async def lifespan(self, app: object = None) -> AsyncIterator[None]:
         """Starts and drains with the application it is mounted in: `FastAPI(lifespan=...)`."""
         await self.start()
+        self._lifespans += 1
         try:
             yield
         finally:
-            await self.drain()
+            # Two in-process clients of one server each run its lifespan.
+            self._lifespans -= 1
+            if self._lifespans == 0:
+                await self.drain()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Handles one ASGI connection."""

@@ -36,6 +36,13 @@ class Supervisor:
                 await self._service.start()
                 self.started = True
 
+    def reset(self) -> None:
+        """Lets a server whose drain has ended start again, perhaps in another event loop."""
+        if self._drain is not None and self._drain.done():
+            self._starting = asyncio.Lock()
+            self._drain = None
+            self._stopped = self.started = False
+
     async def start_on_demand(self) -> None:
         """Starts the service for a request, in an application that sends no lifespan events."""
         try:
