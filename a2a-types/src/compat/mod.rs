@@ -174,8 +174,8 @@ impl Reader {
     }
 }
 
-/// Some types share a rule, to keep the emitted mapping small.
-fn rule_name(type_name: &str) -> &str {
+/// The name of a type's rule in the [`mapping`]. Some share one, to keep it small.
+pub fn rule_name(type_name: &str) -> &str {
     match type_name {
         "SendMessageResponse" => EVENT,
         "GetTaskRequest" | "CancelTaskRequest" | "SubscribeToTaskRequest" => "TaskRequest",

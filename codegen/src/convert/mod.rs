@@ -1,6 +1,7 @@
 //! Converts cards and protocol documents between A2A 1.0 and 0.3.
 
 mod difference;
+mod schema;
 
 use std::fmt;
 
@@ -9,6 +10,7 @@ use a2a_types::{AgentCard, Model, ModelType, OPERATIONS};
 use serde_json::Value;
 
 pub(crate) use self::difference::unmatched;
+pub use self::schema::legacy_definitions;
 use crate::diagnostic::suggest;
 use crate::source::{Document, pointer};
 use crate::{Error, Result, printable};
