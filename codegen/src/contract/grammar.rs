@@ -109,7 +109,7 @@ pub fn file_types() -> Result<Types> {
 }
 
 /// Refuses a document of some other kind, which would only yield a list of unknown keys.
-pub(super) fn recognize(document: &Document) -> Result<()> {
+pub(crate) fn recognize(document: &Document) -> Result<()> {
     let mut keys = document.value.as_object().into_iter().flatten();
     if is_contract(document) && !keys.any(|(key, _)| resembles(key, "skills")) {
         let cause = "neither a contract nor an A2A Agent Card: it has no `skills`";

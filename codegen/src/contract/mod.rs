@@ -21,7 +21,7 @@ pub use builder::{Contract, SkillContract};
 pub(crate) use extensions::describes_skills;
 pub use extensions::structured_input::URI as STRUCTURED_INPUT_URI;
 pub use grammar::file_types;
-pub(crate) use grammar::is_contract;
+pub(crate) use grammar::{is_contract, recognize};
 
 use crate::diagnostic::Report;
 use crate::source::{self, Document};
@@ -40,7 +40,7 @@ pub fn from_document(document: Document) -> Result<Agent> {
 
 /// The agent, or all that is wrong with it. Fails if the document is no contract or card at all.
 pub(crate) fn examine(document: Document) -> Result<Result<Agent, Report>> {
-    grammar::recognize(&document)?;
+    recognize(&document)?;
     let (mut files, mut report) = (Files::new(document), Report::default());
     let origins = if is_contract(files.main()) {
         derive::card(&mut files, &mut report)?

@@ -16,7 +16,7 @@ use super::payloads::{self, Origins};
 use super::{Agent, Payload, Question, Skill, strict};
 use crate::Result;
 use crate::diagnostic::Report;
-use crate::source::pointer;
+use crate::source::{Document, pointer};
 
 const INTERFACES: &str = "supportedInterfaces";
 
@@ -39,48 +39,23 @@ pub(super) fn agent(
     let outlines = reader.skills();
     let wanted = reader.wanted;
     let (types, payloads) = payloads::lower(&mut files, wanted, origins, &mut report)?;
+    if report.has_errors() {
+        return Ok(Err(report));
+    }
 
-    let hidden: Vec<_> = outlines
-        .iter()
-        .filter(|it| it.details.extended_only)
-        .collect();
     let document = files.main();
-    let cards = parse(document.value.clone()).and_then(|(full, interfaces)| {
-        let public = (!hidden.is_empty()).then(|| parse(public_card(&document.value, &outlines)));
-        Ok((full, public.transpose()?, interfaces))
-    });
-    let (full, public, interfaces) = match cards {
-        _ if report.has_errors() => return Ok(Err(report)),
-        Ok(cards) => cards,
-        Err(violation) => {
+    let has_hidden = outlines.iter().any(|it| it.details.extended_only);
+    let public = has_hidden.then(|| parse(public_card(&document.value, &outlines)));
+    let ((full, interfaces), public) = match (parse(document.value.clone()), public.transpose()) {
+        (Ok(full), Ok(public)) => (full, public),
+        (Err(violation), _) | (_, Err(violation)) => {
             report.push(strict::violation(document, &violation));
             return Ok(Err(report));
         }
     };
-
-    let skills = outlines.into_iter().map(|outline| {
-        let declared = &full.skills[outline.index];
-        let payload =
-            |mode: &Option<String>| -> Option<Payload> { payloads.get(mode.as_ref()?).cloned() };
-        let asks = outline.details.questions.iter().map(|question| Question {
-            name: question.name.clone(),
-            answer: payloads[&question.answer_mode].clone(),
-        });
-        let description = Some(&declared.description).filter(|it| **it != declared.name);
-        Skill {
-            id: declared.id.clone(),
-            name: declared.name.clone(),
-            description: description.cloned().unwrap_or_default(),
-            timeout_seconds: outline.details.timeout_seconds,
-            extended_only: outline.details.extended_only,
-            security: declared.security_requirements.clone(),
-            input: payload(&outline.input_mode),
-            output: payload(&outline.output_mode),
-            stream: payload(&outline.details.chunk_mode),
-            asks: asks.collect(),
-            location: document.locate(&format!("/skills/{}/id", outline.index)),
-        }
-    });
+    let skills = outlines
+        .iter()
+        .map(|it| it.skill(&full, &payloads, document));
     let skills = skills.collect();
     let (card, extended_card) = match public {
         Some((public, _)) => (public, Some(full)),
@@ -147,6 +122,34 @@ struct Outline {
 }
 
 impl Outline {
+    fn skill(
+        &self,
+        card: &AgentCard,
+        payloads: &HashMap<String, Payload>,
+        document: &Document,
+    ) -> Skill {
+        let declared = &card.skills[self.index];
+        let payload = |mode: &String| payloads[mode].clone();
+        let asks = self.details.questions.iter().map(|question| Question {
+            name: question.name.clone(),
+            answer: payload(&question.answer_mode),
+        });
+        let description = Some(&declared.description).filter(|it| **it != declared.name);
+        Skill {
+            id: declared.id.clone(),
+            name: declared.name.clone(),
+            description: description.cloned().unwrap_or_default(),
+            timeout_seconds: self.details.timeout_seconds,
+            extended_only: self.details.extended_only,
+            security: declared.security_requirements.clone(),
+            input: self.input_mode.as_ref().map(payload),
+            output: self.output_mode.as_ref().map(payload),
+            stream: self.details.chunk_mode.as_ref().map(payload),
+            asks: asks.collect(),
+            location: document.locate(&format!("/skills/{}/id", self.index)),
+        }
+    }
+
     fn modes(&self) -> impl Iterator<Item = &str> {
         let modes = [
             &self.input_mode,

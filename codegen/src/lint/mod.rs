@@ -47,6 +47,11 @@ fn model_type(name: &str) -> Result<&'static ModelType> {
 }
 
 fn check_contract(document: Document) -> Result<Verdict> {
+    contract::recognize(&document).map_err(|cause| {
+        Error::new(format_args!(
+            "{cause}; other protocol documents need --type"
+        ))
+    })?;
     let (source, mut findings) = (document.source.to_string(), Report::default());
     card::check_values(&document, &mut findings);
     match contract::examine(document)? {

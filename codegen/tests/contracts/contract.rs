@@ -119,6 +119,19 @@ fn the_order_of_keys_changes_nothing() {
 }
 
 #[test]
+fn a_contracts_own_extension_is_kept_exactly() {
+    let extension = json!({"uri": "urn:own", "required": true, "params": {"id": u64::MAX}});
+    let agent = load(format!(
+        "{}capabilities: {{extensions: [{extension}]}}",
+        with_skill("input: {}")
+    ));
+    assert_eq!(
+        json!(agent.unwrap().card.capabilities.extensions[0]),
+        extension
+    );
+}
+
+#[test]
 fn required_fields_come_first_in_their_order() {
     let agent = load(with_skill(
         "input: {required: [z, b], properties: {d: {}, b: {}, c: {}, z: {}}, type: object}",

@@ -182,7 +182,7 @@ fn an_error_in_a_neighbouring_file_names_that_file() {
 fn references_that_never_end_or_explode_are_refused() {
     let endless = with_skill("input: {$ref: '#/$defs/A'}")
         + "$defs: {A: {$ref: '#/$defs/B'}, B: {$ref: '#/$defs/A'}}";
-    assert_mentions(load(endless).unwrap_err(), &["in terms of itself"]);
+    assert_mentions(load(endless).unwrap_err(), &["leads back to itself"]);
 
     let skills = Vec::from_iter(
         (0..100).map(|it| json!({"id": it.to_string(), "input": {"$ref": "#/$defs/Big"}})),

@@ -106,7 +106,7 @@ impl<'a> Graph<'a> {
             return Value::from_iter([("$ref", link(node))]);
         }
         let Value::Object(members) = value else {
-            return schema::canonical(value);
+            return schema::portable(value);
         };
         let mut copied = schema::copy(members, |inner, at| {
             self.copy_value(inner, &place.join(&at), false, link)

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
 
 use crate::ir::MAX_SAFE_INTEGER;
 use crate::source::pointer;
@@ -70,7 +70,7 @@ pub(super) fn copy(
                     .map(|(name, member)| (name, inner(member, pointer::child(&at(), name))))
                     .collect()
             }
-            _ => canonical(value),
+            _ => portable(value),
         };
         copied.insert(keyword.to_owned(), value);
     }
@@ -78,21 +78,45 @@ pub(super) fn copy(
     copied
 }
 
-/// A value as it is after any peer has passed it on: keys sorted, and numbers as doubles hold them.
+/// A value in a form that does not depend on who wrote its JSON: keys sorted, and `1.0` as `1`.
 pub(crate) fn canonical(value: &Value) -> Value {
+    normalized(value, &whole_as_integer)
+}
+
+/// The canonical form of a part of a schema, with numbers as a peer that has only doubles holds them.
+///
+/// That changes no rule, since no payload may hold an integer that a double cannot.
+pub(super) fn portable(value: &Value) -> Value {
+    normalized(value, &|number| {
+        whole_as_integer(
+            &number
+                .as_f64()
+                .and_then(Number::from_f64)
+                .unwrap_or(number.clone()),
+        )
+    })
+}
+
+fn normalized(value: &Value, respell: &dyn Fn(&Number) -> Number) -> Value {
     match value {
         Value::Object(members) => {
             let members = sorted(members).into_iter();
-            members.map(|(key, it)| (key, canonical(it))).collect()
+            members
+                .map(|(key, it)| (key, normalized(it, respell)))
+                .collect()
         }
-        Value::Array(items) => items.iter().map(canonical).collect(),
-        _ => match value.as_f64() {
-            Some(whole) if whole.fract() == 0.0 && whole.abs() <= MAX_SAFE_INTEGER => {
-                (whole as i64).into()
-            }
-            Some(number) => number.into(),
-            None => value.clone(),
-        },
+        Value::Array(items) => items.iter().map(|it| normalized(it, respell)).collect(),
+        Value::Number(number) => respell(number).into(),
+        _ => value.clone(),
+    }
+}
+
+fn whole_as_integer(number: &Number) -> Number {
+    match number.as_f64() {
+        Some(whole) if whole.fract() == 0.0 && whole.abs() <= MAX_SAFE_INTEGER => {
+            (whole as i64).into()
+        }
+        _ => number.clone(),
     }
 }
 
