@@ -30,9 +30,9 @@ from a2a_bindings import (
 )
 
 
-def connect(handler=None, card="test", credentials=None, **options):
+def connect(handler=None, card="test", **options):
     agent = Agent(card, handler, anonymous_listing=True, **options)
-    return Client.connect(agent, credentials=credentials)
+    return Client.connect(agent)
 
 
 async def echo(message, context):
