@@ -259,6 +259,17 @@ async def test_hooks_surround_the_handlers():
     assert calls == [0, 1, 2]
 
 
+def test_an_agent_starts_again_in_another_event_loop(tmp_path):
+    agent = Agent("test", echo, database_url=f"sqlite:{tmp_path}/tasks.db", anonymous_listing=True)
+
+    async def send_and_count():
+        async with Client.connect(agent) as client:
+            await client.send("go")
+            return (await client.list_tasks(ListTasksRequest())).total_size
+
+    assert [asyncio.run(send_and_count()) for _ in range(2)] == [1, 2]
+
+
 @pytest.mark.parametrize(
     "options",
     [

@@ -66,12 +66,16 @@ class Engine(Service):
     """The service behind an `Agent`."""
 
     def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._assemble()
+
+    def _assemble(self) -> None:
+        settings = self._settings
         card, limits = settings.card, settings.limits
         guard = Guard(settings.webhook_allow)
         replica = Replica(
             card.name, settings.database_url, limits, guard, settings.retention_seconds
         )
-        self._settings = settings
         self._replica = replica
         self._tasks = Tasks(card.name, replica.store, replica.feed, limits)
         self._configs = Configs(card, replica.store, replica.pusher, guard, limits)
@@ -79,7 +83,9 @@ class Engine(Service):
         self._intake = Intake(settings.admit, policy, replica, self._tasks, self._configs, limits)
 
     async def start(self) -> None:
-        """Runs the start hook, then opens the store."""
+        """Runs the start hook, then opens the store. After a drain it starts as a new replica."""
+        if self._replica.is_draining:
+            self._assemble()
         if self._settings.on_start:
             await self._settings.on_start()
         try:
