@@ -84,6 +84,9 @@ impl Config {
 
 impl TargetTable {
     fn resolve(self, base: &Path, shared: &[String]) -> Result<Target, &'static str> {
+        if self.out.as_os_str().is_empty() {
+            return Err("`out` is empty; for the folder of this file, write \".\"");
+        }
         let mut target = Target::new(self.lang, base.join(&self.out));
         let locate = |source: &String| match source.contains("://") {
             true => source.clone(),

@@ -171,6 +171,13 @@ pub fn build_agents(agents: impl IntoIterator<Item = Agent>) -> Result<()> {
             crate::printable(&file.display().to_string())
         );
     }
+    for agent in &agents {
+        agent
+            .warnings
+            .to_string()
+            .lines()
+            .for_each(|line| println!("cargo::warning={line}"));
+    }
     let package = Package {
         name: None,
         agents: &agents,

@@ -4,6 +4,7 @@ pub(crate) mod json_schema;
 pub(crate) mod layout;
 pub(crate) mod python;
 pub(crate) mod rust;
+pub(crate) mod skills;
 mod sql;
 mod tables;
 pub(crate) mod typescript;

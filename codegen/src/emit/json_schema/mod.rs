@@ -88,9 +88,10 @@ fn agent_files(agent: &Agent) -> Result<Vec<File>> {
             .media_type
             .trim_start_matches("application/")
             .trim_start_matches("vnd.");
-        let name = name
-            .trim_end_matches("+json")
-            .replace(|it: char| !it.is_ascii_alphanumeric() && it != '.', "-");
+        let name = name.trim_end_matches("+json").replace(
+            |it: char| !it.is_ascii_alphanumeric() && !"._".contains(it),
+            "-",
+        );
         files.push(File::json(format!("schemas/{name}.schema.json"), &schema));
     }
     files.sort_by(|a, b| a.path.cmp(&b.path));

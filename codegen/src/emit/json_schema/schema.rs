@@ -123,10 +123,14 @@ impl<'a> Schemas<'a> {
             Shape::Bytes => {
                 json!({ "type": "string", "contentEncoding": "base64", "pattern": BASE64 })
             }
-            Shape::Timestamp => text(&Text {
-                format: Some(Format::DateTime),
-                ..Text::default()
-            }),
+            Shape::Timestamp => {
+                // Unlike RFC 3339, ProtoJSON has its letters in upper case only.
+                let pattern = Format::DateTime
+                    .pattern()
+                    .replace("[Tt]", "T")
+                    .replace("[Zz]", "Z");
+                json!({ "type": "string", "format": "date-time", "pattern": pattern })
+            }
             Shape::List(list) => self.list(list),
             Shape::Tuple(items) => json!({
                 "type": "array",

@@ -73,7 +73,7 @@ pub(crate) fn modules(package: &Package) -> Result<String> {
 }
 
 fn summary(agent: &Agent) -> String {
-    format!("{}: {}", agent.card.name, agent.card.description)
+    format!("The typed client and server of {}.", agent.card.name)
 }
 
 fn module_items(agent: &Agent) -> Result<TokenStream> {

@@ -222,7 +222,12 @@ impl Speller<'_> {
         tags.extend(field.deprecated.then(|| "@deprecated".to_owned()));
         Entry {
             name: syntax::key(&field.name) + if is_optional { "?" } else { "" },
-            value: self.annotation(&field.shape),
+            value: match self.annotation(&field.shape) {
+                own if is_optional && syntax::is_inherited(&field.name) => {
+                    format!("{own} | schema.Inherited")
+                }
+                own => own,
+            },
             docs: syntax::tagged_comment(&field.docs, &tags, 1),
         }
     }

@@ -14,7 +14,18 @@ from dataclasses import dataclass
 from datetime import date
 from fractions import Fraction
 from functools import cache, cached_property, partial
-from typing import Annotated, Any, Final, Generic, Literal, Self, TypeAlias, TypeVar, Union, get_args
+from typing import (
+    Annotated,
+    Any,
+    Final,
+    Generic,
+    Literal,
+    Self,
+    TypeAlias,
+    TypeVar,
+    Union,
+    get_args,
+)
 
 from pydantic import (
     AfterValidator,
@@ -31,7 +42,13 @@ from pydantic import (
     WrapValidator,
     model_validator,
 )
-from pydantic_core import CoreSchema, PydanticSerializationError, SchemaValidator, core_schema, to_json
+from pydantic_core import (
+    CoreSchema,
+    PydanticSerializationError,
+    SchemaValidator,
+    core_schema,
+    to_json,
+)
 
 from .formats import FORMATS
 from .wire import invalid, is_none, load_json, whole
@@ -283,7 +300,9 @@ def multiple_of(step: float) -> AfterValidator:
     return _check(lambda it: not Fraction(str(it)) % exact, f"Input should be a multiple of {step}")
 
 
-def _validate_at(key: str | int, payload: Payload[Any], value: object, info: ValidationInfo) -> None:
+def _validate_at(
+    key: str | int, payload: Payload[Any], value: object, info: ValidationInfo
+) -> None:
     try:
         payload._validate(value, _reading(info))
     except ValidationError as error:

@@ -88,7 +88,10 @@ export class TaskFold {
       for (const part of chunk.parts) artifact.parts.push(part);
       if (chunk.metadata) {
         artifact.metadata ??= {};
-        Object.defineProperties(artifact.metadata, Object.getOwnPropertyDescriptors(chunk.metadata));
+        Object.defineProperties(
+          artifact.metadata,
+          Object.getOwnPropertyDescriptors(chunk.metadata),
+        );
       }
     } else {
       this.#positions.set(chunk.artifactId, position);

@@ -43,6 +43,9 @@ export function orDefault(value: unknown, fallback: Json): unknown {
   return value === undefined ? fallback : value;
 }
 
+/** What a property such as `constructor` holds when it is left out. */
+export type Inherited = (typeof Object.prototype)["constructor"];
+
 /** A property, unless it is only inherited, as `constructor` is. */
 export function own(from: Record<string, unknown>, key: string): unknown {
   return Object.hasOwn(from, key) ? from[key] : undefined;

@@ -1,0 +1,1 @@
+//! The names that the typed stubs and the scaffolds share.
