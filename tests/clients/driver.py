@@ -86,8 +86,8 @@ class Driver:
         self._process.kill()
         self._process.communicate()
 
-    def do(self, command, **arguments):
-        print(json.dumps({"do": command, **arguments}), file=self._process.stdin, flush=True)
+    def do(self, action, **arguments):
+        print(json.dumps({"do": action, **arguments}), file=self._process.stdin, flush=True)
         return Outcome(**json.loads(self._process.stdout.readline()))
 
     def try_connect(self, url, **options):

@@ -154,7 +154,7 @@ class Peer:
         self.requests = []
         self.discoveries = []
         self._replies = deque()
-        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+        threading.Thread(target=self._server.serve_forever, args=[0.005], daemon=True).start()
 
     def interface(self, binding, version="1.0", **fields):
         return {"url": self.url, "protocolBinding": binding, "protocolVersion": version} | fields

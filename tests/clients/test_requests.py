@@ -84,6 +84,15 @@ def test_extensions_and_headers_of_the_client_and_the_call_add_up(client, peer):
     assert (sent["a2a-extensions"], sent["x-one"], sent["x-two"]) == ("urn:a,urn:b", "1", "call")
 
 
+def test_calls_and_streams_carry_the_callers_trace(client, peer):
+    client.connect(peer.url)
+    peer.script(result({"task": DONE}), stream({"task": DONE}))
+    for action in ("send", "run"):
+        command = {"do": action, "request": message("hi"), "options": {}}
+        trace_id = client.do("traced", command=command).value
+        assert peer.requests[-1].headers["traceparent"].split("-")[1] == trace_id
+
+
 def test_a_capability_that_the_card_lacks_is_refused_without_a_request(client, new_peer):
     peer = new_peer(capabilities={})
     client.connect(peer.url)

@@ -86,6 +86,13 @@ def test_a_run_ends_though_its_stream_stays_open(client, peer):
     assert client.follow("t").state == "INPUT_REQUIRED"
 
 
+def test_events_after_the_last_status_do_not_undo_it(client, peer):
+    client.connect(peer.url)
+    for late in ([chunk("a")], [chunk("a"), {"message": REPLY}]):
+        peer.script(stream(STARTED, status("COMPLETED"), *late))
+        assert client.run(message("hi")).value == task("COMPLETED", "a")
+
+
 def test_a_later_turn_is_not_ended_by_the_old_question(client, connected):
     connected.script(stream({"task": task("INPUT_REQUIRED")}, chunk("a"), status("COMPLETED")))
     assert client.run(message("yes", taskId="t")).state == "COMPLETED"

@@ -8,6 +8,8 @@ import ssl
 import sys
 import traceback
 
+from opentelemetry import trace
+from opentelemetry.sdk.trace import TracerProvider
 from pydantic.alias_generators import to_snake
 
 from a2a_bindings import (
@@ -108,6 +110,12 @@ class Driver:
 
     async def follow(self, id, options):
         return await self.finish(self.client.follow(id, **options))
+
+    async def traced(self, command):
+        trace.set_tracer_provider(TracerProvider())
+        with trace.get_tracer("driver").start_as_current_span("parent") as span:
+            await self.answer(command)
+        return f"{span.get_span_context().trace_id:032x}"
 
     async def open_directory(self, sources, options, refresh=60, retry=60, **settings):
         self.directory = Directory(

@@ -3,6 +3,10 @@
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { inspect } from "node:util";
+import { context, propagation, trace } from "@opentelemetry/api";
+import { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-hooks";
+import { W3CTraceContextPropagator } from "@opentelemetry/core";
+import { BasicTracerProvider } from "@opentelemetry/sdk-trace-base";
 import {
   A2AError,
   AgentCard,
@@ -41,6 +45,7 @@ interface Options extends Omit<ClientOptions, "credentials" | "retry" | "trust">
 
 interface Command {
   do: string;
+  command: Command;
   options?: Options;
   url: string;
   operation: string;
@@ -119,6 +124,14 @@ async function perform(command: Command, events: StreamResponse[]): Promise<unkn
       return finish(client.run(command.request, options));
     case "follow":
       return finish(client.follow(command.id, options));
+    case "traced":
+      context.setGlobalContextManager(new AsyncLocalStorageContextManager());
+      propagation.setGlobalPropagator(new W3CTraceContextPropagator());
+      trace.setGlobalTracerProvider(new BasicTracerProvider());
+      return trace.getTracer("driver").startActiveSpan("parent", async (span) => {
+        await perform(command.command, events);
+        return span.spanContext().traceId;
+      });
     case "openDirectory":
       directory = new Directory(command.sources, {
         registry: command.registry,

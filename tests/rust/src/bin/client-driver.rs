@@ -5,6 +5,10 @@ use std::time::Duration;
 
 use a2a_bindings::*;
 use futures_util::StreamExt;
+use opentelemetry::trace::{FutureExt, TraceContextExt, Tracer};
+use opentelemetry::{Context, global};
+use opentelemetry_sdk::propagation::TraceContextPropagator;
+use opentelemetry_sdk::trace::SdkTracerProvider;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -198,6 +202,16 @@ impl Driver {
         })
     }
 
+    async fn traced(&mut self, command: &Value) -> Result<Value, ClientError> {
+        global::set_text_map_propagator(TraceContextPropagator::new());
+        global::set_tracer_provider(SdkTracerProvider::builder().build());
+        let parent = Context::current_with_span(global::tracer("driver").start("parent"));
+        Box::pin(self.perform(command))
+            .with_context(parent.clone())
+            .await?;
+        Ok(parent.span().span_context().trace_id().to_string().into())
+    }
+
     fn open_directory(&mut self, command: &Value) -> Result<(), ClientError> {
         let minute = Duration::from_secs(60);
         let mut settings = Directory::builder()
@@ -241,6 +255,7 @@ impl Driver {
                 self.finish(self.client(options).follow(read::<&str>(&command["id"])))
                     .await?
             }
+            "traced" => self.traced(&command["command"]).await?,
             "openDirectory" => self.open_directory(command)?.into(),
             "find" => {
                 self.matches = self

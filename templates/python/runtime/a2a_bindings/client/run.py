@@ -173,11 +173,11 @@ class Run:
             self._apply(event)
 
     def _apply(self, event: StreamResponse) -> None:
-        self._reply = event.message
-        self._settled = ends_stream(event)
-        if update := event.status_update or event.artifact_update:
-            self._task_id = update.task_id
-        elif event.task:
-            self._task_id = event.task.id
         if event.message is None:
             self._fold.apply(event)
+        task = self.task
+        # Some agents send more after the last status. The task is finished all the same.
+        finished = task is not None and task.status.state.is_terminal
+        self._task_id = task.id if task else self._task_id
+        self._reply = None if finished else event.message
+        self._settled = finished or ends_stream(event)

@@ -83,6 +83,8 @@ impl Run {
         }
         match (self.failure, self.reply, self.fold.into_task()) {
             (Some(error), ..) => Err(error),
+            // Some agents send more after the last status. The task is finished all the same.
+            (.., Some(task)) if task.status.state.is_terminal() => Ok(task.into()),
             (_, Some(reply), _) => Ok(reply.into()),
             (.., Some(task)) => Ok(task.into()),
             _ => Err(Fault::StreamEnded.into()),

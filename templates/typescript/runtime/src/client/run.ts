@@ -11,6 +11,7 @@ import {
 } from "../protocol.js";
 import {
   isInterrupted,
+  isTerminal,
   type Message,
   type SendMessageRequest,
   type StreamResponse,
@@ -147,10 +148,12 @@ export class Run implements AsyncIterable<StreamResponse> {
   }
 
   #apply(event: StreamResponse): void {
-    this.#reply = event.message;
-    this.#settled = endsStream(event);
-    if (event.message) return;
-    this.#fold.apply(event);
-    this.#taskId = event.task?.id ?? (event.statusUpdate ?? event.artifactUpdate)?.taskId;
+    if (!event.message) this.#fold.apply(event);
+    const { task } = this;
+    // Some agents send more after the last status. The task is finished all the same.
+    const finished = !!task && isTerminal(task.status.state);
+    this.#taskId ??= task?.id;
+    this.#reply = finished ? undefined : event.message;
+    this.#settled = finished || endsStream(event);
   }
 }
