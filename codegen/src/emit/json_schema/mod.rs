@@ -26,6 +26,15 @@ pub(super) fn package(package: &Package, protocol: &Protocol) -> Result<Vec<File
                 "$defs": Schemas::new(&protocol.types).definitions(),
             }),
         ),
+        File::json(
+            "a2a-0.3.schema.json",
+            &json!({
+                "$schema": DIALECT,
+                "title": format!("A2A {}", a2a_types::compat::LEGACY_VERSION),
+                "description": "The objects of A2A 0.3, under the names that they have in 1.0.",
+                "$defs": crate::convert::legacy_definitions(&Schemas::new(&protocol.types).definitions()),
+            }),
+        ),
         File::json("a2a.openapi.json", &openapi::document(protocol)),
         File::json("contract.schema.json", &contract_schema()?),
         File::json("config.schema.json", &Config::schema()),
