@@ -46,11 +46,11 @@ class Replica:
         self._limits = limits
         self._retention_seconds = retention_seconds
         self._sweep_due = asyncio.Event()
-        self.is_draining = False
+        self._draining = False
 
     def refusal(self) -> UnavailableError | None:
         """Why no new turn can start here, if none can."""
-        if self.is_draining:
+        if self._draining:
             return UnavailableError("The agent is shutting down.", retry_after=1)
         if len(self.turns) >= self._limits.max_running_tasks:
             limit = self._limits.max_running_tasks
@@ -67,7 +67,7 @@ class Replica:
 
     async def drain(self) -> None:
         """Lets handlers finish, fails those that do not, and lets their last events out."""
-        self.is_draining = True
+        self._draining = True
         await wait_until(lambda: not self.turns, self._limits.drain_seconds)
         for turn in list(self.turns.values()):
             turn.fail(INTERRUPTED)

@@ -67,6 +67,7 @@ class Engine(Service):
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._used = False
         self._assemble()
 
     def _assemble(self) -> None:
@@ -83,9 +84,10 @@ class Engine(Service):
         self._intake = Intake(settings.admit, policy, replica, self._tasks, self._configs, limits)
 
     async def start(self) -> None:
-        """Runs the start hook, then opens the store. After a drain it starts as a new replica."""
-        if self._replica.is_draining:
+        """Runs the start hook, then opens the store. Each start is as a new replica."""
+        if self._used:
             self._assemble()
+        self._used = True
         if self._settings.on_start:
             await self._settings.on_start()
         try:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
+from weakref import WeakValueDictionary
 
 import httpcore
 import httpx
@@ -10,7 +11,9 @@ from ...protocol import NOTIFICATION_TOKEN_HEADER
 from ...types import TaskPushNotificationConfig
 from .guard import Guard
 
-_MAX_CONCURRENT_REQUESTS = 100
+_MAX_REQUESTS = 256
+# One receiver that hangs must not take every slot.
+_MAX_REQUESTS_PER_HOST = 32
 _MAX_RESPONSE_BYTES = 64 * 1024
 
 
@@ -43,7 +46,8 @@ class Sender:
 
     def __init__(self, guard: Guard, timeout_seconds: float) -> None:
         self._timeout_seconds = timeout_seconds
-        self._slots = asyncio.Semaphore(_MAX_CONCURRENT_REQUESTS)
+        self._slots = asyncio.Semaphore(_MAX_REQUESTS)
+        self._host_slots: WeakValueDictionary[bytes, asyncio.Semaphore] = WeakValueDictionary()
         self._pool = httpcore.AsyncConnectionPool(
             ssl_context=httpx.create_ssl_context(),
             max_connections=None,
@@ -65,6 +69,7 @@ class Sender:
         )
         extensions = {"timeout": {"connect": self._timeout_seconds / 2}}
         async with (
+            self._host_slots.setdefault(url.netloc, asyncio.Semaphore(_MAX_REQUESTS_PER_HOST)),
             self._slots,
             asyncio.timeout(self._timeout_seconds),
             self._pool.stream(

@@ -80,6 +80,9 @@ class Postgres(Database):
             except asyncpg.UniqueViolationError:
                 # A concurrent insert won. Each statement checks for that row, and now sees it.
                 continue
+            except (asyncpg.DataError, asyncpg.ProgramLimitExceededError):
+                # The database will never take this, so it must not be tried again.
+                raise
             except _FAILURES as error:
                 raise unavailable(error) from error
 

@@ -114,9 +114,11 @@ class Sqlite(Database):
                 jobs, self._jobs = self._jobs, []
             with suppress(sqlite3.Error):
                 self._writer.rollback()
+            # Only a busy, full or failing disk is worth another try.
+            failure = unavailable(error) if isinstance(error, sqlite3.OperationalError) else error
             for _, future in jobs:
                 if not future.done():
-                    future.set_exception(unavailable(error))
+                    future.set_exception(failure)
         else:
             for (_, future), result in zip(jobs, results, strict=True):
                 if not future.done():

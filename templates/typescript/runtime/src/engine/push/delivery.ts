@@ -151,7 +151,7 @@ export class Pusher {
       return status >= 200 && status < 300 ? undefined : `HTTP ${status}`;
     } catch (error) {
       const { code, name } = error as NodeJS.ErrnoException;
-      return code ?? name;
+      return typeof code === "string" ? code : name;
     }
   }
 

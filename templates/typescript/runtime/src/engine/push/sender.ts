@@ -5,11 +5,12 @@ import https from "node:https";
 import { isIP, type LookupFunction } from "node:net";
 import { NOTIFICATION_TOKEN_HEADER } from "../../protocol.js";
 import type { TaskPushNotificationConfig } from "../../types.js";
+import { after } from "../background.js";
 import type { Guard } from "./guard.js";
 
-const MAX_CONCURRENT_REQUESTS = 100;
 const MAX_RESPONSE_BYTES = 64 * 1024;
-const POOL = { keepAlive: true, maxFreeSockets: 20, timeout: 4000 };
+// The limit for each host keeps one receiver that hangs from taking every socket.
+const POOL = { keepAlive: true, timeout: 4000, maxSockets: 32, maxTotalSockets: 256 };
 
 /** What to post. */
 export interface Payload {
@@ -21,8 +22,6 @@ export interface Payload {
 export class Sender {
   readonly #plain = new http.Agent(POOL);
   readonly #secure = new https.Agent(POOL);
-  readonly #queue = new Set<() => void>();
-  #active = 0;
 
   constructor(
     private readonly guard: Guard,
@@ -31,27 +30,7 @@ export class Sender {
 
   /** Posts with the config's credentials, and gives the response's status. */
   async post(config: TaskPushNotificationConfig, payload: Payload): Promise<number> {
-    if (++this.#active > MAX_CONCURRENT_REQUESTS) {
-      await new Promise<void>((resolve) => this.#queue.add(resolve));
-    }
-    try {
-      return await this.#request(config, payload);
-    } finally {
-      this.#active--;
-      const [next] = this.#queue;
-      if (next && this.#queue.delete(next)) next();
-    }
-  }
-
-  /** Closes every connection. */
-  close(): void {
-    this.#plain.destroy();
-    this.#secure.destroy();
-  }
-
-  async #request(config: TaskPushNotificationConfig, payload: Payload): Promise<number> {
     const { token, authentication } = config;
-    const signal = AbortSignal.timeout(Math.ceil(this.timeoutSeconds * 1000));
     const url = new URL(config.url);
     const addresses = await this.guard.addresses(url);
     if (addresses.length === 0) throw new RangeError("The webhook's address is refused.");
@@ -61,10 +40,28 @@ export class Sender {
       headers.authorization = `${authentication.scheme} ${authentication.credentials ?? ""}`.trim();
     }
     const [client, agent] = url.protocol === "https:" ? [https, this.#secure] : [http, this.#plain];
-    const options = { method: "POST", headers, agent, signal, autoSelectFamily: true };
+    const lookup = pinned(addresses);
+    const options = { method: "POST", headers, agent, lookup, autoSelectFamily: true };
+    return statusOf(client.request(url, options).end(payload.body), this.timeoutSeconds);
+  }
+
+  /** Closes every connection. */
+  close(): void {
+    this.#plain.destroy();
+    this.#secure.destroy();
+  }
+}
+
+async function statusOf(request: http.ClientRequest, timeoutSeconds: number): Promise<number> {
+  let timer: ReturnType<typeof after> | undefined;
+  // The wait for a free socket is not the receiver's fault, so it does not count.
+  request.once("socket", () => {
+    const timeout = () => request.destroy(new DOMException("No answer in time.", "TimeoutError"));
+    timer = after(timeoutSeconds, timeout);
+  });
+  try {
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-      const request = client.request(url, { ...options, lookup: pinned(addresses) }, resolve);
-      request.on("error", reject).end(payload.body);
+      request.on("response", resolve).on("error", reject);
       request.on("close", () => reject(new Error("The connection closed without a response.")));
     });
     // Reading a short body to its end frees the connection for the next event.
@@ -74,6 +71,8 @@ export class Sender {
       if (size > MAX_RESPONSE_BYTES) break;
     }
     return response.statusCode ?? 0;
+  } finally {
+    clearTimeout(timer);
   }
 }
 

@@ -20,6 +20,8 @@ const STATEMENT_MS = 30_000;
 const RECONNECT_MS = 250;
 const LISTENER = { application_name: "a2a-listener", query_timeout: CONNECT_MS };
 const UNIQUE_VIOLATION = "23505";
+// Data exceptions and exceeded limits, which no second try can cure.
+const NEVER_STORABLE = /^(22|54)/;
 
 const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
@@ -79,9 +81,10 @@ export class Postgres implements Database {
         const values = [...parameters];
         return (await this.#pool.query({ name, text, values, rowMode: "array" })).rows;
       } catch (error) {
+        const code = (error instanceof pg.DatabaseError && error.code) || "";
         // A concurrent insert won. Each statement checks for that row, and now sees it.
-        if (error instanceof pg.DatabaseError && error.code === UNIQUE_VIOLATION) continue;
-        throw unavailable(this.#membership.logger, error);
+        if (code === UNIQUE_VIOLATION) continue;
+        throw NEVER_STORABLE.test(code) ? error : unavailable(this.#membership.logger, error);
       }
     }
   }

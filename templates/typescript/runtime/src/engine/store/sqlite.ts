@@ -18,6 +18,7 @@ import * as sql from "./sql.js";
 const BUSY_MS = 5000;
 const POLL_MS = 100;
 const POLLS_PER_REAP = 10;
+const NEVER_STORABLE = /^SQLITE_(TOOBIG|CONSTRAINT|CORRUPT)/;
 
 interface Job {
   work(): Row[];
@@ -82,7 +83,7 @@ export class Sqlite implements Database {
     try {
       return this.#run(statement, parameters);
     } catch (error) {
-      throw unavailable(this.#membership.logger, error);
+      throw this.#failure(error);
     }
   }
 
@@ -118,7 +119,7 @@ export class Sqlite implements Database {
         jobs[index]?.resolve(rows);
       }
     } catch (cause) {
-      const error = unavailable(this.#membership.logger, cause);
+      const error = this.#failure(cause);
       for (const job of jobs) job.reject(error);
     }
   }
@@ -163,6 +164,12 @@ export class Sqlite implements Database {
       this.#run(this.sql.removeReplica, [String(id)]);
       this.#membership.onChange();
     }
+  }
+
+  /** Only a busy, full or failing disk is worth another try. */
+  #failure(error: unknown): unknown {
+    const passes = error instanceof Driver.SqliteError && !NEVER_STORABLE.test(error.code);
+    return passes ? unavailable(this.#membership.logger, error) : error;
   }
 
   #lockPath(replica: string): string {
