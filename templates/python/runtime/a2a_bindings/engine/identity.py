@@ -26,8 +26,9 @@ def now() -> int:
 
 def new_id() -> str:
     """A version 7 UUID. Its time keeps indexes compact, and its 74 random bits keep it secret."""
-    text = ((time.time_ns() // 1_000_000).to_bytes(6) + urandom(10)).hex()
-    return f"{text[:8]}-{text[8:12]}-7{text[13:16]}-{_VARIANT[text[16]]}{text[17:20]}-{text[20:]}"
+    bits = urandom(10).hex()
+    prefix = _id_prefix(time.time_ns() // 1_000_000)
+    return f"{prefix}{bits[:3]}-{_VARIANT[bits[3]]}{bits[4:7]}-{bits[8:]}"
 
 
 def invalid(field: str, description: str) -> A2AError:
@@ -63,6 +64,11 @@ def resend_key(owner: str, message: Mapping[str, Any], *, anonymous: bool) -> st
     return _digest([owner, message])
 
 
+@lru_cache(maxsize=1)
+def _id_prefix(milliseconds: int) -> str:
+    return f"{milliseconds >> 16:08x}-{milliseconds & 0xFFFF:04x}-7"
+
+
 def _digest(value: object) -> str:
     return sha256(_canonical(value).encode(errors="surrogatepass")).hexdigest()[:32]
 
@@ -75,7 +81,11 @@ def _canonical(value: object) -> str:
     if isinstance(value, str):
         return encode_basestring(value)
     if isinstance(value, dict):
-        members = [f"{encode_basestring(key)}:{_canonical(value[key])}" for key in sorted(value)]
+        members = []
+        for key in sorted(value):
+            item = value[key]
+            text = encode_basestring(item) if type(item) is str else _canonical(item)
+            members.append(f"{encode_basestring(key)}:{text}")
         return f"{{{','.join(members)}}}"
     if isinstance(value, list):
         return f"[{','.join(map(_canonical, value))}]"

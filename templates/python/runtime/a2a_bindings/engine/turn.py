@@ -115,7 +115,6 @@ class Turn:
         if self._stage is _Stage.CLAIMING:
             self._error = UnavailableError("The agent is shutting down.", retry_after=1)
         self._stop_handler()
-        self.writer.abandon()
         self._end()
 
     async def verify(self) -> None:
@@ -212,6 +211,7 @@ class Turn:
             if self._timer:
                 self._timer.cancel()
             self._runner = self._timer = None
+            self.writer.close()
             del self._replica.turns[self.opening.id]
             self._advance(_Stage.ENDED)
 

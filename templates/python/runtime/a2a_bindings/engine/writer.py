@@ -19,7 +19,8 @@ _RETRY_SECONDS = 0.25
 class Writer:
     """Commits a turn's entries in order and in batches, then publishes them.
 
-    It waits out a database that is down. When someone else has ended the task, it calls `on_lost`.
+    It waits out a database that is down. When someone else has ended the task, it calls `on_lost`,
+    which must close it.
     """
 
     def __init__(
@@ -35,12 +36,11 @@ class Writer:
         self._store = store
         self._feed = feed
         self._committed = committed
-        self._on_lost = on_lost
+        self._on_lost: Callable[[], None] | None = on_lost
         self._pending: list[Entry] = []
         self._pending_size = 0
         self._status = (head.state, head.status, head.updated_at, head.listed)
         self._flusher: asyncio.Task[None] | None = None
-        self._abandoned = False
 
     @property
     def is_full(self) -> bool:
@@ -76,12 +76,13 @@ class Writer:
         """Commits all that is queued."""
         await (self._flusher or self._flush())
 
-    def abandon(self) -> None:
+    def close(self) -> None:
         """Drops what is queued, and stops retrying."""
-        self._abandoned = True
+        # This also breaks the cycle with the turn, whose memory is then freed at once.
+        self._on_lost = None
 
     async def _flush(self) -> None:
-        while self._pending and not self._abandoned:
+        while self._pending and self._on_lost:
             base = self.head
             state, status, at, listed = self._status
             version = base.version + self._pending_size
@@ -95,14 +96,13 @@ class Writer:
                 if self._committed is not None:
                     self._committed += entries
                 self._feed.publish(head.id, base.version, version, entries)
-            else:
-                self._abandoned = True
+            elif self._on_lost:
                 self._on_lost()
         self._flusher = None
 
     async def _commit(self, change: Change) -> bool:
         in_doubt = False
-        while not self._abandoned:
+        while self._on_lost:
             try:
                 if await self._store.write(change):
                     return True
