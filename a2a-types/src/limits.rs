@@ -88,7 +88,7 @@ limits! {
     /// How long one webhook call may take.
     webhook_timeout_seconds = 10;
     /// How many times a notification is tried before it is given up.
-    max_webhook_attempts = 8;
+    max_webhook_attempts = 20;
     /// The most requests that one caller may make in a minute, or 0 for no limit.
     requests_per_minute = 0;
 }

@@ -4,8 +4,8 @@ use schemars::SchemaGenerator;
 use serde_json::Value;
 
 use super::{
-    Definition, Dialect, Enum, Field, Kind, Member, Numeric, Object, Oneof, Presence, Rest, Shape,
-    Types,
+    Definition, Dialect, Enum, Field, Kind, MAX_SAFE_INTEGER, Member, Numeric, Object, Oneof,
+    Presence, Rest, Shape, Types,
 };
 use crate::{Error, Result};
 
@@ -126,16 +126,23 @@ fn shape(schema: &Value) -> Option<Shape> {
             ("string", _) if schema["contentEncoding"] == "base64" => Shape::Bytes,
             ("string", _) => Shape::string(),
             ("boolean", _) => Shape::Boolean(None),
-            ("integer", Some("int32")) => Shape::Integer(Numeric {
-                minimum: Some(i32::MIN.into()),
-                maximum: Some(i32::MAX.into()),
-                ..Numeric::default()
-            }),
+            ("integer", Some("int32")) => integer(i32::MIN.into(), i32::MAX.into()),
+            ("integer", Some("uint32")) => integer(0.0, u32::MAX.into()),
+            ("integer", Some("int64")) => integer(-MAX_SAFE_INTEGER, MAX_SAFE_INTEGER),
+            ("number", _) => Shape::Number(Numeric::default()),
             ("array", _) => Shape::list(shape(&schema["items"])?),
             ("object", _) => Shape::map(shape(&schema["additionalProperties"])?),
             _ => return None,
         },
     )
+}
+
+fn integer(minimum: f64, maximum: f64) -> Shape {
+    Shape::Integer(Numeric {
+        minimum: Some(minimum),
+        maximum: Some(maximum),
+        ..Numeric::default()
+    })
 }
 
 fn text(value: &Value) -> String {

@@ -23,6 +23,13 @@ pub struct Numeric {
     pub values: Vec<f64>,
 }
 
+impl Numeric {
+    /// Whether these are the bounds of protobuf's `int32`.
+    pub fn is_int32(&self) -> bool {
+        self.maximum == Some(i32::MAX.into())
+    }
+}
+
 /// The constraints on a string.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Text {

@@ -65,7 +65,7 @@ fn type_name(shape: &Shape) -> String {
     match shape {
         Shape::String(_) => "string".into(),
         Shape::Boolean(_) => "bool".into(),
-        Shape::Integer(range) if range.maximum == Some(i32::MAX.into()) => "int32".into(),
+        Shape::Integer(range) if range.is_int32() => "int32".into(),
         Shape::Integer(range) if range.maximum == Some(u32::MAX.into()) => "uint32".into(),
         Shape::Integer(_) => "int64".into(),
         Shape::Number(_) => "double".into(),

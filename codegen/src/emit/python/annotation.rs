@@ -85,7 +85,7 @@ impl Annotator {
         let is_protocol = self.dialect == Dialect::ProtoJson;
         let base = match shape {
             Shape::Boolean(None) if is_protocol => "wire.Bool".to_owned(),
-            Shape::Integer(_) if is_protocol => "wire.Int32".to_owned(),
+            Shape::Integer(rules) if is_protocol && rules.is_int32() => "wire.Int32".to_owned(),
             Shape::String(_) if is_protocol => self.builtin("str"),
             Shape::List(list) if is_protocol => {
                 format!("{}[{}]", self.builtin("list"), self.shape(&list.items))
@@ -163,8 +163,10 @@ impl Annotator {
             ("gt", rules.exclusive_minimum),
             ("lt", rules.exclusive_maximum),
         ];
+        let is_protocol = self.dialect == Dialect::ProtoJson;
         let is_implied = |name: &str, bound: f64| {
             is_integer
+                && !is_protocol
                 && bound
                     == if name == "ge" {
                         -MAX_SAFE_INTEGER
@@ -186,7 +188,11 @@ impl Annotator {
         );
         metadata.extend((!values.is_empty()).then(|| format!("schema.one_of({values})")));
         self.annotated(
-            format!("schema.{}", if is_integer { "Integer" } else { "Number" }),
+            format!(
+                "{}.{}",
+                if is_protocol { "wire" } else { "schema" },
+                if is_integer { "Integer" } else { "Number" }
+            ),
             metadata,
         )
     }

@@ -283,7 +283,7 @@ impl Lowering<'_> {
         let empty = match &field.shape {
             Shape::String(_) => "\"\"".to_owned(),
             Shape::Boolean(_) => "False".to_owned(),
-            Shape::Integer(_) => "0".to_owned(),
+            Shape::Integer(_) | Shape::Number(_) => "0".to_owned(),
             Shape::Bytes => "b\"\"".to_owned(),
             Shape::List(_) => self.factory("list"),
             Shape::Map(_) => self.factory("dict"),

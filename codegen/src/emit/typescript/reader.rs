@@ -68,7 +68,12 @@ impl Speller<'_> {
 
     fn protocol_reader(&self, shape: &Shape) -> String {
         match shape {
-            Shape::Integer(_) => "int32".to_owned(),
+            Shape::Integer(rules) if rules.is_int32() => "int32".to_owned(),
+            Shape::Integer(rules) => {
+                let bounds = Vec::from_iter(rules.minimum.into_iter().chain(rules.maximum));
+                format!("integer({})", numbers(&bounds).join(", "))
+            }
+            Shape::Number(_) => "number".to_owned(),
             Shape::String(text) if text.length.min > 0 => "nonEmptyString".to_owned(),
             Shape::List(list) if list.length.min > 0 => {
                 format!("nonEmptyList({})", self.reader(&list.items))

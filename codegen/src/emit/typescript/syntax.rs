@@ -94,8 +94,19 @@ pub fn tagged_comment(text: &str, tags: &[String], depth: usize) -> String {
     }
 }
 
+/// A literal for a portable pattern, in which every bracket that is not escaped is a class's.
 pub fn regex(source: &str) -> String {
+    let mut literal = String::new();
+    let (mut in_class, mut is_escaped) = (false, false);
+    for character in source.chars() {
+        match character {
+            '[' | ']' if !is_escaped => in_class = character == '[',
+            '/' if !in_class => literal.push('\\'),
+            _ => {}
+        }
+        is_escaped = character == '\\' && !is_escaped;
+        literal.push(character);
+    }
     // Alone, two slashes would start a comment.
-    let source = if source.is_empty() { "(?:)" } else { source };
-    format!("/{}/u", source.replace('/', r"\/"))
+    format!("/{}/u", if literal.is_empty() { "(?:)" } else { &literal })
 }

@@ -317,7 +317,7 @@ impl Speller<'_> {
             (Presence::Explicit, ..) => String::new(),
             (_, Shape::List(_), _) => format!(" && !wire.isEmptyList({source})"),
             (_, Shape::Map(_), _) => format!(" && !wire.isEmptyMap({source})"),
-            (_, Shape::Integer(_), _) => format!(" && !wire.isZero({source})"),
+            (_, Shape::Integer(_) | Shape::Number(_), _) => format!(" && !wire.isZero({source})"),
             (
                 ..,
                 Some(Kind::Enum(Enum {
@@ -379,7 +379,7 @@ fn is_optional(field: &Field) -> bool {
 fn empty(shape: &Shape) -> &'static str {
     match shape {
         Shape::Boolean(_) => "false",
-        Shape::Integer(_) => "0",
+        Shape::Integer(_) | Shape::Number(_) => "0",
         Shape::List(_) => "[]",
         Shape::Map(_) => "{}",
         _ => "\"\"",

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 from functools import partial
-from typing import Annotated, Any, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Annotated, Any, NamedTuple, Self, SupportsIndex, TypeAlias, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -129,7 +129,7 @@ def whole(value: object) -> object:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _read_integer(value: object) -> object:
+def _read_number(value: object) -> object:
     return whole(float(value) if isinstance(value, str) and _NUMBER.fullmatch(value) else value)
 
 
@@ -157,6 +157,9 @@ class _PreciseDatetime(datetime):
     """Keeps the digits that `datetime` has no room for, so that they are written back."""
 
     nanosecond = 0
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        return (*super().__reduce_ex__(protocol), vars(self))
 
 
 def _read_timestamp(value: object) -> datetime:
@@ -207,9 +210,11 @@ def zero_is_absent(name: str) -> BeforeValidator:
 is_none = partial(operator.is_, None)
 
 Bool: TypeAlias = Annotated[bool, Strict()]
-Int32: TypeAlias = Annotated[
-    int, Field(strict=True, ge=-(2**31), lt=2**31), BeforeValidator(_read_integer)
+Number: TypeAlias = Annotated[
+    float, Field(strict=True, allow_inf_nan=False), BeforeValidator(_read_number)
 ]
+Integer: TypeAlias = Annotated[int, Strict(), BeforeValidator(_read_number)]
+Int32: TypeAlias = Annotated[Integer, Field(ge=-(2**31), lt=2**31)]
 Bytes: TypeAlias = Annotated[
     bytes,
     PlainValidator(_read_bytes),

@@ -48,12 +48,20 @@ export function nonEmptyString(value: unknown): string {
   return string(value) || missing();
 }
 
-export function int32(value: unknown): number {
-  const number = typeof value === "string" && NUMBER.test(value) ? Number(value) : value;
-  return typeof number === "number" && (number | 0) === number
-    ? number | 0
-    : fail("expected a 32-bit integer");
+export function number(value: unknown): number {
+  const read = typeof value === "string" && NUMBER.test(value) ? Number(value) : value;
+  return typeof read === "number" && Number.isFinite(read) ? read : fail("expected a number");
 }
+
+export function integer(min: number, max: number): Reader<number> {
+  return (value) => {
+    const read = number(value);
+    const fits = Number.isInteger(read) && read >= min && read <= max;
+    return fits ? read : fail(`expected an integer from ${min} to ${max}`);
+  };
+}
+
+export const int32 = /* @__PURE__ */ integer(-(2 ** 31), 2 ** 31 - 1);
 
 export function struct(value: unknown): JsonObject {
   return object(value) as JsonObject;
