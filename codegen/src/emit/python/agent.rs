@@ -1,10 +1,184 @@
 //! Emits an agent's typed server and client.
 
+use a2a_codegen_templates::agent as nodes;
+
+use super::syntax::{self, INDENT};
 use crate::Result;
 use crate::contract::Agent;
 use crate::emit::File;
+use crate::emit::layout::{self, WIDTH};
+use crate::emit::skills::{Methods, Stubs, Syntax};
+use crate::ir::names::Case;
+
+/// What the base classes have, and the names that a class's body uses after a method is defined.
+const MEMBERS: [&str; 6] = [
+    "abstractmethod",
+    "client",
+    "close",
+    "connect",
+    "str",
+    "types",
+];
+
+pub(crate) const METHODS: Methods = Methods {
+    case: Case::Snake,
+    is_reserved: |name| syntax::is_keyword(name) || MEMBERS.contains(&name),
+};
+
+pub(crate) const SYNTAX: Syntax = Syntax {
+    docs: syntax::docstring,
+    method_depth: 2,
+    json: syntax::JSON,
+    card_indent: INDENT,
+    schema_indent: "            ",
+    key: attribute,
+};
+
+const BINDINGS: &str = "a2a_bindings";
 
 /// The agent's files beside its types, relative to its folder.
-pub(super) fn files(_agent: &Agent) -> Result<Vec<File>> {
-    Ok(Vec::new())
+pub(super) fn files(source: &Agent) -> Result<Vec<File>> {
+    let agent = &Stubs::new(source, &METHODS).nodes(&SYNTAX);
+    let has = Has::of(agent);
+    let imports = imports(&[&[from("typing", ["Final"])], &[from(BINDINGS, ["AgentCard"])]]);
+    let mut files = vec![
+        index(source, agent)?,
+        File::render("card.py", &nodes::PythonCard { agent, imports })?,
+        client(agent, has)?,
+        server(agent, has)?,
+    ];
+    if has.skills {
+        files.push(skills(agent, has)?);
+    }
+    Ok(files)
+}
+
+/// What decides a module's imports.
+#[derive(Clone, Copy)]
+struct Has {
+    skills: bool,
+    questions: bool,
+    skill_without_stream: bool,
+}
+
+impl Has {
+    fn of(agent: &nodes::Agent) -> Self {
+        Self {
+            skills: !agent.skills.is_empty(),
+            questions: agent.skills.iter().any(nodes::Skill::has_questions),
+            skill_without_stream: agent.skills.iter().any(|it| it.chunk.is_none()),
+        }
+    }
+}
+
+fn index(source: &Agent, agent: &nodes::Agent) -> Result<File> {
+    let mut client = vec![&agent.client, &agent.blocking_client];
+    let mut server = vec![&agent.server];
+    server.extend((!agent.skills.is_empty()).then_some(&agent.handlers));
+    for skill in &agent.skills {
+        server.push(&skill.context);
+        if skill.has_questions() {
+            client.push(&skill.answerers);
+            server.push(&skill.answers);
+        }
+    }
+    let types = source.types.definitions.keys().collect();
+    let modules = [(".client", client), (".server", server), (".types", types)]
+        .map(|(module, names)| (module, Vec::from_iter(names.into_iter().map(|it| &**it))));
+    let imports = imports(&[&modules.clone().map(|(module, names)| from(module, names))]);
+    let mut exports: Vec<_> = modules.into_iter().flat_map(|(_, names)| names).collect();
+    exports.sort_unstable();
+    let template = nodes::PythonIndex {
+        agent,
+        imports,
+        exports,
+    };
+    File::render("__init__.py", &template)
+}
+
+fn skills(agent: &nodes::Agent, has: Has) -> Result<File> {
+    let imports = imports(&[
+        &[from("typing", when(has.skill_without_stream, ["Never"]))],
+        &[from(
+            BINDINGS,
+            when(has.questions, ["Ask"]).chain(["PartType", "Skill"]),
+        )],
+        &[from(".", ["types"])],
+    ]);
+    File::render("skills.py", &nodes::PythonSkills { agent, imports })
+}
+
+fn client(agent: &nodes::Agent, has: Has) -> Result<File> {
+    let typing = when(has.skill_without_stream, ["Never"])
+        .chain(when(has.questions, ["TypedDict"]))
+        .chain(when(has.skills, ["Unpack"]));
+    let calls = [
+        "BlockingSkillCall",
+        "FollowOptions",
+        "SkillCall",
+        "SkillOptions",
+    ];
+    let bindings = when(has.skills, calls)
+        .chain(when(has.questions, ["Answerer"]))
+        .chain(["BlockingSkillClient", "SkillClient"]);
+    let imports = imports(&[
+        &[from("typing", typing)],
+        &[from(BINDINGS, bindings)],
+        &[from(".", when(has.skills, ["skills", "types"]))],
+    ]);
+    File::render("client.py", &nodes::PythonClient { agent, imports })
+}
+
+fn server(agent: &nodes::Agent, has: Has) -> Result<File> {
+    let typing = when(has.skill_without_stream, ["Never"])
+        .chain(when(has.questions, ["Literal", "TypedDict"]))
+        .chain(when(has.skills, ["TypeAlias"]))
+        .chain(["Unpack"]);
+    let bindings = when(has.skills, ["Outcome", "SkillContext"]).chain([
+        "AgentOptions",
+        "Handler",
+        "SkillAgent",
+    ]);
+    let imports = imports(&[
+        &[from("__future__", when(has.skills, ["annotations"]))],
+        &[
+            from("abc", when(has.skills, ["ABC", "abstractmethod"])),
+            from("typing", typing),
+        ],
+        &[from(BINDINGS, bindings)],
+        &[from(
+            ".",
+            when(has.skills, ["skills", "types"]).chain(["card"]),
+        )],
+    ]);
+    File::render("server.py", &nodes::PythonServer { agent, imports })
+}
+
+fn when<const N: usize>(is_needed: bool, names: [&str; N]) -> impl Iterator<Item = &str> {
+    names.into_iter().filter(move |_| is_needed)
+}
+
+/// An import statement with its line end, or nothing if there are no names.
+pub(crate) fn from<'a>(module: &str, names: impl IntoIterator<Item = &'a str>) -> String {
+    let mut names: Vec<_> = names.into_iter().map(str::to_owned).collect();
+    names.sort_by_cached_key(|name| name.to_lowercase());
+    let flat = format!("from {module} import {}", names.join(", "));
+    match names.len() {
+        0 => String::new(),
+        _ if flat.len() <= WIDTH => flat + "\n",
+        _ => layout::list(&format!("from {module} import ("), &names, ")\n", 0, "", INDENT),
+    }
+}
+
+/// Groups of statements, with a blank line between them.
+pub(crate) fn imports(groups: &[&[String]]) -> String {
+    let groups = groups.iter().map(|statements| statements.concat());
+    Vec::from_iter(groups.filter(|group| !group.is_empty())).join("\n")
+}
+
+/// A name that a class's body can declare as it stands, without hiding what the body refers to.
+fn attribute(name: &str) -> Option<String> {
+    let is_plain = name.starts_with(|first: char| first.is_ascii_lowercase())
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+    (is_plain && !syntax::is_keyword(name) && name != "types").then(|| name.to_owned())
 }

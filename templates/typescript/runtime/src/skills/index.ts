@@ -1,1 +1,14 @@
-export {};
+/** What the typed clients generated from a contract stand on. */
+
+export { type Answerers, type FollowOptions, SkillCall, type SkillOptions } from "./call.js";
+export {
+  AuthRequiredError,
+  InputRequiredError,
+  TaskCanceledError,
+  TaskError,
+  TaskFailedError,
+  TaskRejectedError,
+} from "./errors.js";
+export type { PartType } from "./media-types.js";
+export type { Ask, Skill } from "./skill.js";
+export type { Question } from "./structured-input.js";

@@ -1,1 +1,4 @@
-export {};
+/** What the typed servers generated from a contract stand on. */
+
+export { SkillAgent, type SkillAgentOptions, type SkillHandler } from "./agent.js";
+export type { SkillContext } from "./context.js";

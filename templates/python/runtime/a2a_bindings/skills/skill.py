@@ -1,0 +1,35 @@
+"""The descriptions of skills that generated code consists of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from .media_types import PartType
+
+Input = TypeVar("Input")
+Output = TypeVar("Output")
+Chunk = TypeVar("Chunk")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ask:
+    """A question that a skill may ask."""
+
+    answer: PartType[Any]
+    schema: object
+    """The answer's JSON Schema, which is sent with the question."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Skill(Generic[Input, Output, Chunk]):
+    """A typed skill: what it takes, gives, streams and asks."""
+
+    id: str
+    input: PartType[Input]
+    output: PartType[Output] | None = None
+    chunk: PartType[Chunk] | None = None
+    asks: Mapping[str, Ask] = field(default_factory=dict)
+    timeout_seconds: int | None = None
+
+
+AnySkill: TypeAlias = Skill[Any, Any, Any]
