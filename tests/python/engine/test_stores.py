@@ -4,13 +4,16 @@ import itertools
 import re
 import sqlite3
 import stat
+import time
+import traceback
 from contextlib import closing
 
 import pytest
 
-from a2a_bindings import Agent, Client, GetTaskRequest, TaskState, UnavailableError
+from a2a_bindings import Agent, Client, GetTaskRequest, Limits, TaskState, UnavailableError
 from a2a_bindings.engine.store.relational import RelationalStore
 from a2a_bindings.engine.store.sql import SQLITE
+from support import scripted_agent
 
 
 async def count(message, context):
@@ -41,6 +44,25 @@ async def test_a_write_whose_answer_was_lost_is_applied_once(tmp_path, monkeypat
 
     assert task.status.state is TaskState.COMPLETED
     assert task.artifacts[0].text == "x" * 100_000 + "y"
+
+
+async def test_a_handler_that_blocks_the_loop_does_not_look_dead(postgres):
+    async def blocking(message, context):
+        time.sleep(3.5)  # noqa: ASYNC251
+
+    url, lease = postgres.new_database(), {"replica_lease_seconds": 2}
+    agent = Agent("scripted", blocking, database_url=url, limits=Limits(**lease))
+    with scripted_agent("python", DATABASE_URL=url, limits=lease):
+        async with Client.connect(agent) as client:
+            assert (await client.send("go")).status.state is TaskState.COMPLETED
+
+
+async def test_a_mistyped_url_does_not_show_its_password():
+    agent = Agent("test", count, database_url="postgres://127.0.0.1:hunter2/x@127.0.0.1/tasks")
+
+    with pytest.raises(RuntimeError, match="URL is not valid") as caught:
+        await agent.start()
+    assert "hunter2" not in "".join(traceback.format_exception(caught.value))
 
 
 async def test_the_sqlite_file_is_private_and_alone_after_a_drain(tmp_path):

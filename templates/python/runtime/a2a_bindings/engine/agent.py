@@ -12,6 +12,7 @@ from ..server import Server, ServerOptions, serve
 from ..types import AgentCapabilities, AgentCard, AgentInterface, AgentSkill
 from .context import Admission, Admit, Handler
 from .service import Engine, Hook, Settings
+from .store.base import StoreSetupError
 
 
 def default_card(name: str) -> AgentCard:
@@ -101,7 +102,10 @@ class Agent(Server):
 
     def serve(self, *, host: str | None = None, port: int | None = None) -> None:
         """Listens on `HOST` and `PORT` until the process is told to stop, then drains."""
-        serve(self, host=host, port=port)
+        try:
+            serve(self, host=host, port=port)
+        except StoreSetupError as error:
+            raise SystemExit(str(error)) from None
 
 
 def _offering_extended_card(card: AgentCard) -> AgentCard:

@@ -13,7 +13,8 @@ from .store.base import Change, Entry, Head, Store
 logger = logging.getLogger("a2a_bindings.engine")
 
 _BATCH_SIZE = 64 * 1024
-_RETRY_SECONDS = 0.25
+_FIRST_RETRY_SECONDS = 0.1
+_MAX_RETRY_SECONDS = 2.0
 
 
 class Writer:
@@ -46,6 +47,10 @@ class Writer:
     def is_full(self) -> bool:
         """Whether the handler has outrun the store, and must `wait` before it appends more."""
         return self._pending_size >= _BATCH_SIZE
+
+    @property
+    def _is_open(self) -> bool:
+        return self._on_lost is not None
 
     def append(self, entry: Entry) -> None:
         """Queues an entry."""
@@ -82,7 +87,7 @@ class Writer:
         self._on_lost = None
 
     async def _flush(self) -> None:
-        while self._pending and self._on_lost:
+        while self._pending and self._is_open:
             base = self.head
             state, status, at, listed = self._status
             version = base.version + self._pending_size
@@ -101,8 +106,8 @@ class Writer:
         self._flusher = None
 
     async def _commit(self, change: Change) -> bool:
-        in_doubt = False
-        while self._on_lost:
+        in_doubt, delay = False, _FIRST_RETRY_SECONDS
+        while self._is_open:
             try:
                 if await self._store.write(change):
                     return True
@@ -110,7 +115,8 @@ class Writer:
                 return in_doubt and await self._store.head(change.head.id) == change.head
             except UnavailableError:
                 in_doubt = True
-                await asyncio.sleep(_RETRY_SECONDS)
+                await asyncio.sleep(delay)
+                delay = min(delay * 2, _MAX_RETRY_SECONDS)
             except Exception:
                 logger.exception("Could not store task %s", change.head.id)
                 break

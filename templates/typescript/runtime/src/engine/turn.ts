@@ -151,7 +151,6 @@ export class Turn {
       this.failure = new UnavailableError("The agent is shutting down.", { retryAfter: 1 });
     }
     this.#stopHandler();
-    this.writer.abandon();
     this.#end();
   }
 
@@ -216,6 +215,7 @@ export class Turn {
   #end(): void {
     if (this.#stage === Stage.Ended) return;
     clearTimeout(this.#timer);
+    this.writer.close();
     this.#replica.turns.delete(this.opening.id);
     this.#advance(Stage.Ended);
   }

@@ -10,18 +10,20 @@ import type { Replica } from "./replica.js";
 import type { Change, Entry, Head } from "./store/base.js";
 
 const BATCH_SIZE = 64 * 1024;
-const RETRY_SECONDS = 0.25;
+const FIRST_RETRY_SECONDS = 0.1;
+const MAX_RETRY_SECONDS = 2;
 
 /**
  * Commits a turn's entries in order and in batches, then publishes them.
- * It waits out a database that is down. When someone else has ended the task, it calls `onLost`.
+ * It waits out a database that is down. When someone else has ended the task, it calls `onLost`,
+ * which must close it.
  */
 export class Writer {
   #pending: Entry[] = [];
   #pendingSize = 0;
   #status: Pick<Head, "state" | "status" | "updatedAt" | "listed">;
   #flusher: Promise<void> | undefined;
-  #abandoned = false;
+  #closed = false;
 
   constructor(
     private readonly replica: Pick<Replica, "store" | "feed" | "logger">,
@@ -69,12 +71,12 @@ export class Writer {
   }
 
   /** Drops what is queued, and stops retrying. */
-  abandon(): void {
-    this.#abandoned = true;
+  close(): void {
+    this.#closed = true;
   }
 
   async #commitAll(): Promise<void> {
-    while (this.#pending.length > 0 && !this.#abandoned) {
+    while (this.#pending.length > 0 && !this.#closed) {
       const { id, owner, contextId, version: base } = this.head;
       const { state, status, updatedAt, listed } = this.#status;
       const version = base + this.#pendingSize;
@@ -87,10 +89,7 @@ export class Writer {
         this.head = head;
         if (this.committed) for (const entry of entries) this.committed.push(entry);
         this.replica.feed.publish(id, base, version, entries);
-      } else {
-        this.#abandoned = true;
-        this.onLost();
-      }
+      } else if (!this.#closed) this.onLost();
     }
     this.#flusher = undefined;
   }
@@ -99,7 +98,8 @@ export class Writer {
     const { store, logger } = this.replica;
     const { id, version, status } = change.head;
     let inDoubt = false;
-    while (!this.#abandoned) {
+    let delay = FIRST_RETRY_SECONDS;
+    while (!this.#closed) {
       try {
         if (await store.write(change)) return true;
         // An attempt that seemed to fail may be the very write that this one lost to.
@@ -111,7 +111,8 @@ export class Writer {
           break;
         }
         inDoubt = true;
-        await sleep(RETRY_SECONDS);
+        await sleep(delay);
+        delay = Math.min(delay * 2, MAX_RETRY_SECONDS);
       }
     }
     return false;

@@ -9,6 +9,10 @@ from ...types import TaskState
 Kind = Literal["message", "status", "artifact", "first_chunk", "chunk", "last_chunk"]
 
 
+class StoreSetupError(RuntimeError):
+    """The store cannot be opened. The text says why, and holds no password."""
+
+
 @dataclass(slots=True)
 class Entry:
     """One item of a task's log: the JSON of a Message, a TaskStatus or an Artifact.

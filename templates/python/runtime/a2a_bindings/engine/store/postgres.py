@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import math
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,8 +13,8 @@ import asyncpg
 
 from ...errors import UnavailableError
 from . import sql
-from .base import Change
-from .relational import Database, Row, check_format, logger, unavailable
+from .base import Change, StoreSetupError
+from .relational import Database, Outages, Row, check_format
 
 _POOL_SIZE = 10
 _CONNECT_SECONDS = 5.0
@@ -40,29 +41,29 @@ class Postgres(Database):
         self._replica = replica
         self._lease = lease_seconds
         self._on_change = on_change
-        self._renewed_at = math.inf
         self._steady_since = -math.inf
+        self._outages = Outages()
+        self._closing = threading.Event()
 
     async def open(self) -> None:
+        self._pool = await asyncpg.create_pool(
+            self._url,
+            min_size=0,
+            max_size=_POOL_SIZE,
+            timeout=_CONNECT_SECONDS,
+            reset=_keep_session,
+        )
         try:
-            self._pool = await asyncpg.create_pool(
-                self._url,
-                min_size=1,
-                max_size=_POOL_SIZE,
-                timeout=_CONNECT_SECONDS,
-                reset=_keep_session,
-            )
-        except _FAILURES as error:
-            raise RuntimeError(f"Cannot connect to PostgreSQL: {error!r}") from None
-        try:
-            await self._create_schema()
-            await self.execute(sql.POSTGRES_RENEW_LEASE, self._replica, _ms(self._lease))
+            await self._register()
         except BaseException:
             self._pool.terminate()
             raise
+        self._renewed_at = time.monotonic()
         self._attendant = asyncio.create_task(self._attend())
+        threading.Thread(target=self._stand_in, name="a2a-lease", daemon=True).start()
 
     async def close(self) -> None:
+        self._closing.set()
         self._attendant.cancel()
         await asyncio.wait([self._attendant])
         with suppress(UnavailableError, TimeoutError):
@@ -84,7 +85,7 @@ class Postgres(Database):
                 # The database will never take this, so it must not be tried again.
                 raise
             except _FAILURES as error:
-                raise unavailable(error) from error
+                raise self._outages.report(error) from error
 
     async def execute(self, statement: str, *parameters: object) -> Sequence[Row]:
         return await self.query(statement, *parameters)
@@ -99,31 +100,35 @@ class Postgres(Database):
             return bool(await self.query(self.sql.insert_task, *parameters, *entries))
         return bool(await self.query(self.sql.update_task, *parameters, *entries, self._replica))
 
-    async def _create_schema(self) -> None:
-        async with self._pool.acquire() as connection, connection.transaction():
-            await connection.execute(sql.POSTGRES_LOCK_SCHEMA)
-            await connection.execute(self.sql.create_format)
-            if row := await connection.fetchrow(self.sql.get_format):
-                check_format(*row)
-            else:
-                await connection.execute(self.sql.schema)
+    async def _register(self) -> None:
+        """Creates the schema if need be, and takes out this replica's lease."""
+        try:
+            async with self._pool.acquire() as connection, connection.transaction():
+                await connection.execute(sql.POSTGRES_LOCK_SCHEMA)
+                await connection.execute(self.sql.create_format)
+                if row := await connection.fetchrow(self.sql.get_format):
+                    check_format(*row)
+                else:
+                    await connection.execute(self.sql.schema)
+                await connection.execute(sql.POSTGRES_RENEW_LEASE, self._replica, _ms(self._lease))
+        except ValueError:
+            # The driver's text quotes the URL, which may hold a password.
+            raise StoreSetupError("Cannot use PostgreSQL: its URL is not valid.") from None
+        except _FAILURES as error:
+            raise StoreSetupError(f"Cannot use PostgreSQL: {error!r}") from None
 
     async def _attend(self) -> None:
-        connected = True
         while True:
             try:
                 connection = await asyncpg.connect(
                     self._url, timeout=_CONNECT_SECONDS, server_settings=_LISTENER
                 )
-                connected = True
                 try:
                     await self._listen(connection)
                 finally:
                     connection.terminate()
             except _FAILURES as error:
-                if connected:
-                    logger.warning("Lost the connection to PostgreSQL: %r", error)
-                connected = False
+                self._outages.report(error)
             await asyncio.sleep(_RECONNECT_SECONDS)
 
     async def _listen(self, connection: asyncpg.Connection[asyncpg.Record]) -> None:
@@ -150,6 +155,21 @@ class Postgres(Database):
             sql.POSTGRES_REMOVE_EXPIRED_REPLICAS, _ms(grace)
         ):
             self._on_change(None)
+
+    def _stand_in(self) -> None:
+        """Renews the lease from a thread while a handler blocks the event loop."""
+
+        async def renew() -> None:
+            connection = await asyncpg.connect(self._url)
+            try:
+                await connection.execute(sql.POSTGRES_RENEW_LEASE, self._replica, _ms(self._lease))
+            finally:
+                connection.terminate()
+
+        while not self._closing.wait(self._lease / 4):
+            if time.monotonic() - self._renewed_at > self._lease / 3:
+                with suppress(*_FAILURES):
+                    asyncio.run(asyncio.wait_for(renew(), _CONNECT_SECONDS))
 
     def _notified(self, _connection: object, _pid: int, _channel: str, payload: object) -> None:
         replica, _, task_id = str(payload).partition(" ")

@@ -1,12 +1,13 @@
 """The store on a SQL database, whichever it is."""
 
 import logging
+import time
 from collections.abc import Sequence
 from typing import Any, Protocol
 
 from ...errors import UnavailableError
 from ...types import TaskState
-from .base import Change, Entry, Head, Query, Store, Webhook
+from .base import Change, Entry, Head, Query, Store, StoreSetupError, Webhook
 from .sql import Statements
 
 logger = logging.getLogger("a2a_bindings.engine")
@@ -14,6 +15,7 @@ logger = logging.getLogger("a2a_bindings.engine")
 Row = Sequence[Any]
 
 _PURGE_BATCH = 200
+_QUIET_SECONDS = 5.0
 
 
 class Database(Protocol):
@@ -40,16 +42,24 @@ class Database(Protocol):
 def check_format(found: int, supported: int) -> None:
     """Refuses a database whose tables another release laid out."""
     if found != supported:
-        raise RuntimeError(
+        raise StoreSetupError(
             f"The database holds tasks in format version {found}, and this agent reads version "
             f"{supported}. Upgrade the agent, or give it another database."
         )
 
 
-def unavailable(cause: BaseException) -> UnavailableError:
-    """Logs why the database failed, and gives the error that callers may see."""
-    logger.warning("The task store is unavailable: %r", cause)
-    return UnavailableError("The task store is unavailable.", retry_after=1)
+class Outages:
+    """Reports a database's failures without a line in the log for every call."""
+
+    def __init__(self) -> None:
+        self._quiet_until = 0.0
+
+    def report(self, cause: BaseException) -> UnavailableError:
+        """Logs why the database failed, and gives the error that callers may see."""
+        if time.monotonic() >= self._quiet_until:
+            self._quiet_until = time.monotonic() + _QUIET_SECONDS
+            logger.warning("The task store is unavailable: %r", cause)
+        return UnavailableError("The task store is unavailable.", retry_after=1)
 
 
 class RelationalStore(Store):

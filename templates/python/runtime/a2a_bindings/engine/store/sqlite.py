@@ -12,8 +12,8 @@ from typing import TypeVar
 
 from ...errors import UnavailableError
 from . import sql
-from .base import Change
-from .relational import Database, Row, check_format, unavailable
+from .base import Change, StoreSetupError
+from .relational import Database, Outages, Row, check_format
 
 T = TypeVar("T")
 _Job = tuple[Callable[[], Sequence[Row]], asyncio.Future[Sequence[Row]]]
@@ -39,12 +39,13 @@ class Sqlite(Database):
         self._jobs: list[_Job] = []
         self._committer: asyncio.Task[None] | None = None
         self._closed = False
+        self._outages = Outages()
 
     async def open(self) -> None:
         try:
             await self._on_thread(self._connect)
         except (OSError, sqlite3.Error) as error:
-            raise RuntimeError(f"Cannot open the SQLite file {self._path}: {error}") from None
+            raise StoreSetupError(f"Cannot open the SQLite file {self._path}: {error}") from None
         await self.execute(sql.SQLITE_ADD_REPLICA, self._replica)
         await self._remove_dead_replicas()
         self._watcher = asyncio.create_task(self._watch())
@@ -66,7 +67,7 @@ class Sqlite(Database):
         try:
             return self._reader.execute(statement, parameters).fetchall()
         except sqlite3.OperationalError as error:
-            raise unavailable(error) from error
+            raise self._outages.report(error) from error
 
     async def execute(self, statement: str, *parameters: object) -> Sequence[Row]:
         return await self._submit(lambda: self._writer.execute(statement, parameters).fetchall())
@@ -115,7 +116,11 @@ class Sqlite(Database):
             with suppress(sqlite3.Error):
                 self._writer.rollback()
             # Only a busy, full or failing disk is worth another try.
-            failure = unavailable(error) if isinstance(error, sqlite3.OperationalError) else error
+            failure = (
+                self._outages.report(error)
+                if isinstance(error, sqlite3.OperationalError)
+                else error
+            )
             for _, future in jobs:
                 if not future.done():
                     future.set_exception(failure)

@@ -8,8 +8,8 @@ import {
   checkFormat,
   type Database,
   type Membership,
+  Outages,
   type Row,
-  unavailable,
   type Value,
 } from "./relational.js";
 import * as sql from "./sql.js";
@@ -31,6 +31,7 @@ export class Postgres implements Database {
   readonly sql = sql.POSTGRES;
   readonly #config: pg.ClientConfig;
   readonly #membership: Membership;
+  readonly #outages: Outages;
   readonly #leaseMs: number;
   readonly #pool: pg.Pool;
   readonly #names = new Map<string, string>();
@@ -57,6 +58,7 @@ export class Postgres implements Database {
   private constructor(url: string, membership: Membership, leaseMs: number) {
     this.#config = { connectionString: url, connectionTimeoutMillis: CONNECT_MS, types };
     this.#membership = membership;
+    this.#outages = new Outages(membership.logger);
     this.#leaseMs = Math.round(leaseMs);
     this.#pool = new pg.Pool({ ...this.#config, max: POOL_SIZE, query_timeout: STATEMENT_MS });
     // The pool drops an idle connection that breaks. Unheard, its error would end the process.
@@ -84,7 +86,7 @@ export class Postgres implements Database {
         const code = (error instanceof pg.DatabaseError && error.code) || "";
         // A concurrent insert won. Each statement checks for that row, and now sees it.
         if (code === UNIQUE_VIOLATION) continue;
-        throw NEVER_STORABLE.test(code) ? error : unavailable(this.#membership.logger, error);
+        throw NEVER_STORABLE.test(code) ? error : this.#outages.report(error);
       }
     }
   }
@@ -122,18 +124,13 @@ export class Postgres implements Database {
 
   async #attend(): Promise<void> {
     const { signal } = this.#closing;
-    let connected = true;
     while (!signal.aborted) {
       const client = new pg.Client({ ...this.#config, ...LISTENER });
       try {
         await client.on("error", ignore).connect();
-        connected = true;
         await this.#listen(client);
       } catch (error) {
-        if (connected && !signal.aborted) {
-          this.#membership.logger.warn(`Lost the connection to PostgreSQL: ${error}`);
-        }
-        connected = false;
+        if (!signal.aborted) this.#outages.report(error);
       }
       client.end().catch(ignore);
       await delay(RECONNECT_MS, undefined, { signal }).catch(ignore);

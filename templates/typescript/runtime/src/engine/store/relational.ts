@@ -25,6 +25,7 @@ type EntryRow = [Kind, string, number];
 type WebhookRow = [string, string, string, string, number];
 
 const PURGE_BATCH = 200;
+const QUIET_MS = 5000;
 
 /** Who is using a database, and how it hears of the others. */
 export interface Membership {
@@ -57,10 +58,20 @@ export function checkFormat([found, supported]: Row): void {
   );
 }
 
-/** Logs why the database failed, and gives the error that callers may see. */
-export function unavailable(logger: Logger, cause: unknown): UnavailableError {
-  logger.warn(`The task store is unavailable: ${cause}`);
-  return new UnavailableError("The task store is unavailable.", { retryAfter: 1, cause });
+/** Reports a database's failures without a line in the log for every call. */
+export class Outages {
+  #quietUntil = 0;
+
+  constructor(private readonly logger: Logger) {}
+
+  /** Logs why the database failed, and gives the error that callers may see. */
+  report(cause: unknown): UnavailableError {
+    if (performance.now() >= this.#quietUntil) {
+      this.#quietUntil = performance.now() + QUIET_MS;
+      this.logger.warn(`The task store is unavailable: ${cause}`);
+    }
+    return new UnavailableError("The task store is unavailable.", { retryAfter: 1, cause });
+  }
 }
 
 /** Turns each request of the engine into one of the shared statements. */

@@ -9,8 +9,8 @@ import {
   checkFormat,
   type Database,
   type Membership,
+  Outages,
   type Row,
-  unavailable,
   type Value,
 } from "./relational.js";
 import * as sql from "./sql.js";
@@ -32,6 +32,7 @@ export class Sqlite implements Database {
   readonly #path: string;
   readonly #connection: Driver.Database;
   readonly #membership: Membership;
+  readonly #outages: Outages;
   readonly #lock: Driver.Database;
   readonly #watcher: NodeJS.Timeout;
   readonly #prepared = new Map<string, Driver.Statement>();
@@ -62,6 +63,7 @@ export class Sqlite implements Database {
     this.#path = path;
     this.#connection = connection;
     this.#membership = membership;
+    this.#outages = new Outages(membership.logger);
     this.#runAll = connection.transaction((jobs: Job[]) => jobs.map((job) => job.work()));
     this.#lock = holdLock(this.#lockPath(membership.replica));
     this.#run(sql.SQLITE_ADD_REPLICA, [membership.replica]);
@@ -148,7 +150,7 @@ export class Sqlite implements Database {
       this.#dataVersion = version;
       if (++this.#polls % POLLS_PER_REAP === 0) this.#removeDeadReplicas();
     } catch (error) {
-      this.#membership.logger.warn(`Cannot watch the task store: ${error}`);
+      this.#outages.report(error);
     }
   }
 
@@ -169,7 +171,7 @@ export class Sqlite implements Database {
   /** Only a busy, full or failing disk is worth another try. */
   #failure(error: unknown): unknown {
     const passes = error instanceof Driver.SqliteError && !NEVER_STORABLE.test(error.code);
-    return passes ? unavailable(this.#membership.logger, error) : error;
+    return passes ? this.#outages.report(error) : error;
   }
 
   #lockPath(replica: string): string {
