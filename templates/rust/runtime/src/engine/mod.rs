@@ -1,1 +1,30 @@
-//! The engine module.
+//! The task engine: write a handler, and get an agent.
+
+mod admission;
+mod agent;
+mod artifacts;
+mod background;
+mod canonical;
+mod content;
+mod context;
+mod failure;
+mod feed;
+mod identity;
+mod intake;
+mod log;
+mod outcome;
+mod policy;
+mod push;
+mod replica;
+mod service;
+mod store;
+mod tasks;
+mod turn;
+mod writer;
+
+pub use admission::{Admission, Admit};
+pub use agent::{Agent, AgentBuilder, IntoCard, default_card};
+pub use content::{IntoArtifact, IntoMessage, IntoParts};
+pub use context::{Context, NamedArtifact};
+pub use outcome::{HandlerError, HandlerResult, IntoOutcome, Outcome};
+pub use push::WebhookReceiver;

@@ -1,0 +1,244 @@
+//! An agent: a card and a handler, served.
+
+use std::fmt;
+use std::ops::Deref;
+use std::time::Duration;
+
+use a2a_types::{
+    AgentCapabilities, AgentCard, AgentInterface, AgentSkill, JSONRPC_BINDING, Limits, Message,
+};
+
+use super::admission::admit_all;
+use super::service::{Engine, Settings};
+use super::{Admit, Context, HandlerResult, IntoOutcome};
+use crate::server::options::setting;
+use crate::server::{Server, ServerOptions, SetupError, Verifier};
+use crate::signing::SigningKey;
+
+/// The card of an agent that is given only a name. The server replaces its interfaces.
+pub fn default_card(name: &str) -> AgentCard {
+    let description = format!("The {name} agent.");
+    let capabilities = AgentCapabilities::default()
+        .with_streaming(true)
+        .with_push_notifications(true);
+    AgentCard::new(name, &description, "1.0.0")
+        .with_supported_interfaces([AgentInterface::new("/", JSONRPC_BINDING)])
+        .with_capabilities(capabilities)
+        .with_default_input_modes(["*/*"])
+        .with_default_output_modes(["text/plain", "application/json"])
+        .with_skills([AgentSkill::new(name, name, description).with_tags([name])])
+}
+
+/// An agent's card, or only its name. Agents in one database are told apart by name.
+pub trait IntoCard {
+    /// The card, which for a name is its [`default_card`].
+    fn into_card(self) -> AgentCard;
+}
+
+impl IntoCard for AgentCard {
+    fn into_card(self) -> AgentCard {
+        self
+    }
+}
+
+impl IntoCard for &str {
+    fn into_card(self) -> AgentCard {
+        default_card(self)
+    }
+}
+
+impl IntoCard for String {
+    fn into_card(self) -> AgentCard {
+        default_card(&self)
+    }
+}
+
+/// A [`Server`] that runs a handler for each message, and does the rest of A2A itself.
+///
+/// ```no_run
+/// use a2a_bindings::{Agent, SetupError};
+///
+/// #[tokio::main]
+/// async fn main() -> Result<(), SetupError> {
+///     let agent = Agent::new("hello", async |message, _| format!("Hello, {}", message.text()))?;
+///     agent.serve().await
+/// }
+/// ```
+#[derive(Debug, Clone)]
+pub struct Agent(Server);
+
+impl Agent {
+    /// An agent with the default settings, as the environment adjusts them.
+    ///
+    /// Returning from the handler completes the task. An error or a panic fails it.
+    pub fn new<F>(
+        card: impl IntoCard,
+        handler: impl Fn(Message, Context) -> F + Send + Sync + 'static,
+    ) -> Result<Self, SetupError>
+    where
+        F: Future<Output: IntoOutcome> + Send + 'static,
+    {
+        Self::builder(card).handler(handler)
+    }
+
+    /// An agent with other settings.
+    pub fn builder(card: impl IntoCard) -> AgentBuilder {
+        AgentBuilder {
+            card: card.into_card(),
+            settings: Settings::default(),
+            options: ServerOptions::default(),
+        }
+    }
+}
+
+impl Deref for Agent {
+    type Target = Server;
+
+    fn deref(&self) -> &Server {
+        &self.0
+    }
+}
+
+/// An agent's settings. [`handler`](Self::handler) or [`admit`](Self::admit) makes the agent.
+#[must_use]
+pub struct AgentBuilder {
+    card: AgentCard,
+    settings: Settings,
+    options: ServerOptions,
+}
+
+impl AgentBuilder {
+    /// The public card.
+    pub fn card(&self) -> &AgentCard {
+        &self.card
+    }
+
+    /// Sets the card that authenticated callers can ask for.
+    pub fn extended_card(mut self, mut card: AgentCard) -> Self {
+        card.capabilities.extended_agent_card = Some(true);
+        self.card.capabilities.extended_agent_card = Some(true);
+        self.settings.extended_card = Some(card);
+        self
+    }
+
+    /// Sets the store: `memory:`, `sqlite:PATH` or `postgres://...`.
+    ///
+    /// It defaults to `DATABASE_URL`, then to memory. Each database needs its crate feature.
+    pub fn database_url(mut self, url: impl Into<String>) -> Self {
+        self.settings.database_url = Some(url.into());
+        self
+    }
+
+    /// Sets how long finished tasks are kept. It defaults to `RETENTION_SECONDS`, then to for ever.
+    pub fn retention(mut self, retention: Duration) -> Self {
+        self.settings.retention = Some(retention);
+        self
+    }
+
+    /// Lists the hosts, addresses and networks that webhooks may reach although they are not
+    /// public. It defaults to the comma-separated `WEBHOOK_ALLOW`.
+    pub fn webhook_allow(mut self, allowed: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.webhook_allow = Some(allowed.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Lets anonymous callers list tasks, and so see each other's.
+    pub fn anonymous_listing(mut self, is_allowed: bool) -> Self {
+        self.settings.anonymous_listing = is_allowed;
+        self
+    }
+
+    /// Runs `hook` before the first call. Its error stops the start-up.
+    pub fn on_start<F>(mut self, hook: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = HandlerResult<()>> + Send + 'static,
+    {
+        self.settings.on_start = Some(Box::new(move || Box::pin(hook())));
+        self
+    }
+
+    /// Runs `hook` after the last handler.
+    pub fn on_stop<F>(mut self, hook: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        self.settings.on_stop = Some(Box::new(move || Box::pin(hook())));
+        self
+    }
+
+    /// Sets the verifier of the card's security scheme named `scheme`.
+    pub fn verifier(mut self, scheme: impl Into<String>, verifier: impl Verifier) -> Self {
+        self.options = self.options.verifier(scheme, verifier);
+        self
+    }
+
+    /// Sets [`ServerOptions::limits`].
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.options.limits = limits;
+        self
+    }
+
+    /// Sets [`ServerOptions::public_url`].
+    pub fn public_url(mut self, url: impl Into<String>) -> Self {
+        self.options.public_url = Some(url.into());
+        self
+    }
+
+    /// Sets [`ServerOptions::signing_key`].
+    pub fn signing_key(mut self, key: SigningKey) -> Self {
+        self.options.signing_key = Some(key);
+        self
+    }
+
+    /// Sets [`ServerOptions::legacy`].
+    pub fn legacy(mut self, is_served: bool) -> Self {
+        self.options.legacy = is_served;
+        self
+    }
+
+    /// The agent that runs `handler` for every message.
+    pub fn handler<F>(
+        self,
+        handler: impl Fn(Message, Context) -> F + Send + Sync + 'static,
+    ) -> Result<Agent, SetupError>
+    where
+        F: Future<Output: IntoOutcome> + Send + 'static,
+    {
+        self.admit(admit_all(handler))
+    }
+
+    /// The agent that asks `admit` what to run for each message.
+    pub fn admit(self, admit: impl Admit) -> Result<Agent, SetupError> {
+        let settings = with_environment(self.settings)?;
+        let engine = Engine::new(&self.card, Box::new(admit), settings, self.options.limits)?;
+        Server::from_dyn(Box::new(engine), self.card, self.options).map(Agent)
+    }
+}
+
+// The settings stay out, since the database's URL may hold a password.
+impl fmt::Debug for AgentBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AgentBuilder")
+            .field("card", &self.card)
+            .field("options", &self.options)
+            .finish_non_exhaustive()
+    }
+}
+
+fn with_environment(mut settings: Settings) -> Result<Settings, SetupError> {
+    settings.database_url = settings.database_url.or_else(|| setting("DATABASE_URL"));
+    let listed = || setting("WEBHOOK_ALLOW").map(|list| list.split(',').map(Into::into).collect());
+    settings.webhook_allow = settings.webhook_allow.or_else(listed);
+    if settings.retention.is_none()
+        && let Some(text) = setting("RETENTION_SECONDS")
+    {
+        let parsed = text.parse().ok().map(Duration::try_from_secs_f64);
+        let message = format!("RETENTION_SECONDS must be a positive number, not {text:?}");
+        settings.retention = Some((parsed.and_then(Result::ok)).ok_or(SetupError::new(message))?);
+    }
+    if settings.retention == Some(Duration::ZERO) {
+        let message = "the retention must be a positive number of seconds";
+        return Err(SetupError::new(message));
+    }
+    Ok(settings)
+}

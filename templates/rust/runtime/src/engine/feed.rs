@@ -1,0 +1,193 @@
+//! Following a task's log as it grows.
+
+use std::collections::HashMap;
+use std::mem;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use a2a_types::{Error, ErrorKind};
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::time::sleep;
+
+use super::store::{Entry, Store, size_of_entries};
+
+const PAGE_BYTES: u64 = 256 * 1024;
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
+
+/// Everyone on this replica who follows a log.
+pub struct Feed {
+    store: Arc<dyn Store>,
+    capacity: u64,
+    followers: Mutex<Followers>,
+}
+
+#[derive(Default)]
+struct Followers {
+    by_task: HashMap<Arc<str>, Vec<Arc<Mailbox>>>,
+    is_closed: bool,
+}
+
+struct Mailbox {
+    inbox: Mutex<Inbox>,
+    bell: Notify,
+}
+
+struct Inbox {
+    entries: Vec<Entry>,
+    /// The positions that the entries span. Its start is as far as the follower has read.
+    span: Range<u64>,
+    /// Whether the store may hold more.
+    is_stale: bool,
+    is_closed: bool,
+}
+
+impl Mailbox {
+    fn update(&self, change: impl FnOnce(&mut Inbox)) {
+        change(&mut self.inbox.lock());
+        self.bell.notify_one();
+    }
+}
+
+impl Feed {
+    /// A follower holds about `capacity` bytes at most, and reads the rest from the store.
+    pub fn new(store: Arc<dyn Store>, capacity: u64) -> Self {
+        Self {
+            store,
+            capacity,
+            followers: Mutex::default(),
+        }
+    }
+
+    /// Whether nobody follows anything.
+    pub fn is_idle(&self) -> bool {
+        self.followers.lock().by_task.is_empty()
+    }
+
+    /// Follows a task's log from a position.
+    pub fn follow(&self, task_id: &Arc<str>, position: u64) -> Follower<'_> {
+        let mut followers = self.followers.lock();
+        let mailbox = Arc::new(Mailbox {
+            inbox: Mutex::new(Inbox {
+                entries: Vec::new(),
+                span: position..position,
+                is_stale: true,
+                is_closed: followers.is_closed,
+            }),
+            bell: Notify::new(),
+        });
+        let of_task = followers.by_task.entry(Arc::clone(task_id)).or_default();
+        of_task.push(Arc::clone(&mailbox));
+        Follower {
+            feed: self,
+            task_id: Arc::clone(task_id),
+            mailbox,
+        }
+    }
+
+    /// Hands over entries that this replica committed, to those who need them next and have room.
+    pub fn publish(&self, task_id: &str, span: Range<u64>, entries: &[Entry]) {
+        self.tell(Some(task_id), |inbox| {
+            if span.start == inbox.span.end && inbox.span.end - inbox.span.start < self.capacity {
+                inbox.entries.extend_from_slice(entries);
+                inbox.span.end = span.end;
+            } else if span.end > inbox.span.end {
+                inbox.is_stale = true;
+            }
+        });
+    }
+
+    /// Sends the followers of one task, or of all, to the store.
+    pub fn wake(&self, task_id: Option<&str>) {
+        self.tell(task_id, |inbox| inbox.is_stale = true);
+    }
+
+    /// Ends every follower, once it has read what there is.
+    pub fn close(&self) {
+        self.followers.lock().is_closed = true;
+        self.tell(None, |inbox| inbox.is_closed = true);
+    }
+
+    fn tell(&self, task_id: Option<&str>, change: impl Fn(&mut Inbox)) {
+        let by_task = &self.followers.lock().by_task;
+        let update = |mailbox: &Arc<Mailbox>| mailbox.update(&change);
+        match task_id {
+            Some(task_id) => by_task.get(task_id).into_iter().flatten().for_each(update),
+            None => by_task.values().flatten().for_each(update),
+        }
+    }
+}
+
+/// Reads one log from a position on, at its own pace, with no gap or repeat.
+///
+/// The store is the truth. Entries committed by this replica are also handed over directly, for as
+/// long as the follower keeps up.
+pub struct Follower<'a> {
+    feed: &'a Feed,
+    task_id: Arc<str>,
+    mailbox: Arc<Mailbox>,
+}
+
+impl Follower<'_> {
+    /// The next entries, once there are any.
+    pub async fn next(&mut self) -> Result<Vec<Entry>, Error> {
+        loop {
+            let (position, is_stale, is_closed) = {
+                let inbox = &mut *self.mailbox.inbox.lock();
+                if !inbox.entries.is_empty() {
+                    inbox.span.start = inbox.span.end;
+                    return Ok(mem::take(&mut inbox.entries));
+                }
+                let is_stale = mem::take(&mut inbox.is_stale);
+                (inbox.span.start, is_stale, inbox.is_closed)
+            };
+            if is_stale {
+                match self.catch_up(position).await {
+                    Err(error) if error.kind == ErrorKind::Unavailable => {
+                        self.mailbox.inbox.lock().is_stale |= !is_closed;
+                        sleep(RETRY_PAUSE).await;
+                    }
+                    caught_up => caught_up?,
+                }
+            } else if is_closed {
+                let message = "The agent is shutting down. Subscribe again.";
+                return Err(Error::new(ErrorKind::Unavailable, message));
+            } else {
+                self.mailbox.bell.notified().await;
+            }
+        }
+    }
+
+    async fn catch_up(&self, start: u64) -> Result<(), Error> {
+        let deleted = || Error::new(ErrorKind::TaskNotFound, "The task has been deleted.");
+        let store = &self.feed.store;
+        let head = store.head(&self.task_id).await?.ok_or_else(deleted)?;
+        if head.version <= start {
+            return Ok(());
+        }
+        let entries = store.read(&self.task_id, start..start + PAGE_BYTES).await?;
+        if entries.is_empty() {
+            return Err(deleted());
+        }
+        let stop = start + size_of_entries(&entries);
+        let mut inbox = self.mailbox.inbox.lock();
+        if stop > inbox.span.end {
+            (inbox.entries, inbox.span.end) = (entries, stop);
+        }
+        inbox.is_stale |= head.version > inbox.span.end;
+        Ok(())
+    }
+}
+
+impl Drop for Follower<'_> {
+    fn drop(&mut self) {
+        let by_task = &mut self.feed.followers.lock().by_task;
+        if let Some(of_task) = by_task.get_mut(&self.task_id) {
+            of_task.retain(|mailbox| !Arc::ptr_eq(mailbox, &self.mailbox));
+            if of_task.is_empty() {
+                by_task.remove(&self.task_id);
+            }
+        }
+    }
+}

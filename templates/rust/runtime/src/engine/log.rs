@@ -1,0 +1,165 @@
+//! Between the protocol's objects and a task's log.
+//!
+//! A value is serialized once, on its way in. Tasks and events are then put together from that
+//! JSON, which costs a fraction of parsing it only to serialize it again.
+
+use std::sync::Arc;
+
+use a2a_types::{
+    Artifact, Error, Message, TaskArtifactUpdateEvent, TaskFold, TaskState, TaskStatus, Timestamp,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::failure::internal;
+use super::identity::now;
+use super::store::{Entry, Head, Kind, Status};
+
+/// Enough for most values, so that their buffer need not grow.
+const BUFFER_BYTES: usize = 512;
+
+/// The JSON of a protocol value, as stores keep it.
+pub fn to_json(value: &impl Serialize) -> Arc<str> {
+    let mut json = Vec::with_capacity(BUFFER_BYTES);
+    serde_json::to_writer(&mut json, value).expect("the protocol's values are JSON");
+    str::from_utf8(&json).expect("JSON is UTF-8").into()
+}
+
+/// A status as of now. Its timestamp shows milliseconds.
+pub fn new_status(state: TaskState, message: Option<Message>) -> Status {
+    let updated_at = now();
+    let mut status = TaskStatus::new(state);
+    status.message = message;
+    status.timestamp = Timestamp::from_unix_millis((updated_at / 1000).cast_signed()).ok();
+    Status {
+        state,
+        json: to_json(&status),
+        updated_at,
+    }
+}
+
+/// The members of a stored status that the engine looks at.
+#[derive(Deserialize)]
+struct StatusView<'a> {
+    state: TaskState,
+    #[serde(borrow)]
+    message: Option<&'a RawValue>,
+}
+
+/// Whether an entry is a terminal or an interrupted status.
+pub fn ends_turn(entry: &Entry) -> bool {
+    entry.kind == Kind::Status
+        && serde_json::from_str(&entry.body)
+            .is_ok_and(|status: StatusView<'_>| status.state != TaskState::Working)
+}
+
+/// Makes the `StreamResponse`s that tell of one task's entries.
+pub struct Events {
+    /// The members that every event starts with.
+    ids: String,
+}
+
+impl Events {
+    pub fn of(head: &Head) -> Self {
+        let mut ids = String::new();
+        push_ids(&mut ids, r#""taskId":""#, head);
+        Self { ids }
+    }
+
+    /// Messages have no event: they only go into the history.
+    pub fn json(&self, entry: &Entry) -> Option<String> {
+        let (ids, body) = (&*self.ids, &*entry.body);
+        let flags = match entry.kind {
+            Kind::Message => return None,
+            Kind::Status => {
+                return Some([r#"{"statusUpdate":{"#, ids, r#","status":"#, body, "}}"].concat());
+            }
+            Kind::Artifact => r#","lastChunk":true"#,
+            Kind::FirstChunk => "",
+            Kind::Chunk => r#","append":true"#,
+            Kind::LastChunk => r#","append":true,"lastChunk":true"#,
+        };
+        let start = r#"{"artifactUpdate":{"#;
+        Some([start, ids, r#","artifact":"#, body, flags, "}}"].concat())
+    }
+}
+
+/// A head and the log behind it.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub head: Head,
+    pub log: Vec<Entry>,
+}
+
+impl Snapshot {
+    /// The `Task` that the log adds up to.
+    pub fn task_json(&self, history_length: Option<usize>) -> Result<String, Error> {
+        let mut json = String::with_capacity(BUFFER_BYTES);
+        self.push_task(&mut json, history_length)?;
+        Ok(json)
+    }
+
+    /// What a sender is told first: the task, or the message that its handler gave instead.
+    pub fn answer_json(&self, history_length: Option<usize>) -> Result<String, Error> {
+        if !self.head.listed {
+            let status: StatusView<'_> =
+                serde_json::from_str(&self.head.status.json).map_err(internal)?;
+            let reply = (status.message).ok_or_else(|| internal("a reply has no message"))?;
+            return Ok([r#"{"message":"#, reply.get(), "}"].concat());
+        }
+        let mut json = String::with_capacity(2 * BUFFER_BYTES);
+        json.push_str(r#"{"task":"#);
+        self.push_task(&mut json, history_length)?;
+        json.push('}');
+        Ok(json)
+    }
+
+    fn push_task(&self, json: &mut String, history_length: Option<usize>) -> Result<(), Error> {
+        push_ids(json, r#"{"id":""#, &self.head);
+        json.extend([r#","status":"#, &self.head.status.json]);
+
+        let outputs =
+            (self.log.iter()).filter(|it| !matches!(it.kind, Kind::Message | Kind::Status));
+        if outputs.clone().nth(1).is_some() {
+            json.extend([r#","artifacts":"#, &fold(outputs)?]);
+        } else {
+            push_list(json, "artifacts", outputs);
+        }
+
+        let messages = self.log.iter().filter(|entry| entry.kind == Kind::Message);
+        let older = history_length.map_or(0, |kept| messages.clone().count().saturating_sub(kept));
+        push_list(json, "history", messages.skip(older));
+        json.push('}');
+        Ok(())
+    }
+}
+
+/// The task's id is ours and needs no escapes. The context's may be the caller's.
+fn push_ids(json: &mut String, opening: &str, head: &Head) {
+    json.extend([opening, &head.id, r#"","contextId":"#]);
+    let is_plain = |byte: u8| byte >= b' ' && byte != b'"' && byte != b'\\';
+    if head.context_id.bytes().all(is_plain) {
+        json.extend(["\"", &head.context_id, "\""]);
+    } else {
+        json.push_str(&to_json(&&*head.context_id));
+    }
+}
+
+/// Adds a member that lists the entries' bodies, unless there are none.
+fn push_list<'a>(json: &mut String, name: &str, mut entries: impl Iterator<Item = &'a Entry>) {
+    if let Some(first) = entries.next() {
+        json.extend([",\"", name, "\":[", &first.body]);
+        json.extend(entries.flat_map(|entry| [",", &entry.body]));
+        json.push(']');
+    }
+}
+
+fn fold<'a>(outputs: impl Iterator<Item = &'a Entry>) -> Result<String, Error> {
+    let mut fold = TaskFold::default();
+    for entry in outputs {
+        let artifact = Artifact::from_json(&*entry.body).map_err(internal)?;
+        let appends = matches!(entry.kind, Kind::Chunk | Kind::LastChunk);
+        fold.apply(TaskArtifactUpdateEvent::new("", "", artifact).with_append(appends))?;
+    }
+    serde_json::to_string(&fold.into_task().unwrap_or_default().artifacts).map_err(internal)
+}

@@ -1,0 +1,188 @@
+//! The four operations on push notification configs.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use a2a_types::compat::LEGACY_VERSION;
+use a2a_types::{
+    Error, ErrorKind, ListTaskPushNotificationConfigsRequest,
+    ListTaskPushNotificationConfigsResponse, TaskPushNotificationConfig as Config,
+};
+use http::HeaderName;
+use tokio::time::timeout;
+use url::Url;
+
+use super::Guard;
+use crate::engine::failure::{internal, invalid};
+use crate::engine::identity::{is_storable, new_id, require_storable};
+use crate::engine::log::to_json;
+use crate::engine::replica::Replica;
+use crate::engine::store::{Head, Webhook};
+use crate::engine::tasks::unknown_token;
+use crate::server::CallContext;
+
+const MAX_FIELD_LENGTH: usize = 8192;
+const MAX_SCHEME_LENGTH: usize = 64;
+const RESOLVE_TIME: Duration = Duration::from_secs(2);
+
+/// Keeps the webhooks of tasks that the caller has been shown to own.
+pub struct Configs {
+    pub is_enabled: bool,
+    pub replica: Arc<Replica>,
+    pub guard: Arc<Guard>,
+}
+
+impl Configs {
+    /// Refuses a config that could not or must not be delivered to.
+    pub async fn check(&self, config: &Config, prefix: &str) -> Result<(), Error> {
+        if !self.is_enabled {
+            return Err(ErrorKind::PushNotificationNotSupported.into());
+        }
+        let refuse = |field, rule: &str| Err(invalid(format!("{prefix}{field}"), rule));
+        require_storable(&format!("{prefix}id"), config.id.as_deref())?;
+        let authentication = config.authentication.as_ref();
+        if authentication.is_some_and(|given| !is_scheme(&given.scheme)) {
+            return refuse("authentication.scheme", "must be an HTTP scheme's name");
+        }
+        let credentials = authentication.and_then(|given| given.credentials.as_deref());
+        for (field, secret) in [
+            ("token", config.token.as_deref()),
+            ("authentication.credentials", credentials),
+        ] {
+            if !secret.is_none_or(is_header_value) {
+                let rule = format!("must be at most {MAX_FIELD_LENGTH} printable ASCII characters");
+                return refuse(field, &rule);
+            }
+        }
+        let Some(host) = host_of(&config.url) else {
+            let rule = "must be an http or https URL with no user or password";
+            return refuse("url", rule);
+        };
+        match timeout(RESOLVE_TIME, self.guard.addresses(&host)).await {
+            Ok(Ok(permitted)) if permitted.is_empty() => {
+                refuse("url", "must not lead to a private address")
+            }
+            // A name that does not resolve yet may later. Each delivery checks again.
+            _ => Ok(()),
+        }
+    }
+
+    /// Adds a checked config that came with a message. Sending it again replaces it.
+    pub async fn attach(
+        &self,
+        head: &Head,
+        config: &Config,
+        call: &CallContext,
+    ) -> Result<(), Error> {
+        let id = Arc::clone(&head.id);
+        self.put(head, config.clone(), id, call).await.map(drop)
+    }
+
+    /// Adds a webhook, or replaces the one with the same id.
+    pub async fn create(
+        &self,
+        head: &Head,
+        config: Config,
+        call: &CallContext,
+    ) -> Result<Config, Error> {
+        self.check(&config, "").await?;
+        let default_id = match call.version() {
+            LEGACY_VERSION => Arc::clone(&head.id),
+            _ => new_id(),
+        };
+        self.put(head, config, default_id, call).await
+    }
+
+    /// One of a task's configs.
+    pub async fn get(&self, head: &Head, id: &str, call: &CallContext) -> Result<Config, Error> {
+        let webhooks = self.replica.store.webhooks(&head.id).await?;
+        // 0.3 lets a caller leave the id out, which the mapping turns into the task's.
+        let takes_any = call.version() == LEGACY_VERSION && id == &*head.id;
+        let found = (webhooks.iter().find(|webhook| &*webhook.id == id))
+            .or(webhooks.first().filter(|_| takes_any));
+        let missing = "The task has no such push notification config.";
+        config_of(found.ok_or_else(|| Error::new(ErrorKind::TaskNotFound, missing))?)
+    }
+
+    /// A task's configs, the oldest first. A page's token is the count of those before it.
+    pub async fn page(
+        &self,
+        head: &Head,
+        request: &ListTaskPushNotificationConfigsRequest,
+    ) -> Result<ListTaskPushNotificationConfigsResponse, Error> {
+        let size = match usize::try_from(request.page_size) {
+            Ok(0) => usize::MAX,
+            Ok(size) => size,
+            Err(_) => return Err(invalid("pageSize", "must not be negative")),
+        };
+        let start = request.page_token.as_deref().map_or(Ok(0), str::parse);
+        let start: usize = start.map_err(|_| unknown_token())?;
+        let webhooks = self.replica.store.webhooks(&head.id).await?;
+        let configs = webhooks.iter().skip(start).take(size).map(config_of);
+        let mut page =
+            ListTaskPushNotificationConfigsResponse::new(configs.collect::<Result<_, _>>()?);
+        let stop = start.saturating_add(size);
+        page.next_page_token = (stop < webhooks.len()).then(|| stop.to_string());
+        Ok(page)
+    }
+
+    /// Removes a webhook, if the task has it.
+    pub async fn delete(&self, head: &Head, id: &str) -> Result<(), Error> {
+        if is_storable(id) {
+            self.replica.store.delete_webhook(&head.id, id).await?;
+        }
+        Ok(())
+    }
+
+    async fn put(
+        &self,
+        head: &Head,
+        config: Config,
+        default_id: Arc<str>,
+        call: &CallContext,
+    ) -> Result<Config, Error> {
+        let id = config.id.as_deref().map_or(default_id, Arc::from);
+        let mut config = config.with_id(&*id).with_task_id(&*head.id);
+        config.tenant = call.tenant().map(str::to_owned);
+        let webhook = Webhook {
+            task_id: Arc::clone(&head.id),
+            id,
+            config: to_json(&config),
+            protocol_version: call.version().into(),
+            position: head.version,
+        };
+        let limit = self.replica.limits.max_webhooks_per_task;
+        if !self.replica.store.put_webhook(webhook, limit).await? {
+            let fault = format!("already has the most webhooks that a task may have, {limit}");
+            return Err(invalid("taskId", fault));
+        }
+        self.replica.pusher.wake(Some(&head.id));
+        Ok(config)
+    }
+}
+
+fn config_of(webhook: &Webhook) -> Result<Config, Error> {
+    Config::from_json(&*webhook.config).map_err(internal)
+}
+
+/// A scheme's name is a token, as a header's is.
+fn is_scheme(text: &str) -> bool {
+    text.len() <= MAX_SCHEME_LENGTH && HeaderName::try_from(text).is_ok()
+}
+
+fn is_header_value(text: &str) -> bool {
+    text.len() <= MAX_FIELD_LENGTH && text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+}
+
+fn host_of(text: &str) -> Option<String> {
+    // URL parsers repair odd text in different ways, and another language's replica may deliver.
+    let is_odd = |each: char| each.is_whitespace() || each.is_control() || each == '\\';
+    let (scheme, rest) = text.split_once("://")?;
+    if text.len() > MAX_FIELD_LENGTH || text.contains(is_odd) || rest.starts_with('/') {
+        return None;
+    }
+    let url = Url::parse(text).ok()?;
+    let is_http = matches!(&*scheme.to_ascii_lowercase(), "http" | "https");
+    let is_bare = url.username().is_empty() && url.password().is_none();
+    (url.host_str().filter(|_| is_http && is_bare)).map(str::to_owned)
+}

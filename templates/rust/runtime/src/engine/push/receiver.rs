@@ -1,0 +1,47 @@
+//! The caller's end of a webhook.
+
+use std::fmt;
+
+use a2a_types::compat::upgrade_event;
+use a2a_types::{Error, ErrorKind, Model, NOTIFICATION_TOKEN_HEADER, StreamResponse, parse_json};
+use aws_lc_rs::constant_time::verify_slices_are_equal;
+use http::HeaderMap;
+
+use crate::server::SetupError;
+
+/// Checks and reads the notifications for webhooks that were registered with one token.
+#[derive(Clone)]
+pub struct WebhookReceiver {
+    token: String,
+}
+
+impl WebhookReceiver {
+    /// Fails if the token is empty.
+    pub fn new(token: impl Into<String>) -> Result<Self, SetupError> {
+        let token = token.into();
+        if token.is_empty() {
+            return Err(SetupError::new("a webhook's token must not be empty"));
+        }
+        Ok(Self { token })
+    }
+
+    /// The event in a request from a 1.0 or a 0.3 agent.
+    ///
+    /// An error's `kind.http_status()` is the status to answer with.
+    pub fn read(&self, headers: &HeaderMap, body: &[u8]) -> Result<StreamResponse, Error> {
+        let given = headers.get(NOTIFICATION_TOKEN_HEADER);
+        let given = given.map_or(&[][..], |token| token.as_bytes());
+        if verify_slices_are_equal(given, self.token.as_bytes()).is_err() {
+            let message = "The notification's token is missing or wrong.";
+            return Err(Error::new(ErrorKind::Unauthenticated, message));
+        }
+        let event = upgrade_event(parse_json(body)?);
+        Ok(StreamResponse::from_value(event)?)
+    }
+}
+
+impl fmt::Debug for WebhookReceiver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("WebhookReceiver").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,176 @@
+//! What the engine needs from a store: for each task a head, a log and its webhooks.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use a2a_types::{Error, TaskState};
+use async_trait::async_trait;
+use tokio::sync::mpsc::UnboundedSender;
+
+use crate::engine::identity::Digest;
+
+/// What an entry holds, and for an artifact, how it relates to earlier ones with its id.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Message,
+    Status,
+    Artifact,
+    FirstChunk,
+    Chunk,
+    LastChunk,
+}
+
+/// One item of a task's log: the JSON of a `Message`, a `TaskStatus` or an `Artifact`.
+///
+/// Its position is the sum of the sizes before it, so a distance in the log is also an amount of
+/// data.
+#[derive(Clone)]
+pub struct Entry {
+    pub kind: Kind,
+    pub body: Arc<str>,
+    /// The body's length as its writer counted it.
+    pub size: u64,
+}
+
+impl Entry {
+    pub fn new(kind: Kind, body: Arc<str>) -> Self {
+        let size = body.len() as u64;
+        Self { kind, body, size }
+    }
+}
+
+/// How far `entries` move a log's end.
+pub fn size_of_entries(entries: &[Entry]) -> u64 {
+    entries.iter().map(|entry| entry.size).sum()
+}
+
+/// A task's current state.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Head {
+    pub id: Arc<str>,
+    pub owner: Digest,
+    pub context_id: Arc<str>,
+    pub status: Status,
+    /// The position of the log's end.
+    pub version: u64,
+    /// The replica that runs the task's handler, while one does.
+    pub replica: Option<Arc<str>>,
+    /// False when the handler replied with a message, and the task only remembers that reply.
+    pub listed: bool,
+}
+
+/// A `TaskStatus`, with the parts of it that stores filter by.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Status {
+    pub state: TaskState,
+    pub json: Arc<str>,
+    /// When it was set, in microseconds since 1970.
+    pub updated_at: u64,
+}
+
+impl Status {
+    /// The entry that tells of this status.
+    pub fn entry(&self) -> Entry {
+        Entry::new(Kind::Status, Arc::clone(&self.json))
+    }
+}
+
+/// What a task must be like for a change to apply.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Base {
+    /// It does not exist yet.
+    New,
+    /// It has this version.
+    Version(u64),
+    /// It has any version: the entries go wherever the log ends.
+    Any,
+}
+
+/// A task's next head, and the entries that lead to it.
+#[derive(Clone, Copy)]
+pub struct Change<'a> {
+    pub head: &'a Head,
+    pub entries: &'a [Entry],
+    pub base: Base,
+    /// Identifies the first entry, a caller's message. A key is stored at most once.
+    pub resend_key: Option<Digest>,
+}
+
+/// Selects one owner's tasks, the most recently updated first.
+pub struct Query<'a> {
+    pub owner: Digest,
+    pub context_id: Option<&'a str>,
+    pub state: Option<TaskState>,
+    pub since: u64,
+    /// The `updated_at` and `id` that the page starts below.
+    pub before: (u64, &'a str),
+    pub limit: usize,
+}
+
+/// A push notification config, and how far along the task's log its deliveries are.
+#[derive(Clone)]
+pub struct Webhook {
+    pub task_id: Arc<str>,
+    pub id: Arc<str>,
+    pub config: Arc<str>,
+    pub protocol_version: Arc<str>,
+    pub position: u64,
+}
+
+/// Takes the id of a task that another replica changed, or `None` when any task may have changed.
+pub type Changes = UnboundedSender<Option<Arc<str>>>;
+
+/// One agent's tasks, as one replica sees them.
+///
+/// A method returns only once its effect is committed. It fails with `Unavailable` when the
+/// database cannot be reached, and the effect may then have happened or not.
+#[async_trait]
+pub trait Store: Send + Sync {
+    /// Connects, creates the schema if need be, and registers this replica as live.
+    async fn open(&self, changes: Changes) -> Result<(), Error>;
+
+    /// Gives up this replica's registration, and disconnects.
+    async fn close(&self);
+
+    /// Applies all of `change`, or none: false if finished, at another version, or a resend.
+    async fn write(&self, change: Change<'_>) -> Result<bool, Error>;
+
+    /// A task's head.
+    async fn head(&self, task_id: &str) -> Result<Option<Head>, Error>;
+
+    /// The task that took the message with this resend key.
+    async fn find_resend(&self, key: Digest) -> Result<Option<Head>, Error>;
+
+    /// The entries whose position is in a range.
+    async fn read(&self, task_id: &str, positions: Range<u64>) -> Result<Vec<Entry>, Error>;
+
+    /// The message entries whose position is less than `stop`.
+    async fn read_messages(&self, task_id: &str, stop: u64) -> Result<Vec<Entry>, Error>;
+
+    /// A page of listed tasks, and how many match on all pages.
+    async fn page(&self, query: &Query<'_>) -> Result<(Vec<Head>, u64), Error>;
+
+    /// The running tasks that no other live replica holds.
+    async fn unattended(&self) -> Result<Vec<Head>, Error>;
+
+    /// Deletes the tasks that finished before a time and have nothing left to deliver.
+    async fn purge(&self, before: u64) -> Result<(), Error>;
+
+    /// Adds a webhook, or replaces its config: false if the task has `limit` others.
+    async fn put_webhook(&self, webhook: Webhook, limit: u64) -> Result<bool, Error>;
+
+    /// A task's webhooks, the oldest first.
+    async fn webhooks(&self, task_id: &str) -> Result<Vec<Webhook>, Error>;
+
+    /// Deletes a webhook if it exists.
+    async fn delete_webhook(&self, task_id: &str, id: &str) -> Result<(), Error>;
+
+    /// The webhooks, of one task or all, that need a deliverer and have no other live one.
+    async fn due_webhooks(&self, task_id: Option<&str>) -> Result<Vec<Webhook>, Error>;
+
+    /// Takes or keeps a webhook and records its position: `None` if gone or another's.
+    async fn advance_webhook(&self, webhook: &Webhook) -> Result<Option<Webhook>, Error>;
+
+    /// Lets any replica take a webhook.
+    async fn release_webhook(&self, webhook: &Webhook) -> Result<(), Error>;
+}

@@ -1,0 +1,310 @@
+//! PostgreSQL: a pool for statements, and one connection that listens and renews the lease.
+
+use std::convert::Infallible;
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::time::Duration;
+
+use a2a_types::Error;
+use bytes::BytesMut;
+use deadpool_postgres::{Manager, Object, Pool, Runtime};
+use parking_lot::Mutex;
+use tokio::time::{Instant, sleep, timeout};
+use tokio_postgres::error::SqlState;
+use tokio_postgres::types::{IsNull, ToSql, Type, to_sql_checked};
+use tokio_postgres::{AsyncMessage, Client, Config};
+use tokio_postgres_rustls::MakeRustlsConnect;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::postgres_tls::read_url;
+use super::relational::{Database, cannot_open, check_format, unavailable};
+use super::rows::{Row, Value, bigint, kind_name, values};
+use super::sql::{self, POSTGRES, Statements};
+use super::{Base, Change, Changes, Scope};
+use crate::engine::failure::{BoxError, Causes, internal};
+use crate::server::SetupError;
+
+const POOL_SIZE: usize = 10;
+const CONNECT_TIME: Duration = Duration::from_secs(5);
+const STATEMENT_TIME: Duration = Duration::from_secs(30);
+const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
+const LISTENER_NAME: &str = "a2a-listener";
+
+type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
+
+/// The database that replicas share.
+pub struct Postgres {
+    pool: Pool,
+    config: Config,
+    tls: MakeRustlsConnect,
+    replica: Arc<str>,
+    lease: Duration,
+    attendant: Mutex<Option<AbortOnDropHandle<()>>>,
+}
+
+impl Postgres {
+    pub fn new(url: &str, scope: &Scope) -> Result<Self, SetupError> {
+        let unusable = |cause: &dyn std::error::Error| {
+            SetupError::new(format!("cannot use the database URL: {}", Causes(cause)))
+        };
+        let (config, tls) = read_url(url).map_err(|cause| unusable(&*cause))?;
+        let pool = Pool::builder(Manager::new(config.clone(), tls.clone()))
+            .max_size(POOL_SIZE)
+            .runtime(Runtime::Tokio1)
+            .create_timeout(Some(CONNECT_TIME))
+            .wait_timeout(Some(STATEMENT_TIME))
+            .build()
+            .map_err(|cause| unusable(&cause))?;
+        Ok(Self {
+            pool,
+            config,
+            tls,
+            replica: Arc::clone(&scope.replica),
+            lease: Duration::from_secs(scope.limits.replica_lease_seconds),
+            attendant: Mutex::default(),
+        })
+    }
+
+    async fn register(&self) -> Result<(), BoxError> {
+        let mut client = self.pool.get().await?;
+        let transaction = client.transaction().await?;
+        transaction.batch_execute(sql::POSTGRES_LOCK_SCHEMA).await?;
+        transaction.batch_execute(POSTGRES.create_format).await?;
+        match transaction.query_opt(POSTGRES.get_format, &[]).await? {
+            Some(row) => check_format(row.try_get(0)?, row.try_get(1)?)?,
+            None => transaction.batch_execute(POSTGRES.schema).await?,
+        }
+        transaction.commit().await?;
+        renew_lease(&client, &self.replica, self.lease).await
+    }
+
+    async fn fetch(
+        &self,
+        statement: &str,
+        parameters: &[Parameter<'_>],
+    ) -> Result<Vec<Row>, Error> {
+        let client = self.pool.get().await.map_err(|cause| unavailable(&cause))?;
+        match timeout(STATEMENT_TIME, run(&client, statement, parameters)).await {
+            Ok(rows) => rows.map_err(|cause| failure(&cause)),
+            Err(elapsed) => {
+                // The connection is still busy, or dead, and would hold up its next user.
+                drop(Object::take(client));
+                Err(unavailable(&elapsed))
+            }
+        }
+    }
+}
+
+impl Database for Postgres {
+    const SQL: Statements = POSTGRES;
+
+    async fn open(&self, changes: Changes) -> Result<(), Error> {
+        let registered = timeout(STATEMENT_TIME, self.register()).await;
+        (registered.unwrap_or_else(|elapsed| Err(elapsed.into())))
+            .map_err(|cause| cannot_open("the PostgreSQL database", &*cause))?;
+        let mut attendant = Attendant {
+            config: self.config.clone(),
+            tls: self.tls.clone(),
+            replica: Arc::clone(&self.replica),
+            lease: self.lease,
+            changes,
+            is_connected: true,
+            renewed_at: Instant::now(),
+            steady_since: None,
+        };
+        attendant.config.application_name(LISTENER_NAME);
+        *self.attendant.lock() = Some(AbortOnDropHandle::new(tokio::spawn(attendant.attend())));
+        Ok(())
+    }
+
+    async fn close(&self) {
+        self.attendant.lock().take();
+        // If this fails, the lease runs out instead.
+        let leaving = self.execute(POSTGRES.remove_replica, values![&self.replica]);
+        _ = timeout(CONNECT_TIME, leaving).await;
+        self.pool.close();
+    }
+
+    async fn query(
+        &self,
+        statement: &'static str,
+        parameters: Vec<Value>,
+    ) -> Result<Vec<Row>, Error> {
+        let parameters: Vec<_> = parameters.iter().map(typed).collect();
+        self.fetch(statement, &parameters).await
+    }
+
+    async fn execute(
+        &self,
+        statement: &'static str,
+        parameters: Vec<Value>,
+    ) -> Result<Vec<Row>, Error> {
+        self.query(statement, parameters).await
+    }
+
+    async fn write(
+        &self,
+        statement: &'static str,
+        parameters: Vec<Value>,
+        change: Change<'_>,
+    ) -> Result<Vec<Row>, Error> {
+        let (kinds, bodies, sizes): (Vec<_>, Vec<_>, Vec<_>) = (change.entries.iter())
+            .map(|entry| (kind_name(entry.kind), &*entry.body, bigint(entry.size)))
+            .collect();
+        let mut parameters: Vec<_> = parameters.iter().map(typed).collect();
+        parameters.push((&kinds, Type::TEXT_ARRAY));
+        parameters.push((&bodies, Type::TEXT_ARRAY));
+        parameters.push((&sizes, Type::INT8_ARRAY));
+        let replica = &*self.replica;
+        if change.base != Base::New {
+            parameters.push((&replica, Type::TEXT));
+        }
+        self.fetch(statement, &parameters).await
+    }
+}
+
+/// Keeps one connection open, to hear of other replicas' changes and to show that this one lives.
+struct Attendant {
+    config: Config,
+    tls: MakeRustlsConnect,
+    replica: Arc<str>,
+    lease: Duration,
+    changes: Changes,
+    is_connected: bool,
+    renewed_at: Instant,
+    /// When the last outage ended, if there was one.
+    steady_since: Option<Instant>,
+}
+
+impl Attendant {
+    async fn attend(mut self) {
+        loop {
+            let Err(cause) = self.session().await;
+            if std::mem::take(&mut self.is_connected) {
+                tracing::warn!("lost the connection to PostgreSQL: {}", Causes(&*cause));
+            }
+            sleep(RECONNECT_PAUSE).await;
+        }
+    }
+
+    async fn session(&mut self) -> Result<Infallible, BoxError> {
+        let connecting = self.config.connect(self.tls.clone());
+        let (client, mut connection) = timeout(CONNECT_TIME, connecting).await??;
+        self.is_connected = true;
+        let (replica, changes) = (Arc::clone(&self.replica), self.changes.clone());
+        let relaying = async {
+            while let Some(message) = poll_fn(|context| connection.poll_message(context)).await {
+                if let AsyncMessage::Notification(notification) = message?
+                    && let Some((writer, task_id)) = notification.payload().split_once(' ')
+                    && writer != &*replica
+                {
+                    _ = changes.send(Some(task_id.into()));
+                }
+            }
+            Err("the server closed it".into())
+        };
+        tokio::select! {
+            failure = relaying => failure,
+            failure = self.listen(&client) => failure,
+        }
+    }
+
+    async fn listen(&mut self, client: &Client) -> Result<Infallible, BoxError> {
+        let listen = format!("LISTEN {}", sql::POSTGRES_CHANNEL);
+        timeout(CONNECT_TIME, client.batch_execute(&listen)).await??;
+        // Whatever was announced while nobody listened is in the tables.
+        _ = self.changes.send(None);
+        loop {
+            timeout(CONNECT_TIME, self.renew(client)).await??;
+            sleep(self.lease / 4).await;
+        }
+    }
+
+    async fn renew(&mut self, client: &Client) -> Result<(), BoxError> {
+        renew_lease(client, &self.replica, self.lease).await?;
+        // After an outage every lease looks expired, so the others first get time to renew theirs.
+        let (now, grace) = (Instant::now(), self.lease / 2);
+        if now - self.renewed_at > grace {
+            self.steady_since = Some(now);
+        }
+        self.renewed_at = now;
+        if self.steady_since.is_none_or(|since| now - since >= grace) {
+            let grace = milliseconds(grace);
+            let parameters: [Parameter<'_>; 1] = [(&grace, Type::INT8)];
+            let removing = client.query_typed(sql::POSTGRES_REMOVE_EXPIRED_REPLICAS, &parameters);
+            if !removing.await?.is_empty() {
+                _ = self.changes.send(None);
+            }
+        }
+        Ok(())
+    }
+}
+
+async fn renew_lease(client: &Client, replica: &str, lease: Duration) -> Result<(), BoxError> {
+    let lease = milliseconds(lease);
+    let parameters: [Parameter<'_>; 2] = [(&replica, Type::TEXT), (&lease, Type::INT8)];
+    let renewing = client.query_typed(sql::POSTGRES_RENEW_LEASE, &parameters);
+    Ok(renewing.await.map(drop)?)
+}
+
+async fn run(
+    client: &Object,
+    statement: &str,
+    parameters: &[Parameter<'_>],
+) -> Result<Vec<Row>, tokio_postgres::Error> {
+    let (values, types): (Vec<_>, Vec<_>) = parameters.iter().cloned().unzip();
+    let statement = client.prepare_typed_cached(statement, &types).await?;
+    loop {
+        match client.query(&statement, &values).await {
+            // A concurrent insert won. Each statement checks for that row, and now sees it.
+            Err(error) if error.code() == Some(&SqlState::UNIQUE_VIOLATION) => {}
+            rows => return rows?.iter().map(read_row).collect(),
+        }
+    }
+}
+
+fn failure(cause: &tokio_postgres::Error) -> Error {
+    // Bad data and exceeded limits: the database will never take it, so it must not be retried.
+    match cause.code().and_then(|state| state.code().get(..2)) {
+        Some("22" | "54") => internal(Causes(cause)),
+        _ => unavailable(cause),
+    }
+}
+
+fn typed(value: &Value) -> Parameter<'_> {
+    match value {
+        Value::Text(_) => (value, Type::TEXT),
+        Value::Integer(_) => (value, Type::INT8),
+        Value::Flag(_) => (value, Type::BOOL),
+    }
+}
+
+impl ToSql for Value {
+    fn to_sql(&self, of_type: &Type, out: &mut BytesMut) -> Result<IsNull, BoxError> {
+        match self {
+            Self::Text(text) => text.as_deref().to_sql(of_type, out),
+            Self::Integer(number) => number.to_sql(of_type, out),
+            Self::Flag(flag) => flag.to_sql(of_type, out),
+        }
+    }
+
+    fn accepts(of_type: &Type) -> bool {
+        matches!(*of_type, Type::TEXT | Type::INT8 | Type::BOOL)
+    }
+
+    to_sql_checked!();
+}
+
+fn read_row(row: &tokio_postgres::Row) -> Result<Row, tokio_postgres::Error> {
+    let column = |(index, column): (usize, &tokio_postgres::Column)| match *column.type_() {
+        Type::INT8 => row.try_get(index).map(Value::Integer),
+        Type::BOOL => row.try_get(index).map(Value::Flag),
+        Type::VOID => Ok(Value::Text(None)),
+        _ => (row.try_get::<_, Option<&str>>(index)).map(|text| Value::Text(text.map(Arc::from))),
+    };
+    row.columns().iter().enumerate().map(column).collect()
+}
+
+fn milliseconds(duration: Duration) -> i64 {
+    duration.as_millis().try_into().unwrap_or(i64::MAX)
+}

@@ -1,0 +1,167 @@
+//! A PostgreSQL URL's TLS settings, with the meanings that libpq gives them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use percent_encoding::percent_decode_str;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
+use rustls::crypto::{
+    WebPkiSupportedAlgorithms, aws_lc_rs, verify_tls12_signature, verify_tls13_signature,
+};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
+use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use tokio_postgres::Config;
+use tokio_postgres::config::SslMode;
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use crate::engine::failure::BoxError;
+
+/// The driver refuses these, or most of their values.
+const TLS_PARAMETERS: [&str; 4] = ["sslmode", "sslrootcert", "sslcert", "sslkey"];
+const SYSTEM_ROOTS: &str = "system";
+
+/// Splits a URL into the driver's settings and a TLS connector.
+pub fn read_url(url: &str) -> Result<(Config, MakeRustlsConnect), BoxError> {
+    let (address, query) = url.split_once('?').unwrap_or((url, ""));
+    let (mut settings, mut others) = (HashMap::new(), Vec::new());
+    for pair in query.split('&') {
+        match pair.split_once('=') {
+            Some((name, value)) if TLS_PARAMETERS.contains(&name) => {
+                settings.insert(name, percent_decode_str(value).decode_utf8()?);
+            }
+            _ => others.push(pair),
+        }
+    }
+    let [mode, roots, certificate, key] =
+        TLS_PARAMETERS.map(|name| settings.get(name).map(|value| &**value));
+
+    let mode = mode.unwrap_or(match roots {
+        Some(SYSTEM_ROOTS) => "verify-full",
+        _ => "prefer",
+    });
+    let (negotiation, roots) = match mode {
+        "disable" => (SslMode::Disable, None),
+        "allow" | "prefer" => (SslMode::Prefer, roots),
+        "require" => (SslMode::Require, roots),
+        "verify-ca" | "verify-full" => (SslMode::Require, roots.or(Some(SYSTEM_ROOTS))),
+        _ => {
+            let modes = "disable, allow, prefer, require, verify-ca or verify-full";
+            return Err(format!("sslmode must be {modes}").into());
+        }
+    };
+    let provider = aws_lc_rs::default_provider();
+    let verifier = Verifier {
+        roots: roots.map(Roots::load).transpose()?,
+        // Anyone can get a certificate from a public authority, so only its name proves anything.
+        checks_name: mode == "verify-full" || roots == Some(SYSTEM_ROOTS),
+        algorithms: provider.signature_verification_algorithms,
+    };
+    let builder = ClientConfig::builder_with_provider(Arc::new(provider))
+        .with_safe_default_protocol_versions()?
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(verifier));
+    let tls = match certificate {
+        Some(path) => {
+            let key = key.unwrap_or(path);
+            let key = PrivateKeyDer::from_pem_file(key)
+                .map_err(|cause| format!("cannot read a key from {key}: {cause}"))?;
+            builder.with_client_auth_cert(read_certificates(path)?, key)?
+        }
+        None => builder.with_no_client_auth(),
+    };
+
+    let mut config: Config = format!("{address}?{}", others.join("&")).parse()?;
+    config.ssl_mode(negotiation);
+    Ok((config, MakeRustlsConnect::new(tls)))
+}
+
+fn read_certificates(path: &str) -> Result<Vec<CertificateDer<'static>>, String> {
+    (CertificateDer::pem_file_iter(path).and_then(Iterator::collect))
+        .map_err(|cause| format!("cannot read certificates from {path}: {cause}"))
+}
+
+#[derive(Debug)]
+struct Roots {
+    certificates: Vec<CertificateDer<'static>>,
+    store: RootCertStore,
+}
+
+impl Roots {
+    fn load(source: &str) -> Result<Self, String> {
+        let certificates = match source {
+            SYSTEM_ROOTS => rustls_native_certs::load_native_certs().certs,
+            path => read_certificates(path)?,
+        };
+        let mut store = RootCertStore::empty();
+        store.add_parsable_certificates(certificates.iter().cloned());
+        if store.is_empty() {
+            return Err(format!("sslrootcert={source} holds no certificate"));
+        }
+        Ok(Self {
+            certificates,
+            store,
+        })
+    }
+}
+
+/// Checks as much as the mode asks for. Without roots the connection is only encrypted.
+#[derive(Debug)]
+struct Verifier {
+    roots: Option<Roots>,
+    checks_name: bool,
+    algorithms: WebPkiSupportedAlgorithms,
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        end_entity: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        _ocsp_response: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        if let Some(roots) = &self.roots {
+            let certificate = ParsedCertificate::try_from(end_entity)?;
+            // A self-signed certificate is its own root, which a chain may not begin with.
+            if !roots.certificates.iter().any(|root| root == end_entity) {
+                verify_server_cert_signed_by_trust_anchor(
+                    &certificate,
+                    &roots.store,
+                    intermediates,
+                    now,
+                    self.algorithms.all,
+                )?;
+            }
+            if self.checks_name {
+                verify_server_name(&certificate, name)?;
+            }
+        }
+        Ok(ServerCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        verify_tls12_signature(message, certificate, signature, &self.algorithms)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        verify_tls13_signature(message, certificate, signature, &self.algorithms)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.algorithms.supported_schemes()
+    }
+}

@@ -1,0 +1,408 @@
+//! SQLite: one durable commit for all the writes that are waiting, and a lock file per replica.
+
+use std::fs::{self, OpenOptions};
+use std::path::{self, Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+use std::{io, iter, thread};
+
+use a2a_types::Error;
+use parking_lot::Mutex;
+use rusqlite::types::{Assign, ValueRef};
+use rusqlite::{
+    Connection, ErrorCode, OptionalExtension, ToSql, TransactionBehavior, params, params_from_iter,
+};
+use tokio::sync::{Semaphore, oneshot};
+use tokio::task::spawn_blocking;
+
+use super::relational::{Database, cannot_open, check_format, log_outage, unavailable};
+use super::rows::{Row, Value, bigint, kind_name};
+use super::sql::{self, SQLITE, Statements};
+use super::{Change, Changes, Entry, Scope, size_of_entries};
+use crate::engine::failure::{BoxError, internal, refusal};
+use crate::engine::identity::Digest;
+
+const BUSY_TIME: Duration = Duration::from_secs(5);
+const BUSY_PAUSE: Duration = Duration::from_millis(10);
+const POLL_TIME: Duration = Duration::from_millis(100);
+const REAP_TIME: Duration = Duration::from_secs(1);
+const READERS: usize = 4;
+const CACHED_STATEMENTS: usize = 32;
+
+/// Writes go through one thread of its own. Reads run beside them, on the blocking pool.
+pub struct Sqlite {
+    path: Arc<Path>,
+    replica: Arc<str>,
+    commands: OnceLock<mpsc::Sender<Command>>,
+    idle_readers: Arc<Mutex<Vec<Connection>>>,
+    reader_slots: Arc<Semaphore>,
+}
+
+enum Command {
+    Run(Job),
+    Close(oneshot::Sender<()>),
+}
+
+struct Job {
+    statement: &'static str,
+    parameters: Vec<Value>,
+    /// What to append if the statement returns a task's new version.
+    appendix: Option<Appendix>,
+    reply: oneshot::Sender<Result<Vec<Row>, Error>>,
+}
+
+struct Appendix {
+    task_id: Arc<str>,
+    entries: Vec<Entry>,
+    resend_key: Option<Digest>,
+}
+
+impl Sqlite {
+    pub fn new(path: &str, scope: &Scope) -> Self {
+        Self {
+            // SQLite would read a relative name that starts with `file:` as a URI.
+            path: path::absolute(path).unwrap_or_else(|_| path.into()).into(),
+            replica: Arc::clone(&scope.replica),
+            commands: OnceLock::new(),
+            idle_readers: Arc::default(),
+            reader_slots: Arc::new(Semaphore::new(READERS)),
+        }
+    }
+
+    fn send(&self, command: Command) {
+        // A command that cannot be sent is dropped, which its reply's receiver notices.
+        if let Some(commands) = self.commands.get() {
+            _ = commands.send(command);
+        }
+    }
+
+    async fn submit(
+        &self,
+        statement: &'static str,
+        parameters: Vec<Value>,
+        appendix: Option<Appendix>,
+    ) -> Result<Vec<Row>, Error> {
+        let (reply, replied) = oneshot::channel();
+        self.send(Command::Run(Job {
+            statement,
+            parameters,
+            appendix,
+            reply,
+        }));
+        replied.await.map_err(|_| closed())?
+    }
+}
+
+impl Database for Sqlite {
+    const SQL: Statements = SQLITE;
+
+    async fn open(&self, changes: Changes) -> Result<(), Error> {
+        let (path, replica) = (Arc::clone(&self.path), Arc::clone(&self.replica));
+        let opening = spawn_blocking(move || -> Result<_, BoxError> {
+            let committer = Committer::open(&path, replica, changes)?;
+            let (commands, inbox) = mpsc::channel();
+            let thread = thread::Builder::new().name("a2a-sqlite".to_owned());
+            thread.spawn(move || committer.run(&inbox))?;
+            Ok(commands)
+        });
+        let opened = opening.await.unwrap_or_else(|panic| Err(panic.into()));
+        let file = format!("the SQLite file {}", self.path.display());
+        let commands = opened.map_err(|cause| cannot_open(&file, &*cause))?;
+        self.commands.get_or_init(|| commands);
+        Ok(())
+    }
+
+    async fn close(&self) {
+        self.reader_slots.close();
+        self.idle_readers.lock().clear();
+        let (done, is_done) = oneshot::channel();
+        self.send(Command::Close(done));
+        _ = is_done.await;
+    }
+
+    async fn query(
+        &self,
+        statement: &'static str,
+        parameters: Vec<Value>,
+    ) -> Result<Vec<Row>, Error> {
+        let slot = Arc::clone(&self.reader_slots).acquire_owned().await;
+        let slot = slot.map_err(|_| closed())?;
+        let (path, idle) = (Arc::clone(&self.path), Arc::clone(&self.idle_readers));
+        let reading = spawn_blocking(move || {
+            let reader = idle.lock().pop();
+            let reader = reader.map_or_else(|| connect(&path), Ok)?;
+            let rows = run(&reader, statement, &parameters);
+            idle.lock().push(reader);
+            drop(slot);
+            rows
+        });
+        let rows = reading.await.map_err(|cause| unavailable(&cause))?;
+        rows.map_err(|cause| failure(&cause))
+    }
+
+    async fn execute(
+        &self,
+        statement: &'static str,
+        parameters: Vec<Value>,
+    ) -> Result<Vec<Row>, Error> {
+        self.submit(statement, parameters, None).await
+    }
+
+    async fn write(
+        &self,
+        statement: &'static str,
+        parameters: Vec<Value>,
+        change: Change<'_>,
+    ) -> Result<Vec<Row>, Error> {
+        let appendix = Appendix {
+            task_id: Arc::clone(&change.head.id),
+            entries: change.entries.to_vec(),
+            resend_key: change.resend_key,
+        };
+        self.submit(statement, parameters, Some(appendix)).await
+    }
+}
+
+/// The writing thread. SQLite cannot notify, so it also looks for other processes' commits, and
+/// for their deaths.
+struct Committer {
+    connection: Connection,
+    lock: Connection,
+    path: PathBuf,
+    replica: Arc<str>,
+    changes: Changes,
+    data_version: i64,
+    polled_at: Instant,
+    reaped_at: Instant,
+}
+
+impl Committer {
+    fn open(path: &Path, replica: Arc<str>, changes: Changes) -> Result<Self, BoxError> {
+        create_private(path)?;
+        let mut connection = connect(path)?;
+        create_schema(&mut connection)?;
+        // Replicas that reach one file by different links must agree on their lock files.
+        let path = fs::canonicalize(path)?;
+        let lock = hold_lock(&lock_path(&path, &replica))?;
+        connection.execute(sql::SQLITE_ADD_REPLICA, [&*replica])?;
+        let committer = Self {
+            connection,
+            lock,
+            path,
+            replica,
+            changes,
+            data_version: 0,
+            polled_at: Instant::now(),
+            reaped_at: Instant::now(),
+        };
+        committer.remove_dead_replicas()?;
+        Ok(committer)
+    }
+
+    fn run(mut self, inbox: &mpsc::Receiver<Command>) {
+        let mut closer = None;
+        while closer.is_none() {
+            let first = match inbox.recv_timeout(POLL_TIME) {
+                Err(RecvTimeoutError::Disconnected) => break,
+                received => received.ok(),
+            };
+            let mut jobs = Vec::new();
+            for command in first.into_iter().chain(inbox.try_iter()) {
+                match command {
+                    Command::Run(job) => jobs.push(job),
+                    Command::Close(done) => closer = Some(done),
+                }
+            }
+            self.commit(jobs);
+            if let Err(cause) = self.watch() {
+                log_outage(&cause);
+            }
+        }
+        self.close();
+        drop(closer);
+    }
+
+    fn commit(&mut self, jobs: Vec<Job>) {
+        if jobs.is_empty() {
+            return;
+        }
+        let results: Vec<_> = match self.transact(&jobs) {
+            Ok(results) => results.into_iter().map(Ok).collect(),
+            // One job that can never succeed must not take the others with it.
+            Err(cause) if is_permanent(&cause) && jobs.len() > 1 => {
+                return jobs.into_iter().for_each(|job| self.commit(vec![job]));
+            }
+            Err(cause) => iter::repeat_n(failure(&cause), jobs.len())
+                .map(Err)
+                .collect(),
+        };
+        for (job, result) in jobs.into_iter().zip(results) {
+            _ = job.reply.send(result);
+        }
+    }
+
+    fn transact(&mut self, jobs: &[Job]) -> rusqlite::Result<Vec<Vec<Row>>> {
+        let transaction =
+            (self.connection).transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let results = jobs.iter().map(|job| job.apply(&transaction));
+        let results = results.collect::<Result<_, _>>()?;
+        transaction.commit()?;
+        Ok(results)
+    }
+
+    fn watch(&mut self) -> rusqlite::Result<()> {
+        if self.polled_at.elapsed() >= POLL_TIME {
+            self.polled_at = Instant::now();
+            // Our own commits leave this connection's value alone.
+            let connection = &self.connection;
+            let version = connection.query_row(sql::SQLITE_DATA_VERSION, [], |row| row.get(0))?;
+            if version != self.data_version {
+                self.data_version = version;
+                _ = self.changes.send(None);
+            }
+        }
+        if self.reaped_at.elapsed() >= REAP_TIME {
+            self.reaped_at = Instant::now();
+            self.remove_dead_replicas()?;
+        }
+        Ok(())
+    }
+
+    fn remove_dead_replicas(&self) -> rusqlite::Result<()> {
+        let mut listing = (self.connection).prepare_cached(sql::SQLITE_LIST_OTHER_REPLICAS)?;
+        let others = listing.query_map([&*self.replica], |row| row.get(0))?;
+        for replica in others.collect::<Result<Vec<String>, _>>()? {
+            let path = lock_path(&self.path, &replica);
+            if hold_lock(&path).is_ok() {
+                _ = fs::remove_file(path);
+                self.connection.execute(SQLITE.remove_replica, [replica])?;
+                _ = self.changes.send(None);
+            }
+        }
+        Ok(())
+    }
+
+    /// What fails here is left for the next replica to clean up, as after a crash.
+    fn close(self) {
+        _ = (self.connection).execute(SQLITE.remove_replica, [&*self.replica]);
+        drop(self.lock);
+        _ = fs::remove_file(lock_path(&self.path, &self.replica));
+    }
+}
+
+impl Job {
+    fn apply(&self, connection: &Connection) -> rusqlite::Result<Vec<Row>> {
+        let mut rows = run(connection, self.statement, &self.parameters)?;
+        if let Some(appendix) = &self.appendix
+            && let Some(version) = rows.first_mut().and_then(Row::number)
+        {
+            let mut insert = connection.prepare_cached(sql::SQLITE_INSERT_ENTRY)?;
+            let mut position = version - size_of_entries(&appendix.entries);
+            let mut key = appendix.resend_key.map(|key| key.to_string());
+            for Entry { kind, body, size } in &appendix.entries {
+                let (task_id, kind) = (&*appendix.task_id, kind_name(*kind));
+                let (start, length) = (bigint(position), bigint(*size));
+                insert.execute(params![task_id, start, length, kind, key.take(), &**body])?;
+                position += size;
+            }
+        }
+        Ok(rows)
+    }
+}
+
+impl ToSql for Value {
+    fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
+        match self {
+            Self::Text(text) => text.to_sql(slot),
+            Self::Integer(number) => number.to_sql(slot),
+            Self::Flag(flag) => flag.to_sql(slot),
+        }
+    }
+}
+
+fn run(
+    connection: &Connection,
+    statement: &str,
+    parameters: &[Value],
+) -> rusqlite::Result<Vec<Row>> {
+    let mut statement = connection.prepare_cached(statement)?;
+    let rows = statement.query_map(params_from_iter(parameters), |row| {
+        let column = |index| match row.get_ref(index)? {
+            ValueRef::Integer(number) => Ok(Value::Integer(Some(number))),
+            _ => row.get(index).map(Value::Text),
+        };
+        (0..row.as_ref().column_count()).map(column).collect()
+    })?;
+    rows.collect()
+}
+
+/// The file holds callers' messages and webhook credentials.
+fn create_private(path: &Path) -> io::Result<()> {
+    path.parent().map(fs::create_dir_all).transpose()?;
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    match options.write(true).create_new(true).open(path) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(()),
+    }
+}
+
+fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    let connection = Connection::open(path)?;
+    connection.busy_timeout(BUSY_TIME)?;
+    connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+    // The switch to WAL does not wait for other processes that make it at the same moment.
+    let began = Instant::now();
+    while let Err(error) = connection.execute_batch(sql::SQLITE_CONFIGURE) {
+        let is_busy = error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy);
+        if !is_busy || began.elapsed() > BUSY_TIME {
+            return Err(error);
+        }
+        thread::sleep(BUSY_PAUSE);
+    }
+    Ok(connection)
+}
+
+fn create_schema(connection: &mut Connection) -> Result<(), BoxError> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    transaction.execute_batch(SQLITE.create_format)?;
+    let format = transaction.query_row(SQLITE.get_format, [], |row| row.try_into());
+    match format.optional()? {
+        Some((found, supported)) => check_format(found, supported)?,
+        None => transaction.execute_batch(SQLITE.schema)?,
+    }
+    Ok(transaction.commit()?)
+}
+
+fn lock_path(database: &Path, replica: &str) -> PathBuf {
+    let mut name = database.as_os_str().to_owned();
+    name.push(format!("-replica-{replica}"));
+    name.into()
+}
+
+/// Locks a file until the connection closes. Fails at once if it is locked already.
+fn hold_lock(path: &Path) -> rusqlite::Result<Connection> {
+    let connection = Connection::open(path)?;
+    connection.busy_timeout(Duration::ZERO)?;
+    connection.execute_batch(sql::SQLITE_HOLD_LOCK)?;
+    Ok(connection)
+}
+
+fn is_permanent(error: &rusqlite::Error) -> bool {
+    use ErrorCode::{ConstraintViolation, DatabaseCorrupt, TooBig};
+    (error.sqlite_error_code())
+        .is_none_or(|code| matches!(code, ConstraintViolation | DatabaseCorrupt | TooBig))
+}
+
+fn failure(cause: &rusqlite::Error) -> Error {
+    match is_permanent(cause) {
+        true => internal(cause),
+        false => unavailable(cause),
+    }
+}
+
+fn closed() -> Error {
+    refusal("The task store is closed.")
+}

@@ -1,0 +1,196 @@
+//! Reading tasks on behalf of a caller.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use a2a_types::{Error, ErrorKind, ListTasksRequest, Timestamp};
+use async_stream::try_stream;
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use futures_util::Stream;
+use futures_util::future::try_join_all;
+
+use super::failure::invalid;
+use super::identity::{Digest, is_storable, owner_key, parse_uuid, require_storable};
+use super::log::{Events, Snapshot, ends_turn};
+use super::replica::Replica;
+use super::store::{Head, Query};
+use crate::server::CallContext;
+
+/// A task belongs to its agent, tenant and caller. To anyone else it does not exist.
+pub struct Tasks {
+    agent: String,
+    /// The owner of anonymous calls that name no tenant.
+    nobody: Digest,
+    replica: Arc<Replica>,
+}
+
+impl Tasks {
+    pub fn new(agent: &str, replica: Arc<Replica>) -> Self {
+        Self {
+            agent: agent.to_owned(),
+            nobody: owner_key(agent, None, None),
+            replica,
+        }
+    }
+
+    /// The owner of whatever a call creates or may see.
+    pub fn owner(&self, call: &CallContext) -> Digest {
+        match (call.tenant(), call.caller()) {
+            (None, None) => self.nobody,
+            (tenant, caller) => owner_key(&self.agent, tenant, caller.map(|caller| &*caller.id)),
+        }
+    }
+
+    /// The head of one of the caller's tasks.
+    pub async fn find(&self, task_id: &str, call: &CallContext) -> Result<Head, Error> {
+        if is_storable(task_id)
+            && let Some(head) = self.replica.store.head(task_id).await?
+            && head.owner == self.owner(call)
+        {
+            return Ok(head);
+        }
+        Err(ErrorKind::TaskNotFound.into())
+    }
+
+    /// The task as of a head.
+    pub async fn load(&self, head: Head) -> Result<Snapshot, Error> {
+        let log = self.replica.store.read(&head.id, 0..head.version).await?;
+        if log.is_empty() {
+            return Err(ErrorKind::TaskNotFound.into());
+        }
+        Ok(Snapshot { head, log })
+    }
+
+    /// Waits until no handler runs a task.
+    pub async fn settled(&self, mut head: Head) -> Result<Head, Error> {
+        let mut follower = self.replica.feed.follow(&head.id, head.version);
+        while head.replica.is_some() {
+            if follower.next().await?.iter().any(ends_turn) {
+                let current = self.replica.store.head(&head.id).await?;
+                head = current.ok_or(ErrorKind::TaskNotFound)?;
+            }
+        }
+        Ok(head)
+    }
+
+    /// The JSON of every event after a head, up to the end of a turn.
+    pub fn events(&self, head: Head) -> impl Stream<Item = Result<String, Error>> + use<> {
+        let replica = Arc::clone(&self.replica);
+        let patience = Duration::from_secs(replica.limits.stall_seconds);
+        try_stream! {
+            let (events, mut position) = (Events::of(&head), head.version);
+            let mut follower = replica.feed.follow(&head.id, position);
+            loop {
+                for entry in follower.next().await? {
+                    position += entry.size;
+                    let Some(event) = events.json(&entry) else { continue };
+                    let offered = Instant::now();
+                    yield event;
+                    if ends_turn(&entry) {
+                        return;
+                    }
+                    if offered.elapsed() > patience {
+                        cut_off_if_behind(&replica, &head.id, position).await?;
+                    }
+                }
+            }
+        }
+    }
+
+    /// The JSON of a page of the caller's tasks.
+    pub async fn page(
+        &self,
+        request: &ListTasksRequest,
+        call: &CallContext,
+    ) -> Result<String, Error> {
+        let history_length = history_length("historyLength", request.history_length)?;
+        let context_id = request.context_id.as_deref();
+        require_storable("contextId", context_id)?;
+        let size = self.page_size(request.page_size)?;
+        let cursor = request.page_token.as_deref().map(read_token).transpose()?;
+        let query = Query {
+            owner: self.owner(call),
+            context_id,
+            state: request.status,
+            since: request.status_timestamp_after.map_or(0, earliest_update),
+            before: (cursor.as_ref()).map_or((u64::MAX, ""), |(at, id)| (*at, id)),
+            limit: size + 1,
+        };
+        let (mut heads, total) = self.replica.store.page(&query).await?;
+        let token = match heads.len() > size {
+            true => write_token(&heads[size - 1]),
+            false => String::new(),
+        };
+        heads.truncate(size);
+        let with_artifacts = request.include_artifacts == Some(true);
+        let listing = |head| self.listed(head, with_artifacts, history_length);
+        let tasks = try_join_all(heads.into_iter().map(listing))
+            .await?
+            .join(",");
+        Ok(format!(
+            r#"{{"tasks":[{tasks}],"nextPageToken":"{token}","pageSize":{size},"totalSize":{total}}}"#
+        ))
+    }
+
+    fn page_size(&self, requested: Option<i32>) -> Result<usize, Error> {
+        let (limits, most) = (&self.replica.limits, self.replica.limits.max_page_size);
+        let usual = limits.default_page_size.min(most);
+        let size = requested.map_or(Some(usual), |size| size.try_into().ok());
+        (size.filter(|size| (1..=most).contains(size)))
+            .and_then(|size| size.try_into().ok())
+            .ok_or_else(|| invalid("pageSize", format!("must be between 1 and {most}")))
+    }
+
+    async fn listed(
+        &self,
+        head: Head,
+        with_artifacts: bool,
+        history_length: Option<usize>,
+    ) -> Result<String, Error> {
+        let store = &self.replica.store;
+        let log = match (with_artifacts, history_length) {
+            (true, _) => store.read(&head.id, 0..head.version).await?,
+            (false, Some(0)) => Vec::new(),
+            (false, _) => store.read_messages(&head.id, head.version).await?,
+        };
+        Snapshot { head, log }.task_json(history_length)
+    }
+}
+
+/// Refuses a negative history length.
+pub fn history_length(field: &str, length: Option<i32>) -> Result<Option<usize>, Error> {
+    (length.map(usize::try_from).transpose()).map_err(|_| invalid(field, "must not be negative"))
+}
+
+async fn cut_off_if_behind(replica: &Replica, task_id: &str, position: u64) -> Result<(), Error> {
+    let most = replica.limits.max_subscriber_backlog_bytes;
+    let head = replica.store.head(task_id).await?;
+    if head.is_some_and(|head| head.version.saturating_sub(position) > most) {
+        let message = "This stream stalled and fell too far behind. Subscribe again.";
+        return Err(Error::new(ErrorKind::Unavailable, message));
+    }
+    Ok(())
+}
+
+/// Rounds up, since a status's timestamp shows only the milliseconds of its time.
+fn earliest_update(after: Timestamp) -> u64 {
+    u64::try_from(after.unix_micros()).map_or(0, |micros| micros.next_multiple_of(1000))
+}
+
+fn write_token(head: &Head) -> String {
+    URL_SAFE_NO_PAD.encode(format!("{} {}", head.status.updated_at, head.id))
+}
+
+fn read_token(token: &str) -> Result<(u64, String), Error> {
+    let read = || {
+        let text = String::from_utf8(URL_SAFE_NO_PAD.decode(token).ok()?).ok()?;
+        let (updated_at, id) = text.split_once(' ')?;
+        Some((updated_at.parse().ok()?, parse_uuid(id)?.to_string()))
+    };
+    read().ok_or_else(unknown_token)
+}
+
+pub fn unknown_token() -> Error {
+    invalid("pageToken", "is not a token that this agent gave out")
+}
