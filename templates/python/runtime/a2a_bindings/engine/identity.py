@@ -50,6 +50,7 @@ def require_storable(field: str, identifier: str | None) -> None:
 @lru_cache(maxsize=1024)
 def owner_key(agent: str, tenant: str | None, caller: str | None) -> str:
     """Stands for one caller, or for all anonymous ones, of one tenant of one agent."""
+    require_storable("tenant", tenant)
     return _digest([agent, tenant or "", caller])
 
 

@@ -67,7 +67,7 @@ class Engine(Service):
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._used = False
+        # Bad settings are refused here, at once.
         self._assemble()
 
     def _assemble(self) -> None:
@@ -84,10 +84,9 @@ class Engine(Service):
         self._intake = Intake(settings.admit, policy, replica, self._tasks, self._configs, limits)
 
     async def start(self) -> None:
-        """Runs the start hook, then opens the store. Each start is as a new replica."""
-        if self._used:
-            self._assemble()
-        self._used = True
+        """Runs the start hook, then opens the store."""
+        # Workers forked from one process, and restarts after a drain, must not share an id.
+        self._assemble()
         if self._settings.on_start:
             await self._settings.on_start()
         try:

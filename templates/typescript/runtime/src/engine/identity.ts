@@ -69,6 +69,7 @@ export class Keys {
     const name = tenant || caller ? JSON.stringify([tenant, caller?.id]) : "";
     let owner = this.#owners.get(name);
     if (!owner) {
+      requireStorable("tenant", tenant);
       if (this.#owners.size >= MAX_CACHED_OWNERS) this.#owners.clear();
       owner = this.#digest([this.#agent, tenant, caller?.id ?? null]);
       this.#owners.set(name, owner);
