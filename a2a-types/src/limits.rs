@@ -24,7 +24,8 @@ macro_rules! limits {
         /// let limits = Limits { max_body_bytes: 1 << 20, ..Limits::default() };
         /// assert_eq!(limits.max_depth, 100);
         /// ```
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
+        #[serde(default, deny_unknown_fields)]
         pub struct Limits {
             $($(#[doc = $doc])+ pub $name: u64,)+
         }

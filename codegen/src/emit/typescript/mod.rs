@@ -62,10 +62,10 @@ pub(super) fn package(package: &Package, protocol: &Protocol) -> Result<Vec<File
         let folder = kebab(&module);
         let docs = format!("The payloads of {}.", agent.card.name);
         let mut own = agent::files(agent, imports)?;
-        own.push(File::render(
-            "types.ts",
-            &types::module(&agent.types, &docs, &imports.of("schema")),
-        )?);
+        if !agent.types.definitions.is_empty() {
+            let types = types::module(&agent.types, &docs, &imports.of("schema"));
+            own.push(File::render("types.ts", &types)?);
+        }
         files.extend(
             own.into_iter()
                 .map(|file| file.under(&format!("src/agents/{folder}"))),
