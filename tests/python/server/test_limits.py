@@ -83,6 +83,20 @@ def test_a_stream_holds_its_place_until_its_caller_leaves(client, binding):
     wait_until(lambda: another().status_code == 200)
 
 
+def test_a_caller_that_never_reads_loses_its_place(app, client):
+    caller = client("tight")
+
+    def another():
+        return http.send(caller.request("SubscribeToTask", id="1")).status_code
+
+    request = b"GET /agents/tight/tasks/999999999:subscribe HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", app.port), timeout=30) as connection:
+        connection.sendall(request)
+        assert connection.recv(12) == b"HTTP/1.1 200"
+        assert another() == 503
+        wait_until(lambda: another() == 200)
+
+
 def test_a_silent_stream_sends_keep_alives(client):
     caller = client("tight")
     response = http.send(caller.request("SubscribeToTask", id="idle"), stream=True)

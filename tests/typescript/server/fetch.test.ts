@@ -64,6 +64,23 @@ test("a stream waits for its reader, and is closed when the reader leaves", asyn
   await Promise.all([once(events, "closed"), response.body?.cancel()]);
 });
 
+test("a large event arrives whole, and a reader that stalls is dropped", async () => {
+  const id = "é".repeat(400_000);
+  const events = new EventTarget();
+  const large: Partial<Service> = {
+    async *subscribeToTask(request, call) {
+      call.signal.onabort = () => events.dispatchEvent(new Event("dropped"));
+      yield { task: { id, status } };
+      if (request.id === "idle") await once(call.signal, "abort");
+    },
+  };
+  const server = new Server(large, card, { limits: { keepAliveSeconds: 0.05 } });
+  const open = (path: string) => server.fetch(new Request(`http://localhost${path}:subscribe`));
+  const text = await (await open("/tasks/t")).text();
+  assert.equal(JSON.parse(text.slice("data: ".length)).task.id, id);
+  await Promise.all([once(events, "dropped"), open("/tasks/idle")]);
+});
+
 test("requests start the service until it is up", async () => {
   let starts = 0;
   const start = async () => {

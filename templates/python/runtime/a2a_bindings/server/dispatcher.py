@@ -28,7 +28,7 @@ from .exchange import Exchange, Headers
 from .lifecycle import Supervisor
 from .rate import RateLimiter
 from .service import Service
-from .sse import KEEP_ALIVE, EventPump, error_frame
+from .sse import KEEP_ALIVE, EventPump, error_frame, write_frames
 
 logger = logging.getLogger(__package__)
 
@@ -177,12 +177,14 @@ class Dispatcher:
             try:
                 await exchange.begin(200, [*_STREAM_HEADERS, *_echo(call)])
                 while not pump.exhausted:
-                    await exchange.write(chunk or KEEP_ALIVE, last=False)
+                    await write_frames(exchange, chunk or KEEP_ALIVE, patience, last=False)
                     chunk = await pump.take(patience)
                 if pump.error:
                     span.fail(pump.error)
                     chunk += error_frame(binding.encode_error(_public(pump.error))[1])
-                await exchange.write(chunk, last=True)
+                await write_frames(exchange, chunk, patience, last=True)
+            except TimeoutError:
+                logger.info("dropped a stream whose caller has stopped reading")
             except OSError:
                 logger.debug("a stream's caller has gone")
         finally:

@@ -5,14 +5,26 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import suppress
 
 from ..types import StreamResponse
+from .exchange import Exchange
 
 KEEP_ALIVE = b": keep-alive\n\n"
 _BATCH_BYTES = 64 * 1024
+_PIECE_BYTES = 256 * 1024
+_STALL_PERIODS = 4
 
 
 def error_frame(json: bytes) -> bytes:
     """The event that ends a stream with an error."""
     return b"event: error\ndata: %b\n\n" % json
+
+
+async def write_frames(exchange: Exchange, frames: bytes, patience: float, *, last: bool) -> None:
+    """Raises `TimeoutError` if the caller takes nothing for several keep-alive periods."""
+    # In pieces, so that a slow reader of one large event is not taken for a stalled one.
+    for start in range(0, len(frames) or 1, _PIECE_BYTES):
+        end = start + _PIECE_BYTES
+        async with asyncio.timeout(_STALL_PERIODS * patience):
+            await exchange.write(frames[start:end], last=last and end >= len(frames))
 
 
 class EventPump:

@@ -7,8 +7,10 @@ use std::time::Duration;
 use a2a_types::Error;
 use axum::body::Body;
 use axum::response::Response;
+use bytes::Bytes;
 use futures_util::future::poll_immediate;
 use futures_util::{FutureExt, StreamExt, stream};
+use tokio::sync::mpsc;
 
 use super::binding::{Binding, panicked};
 use super::exchange::{respond, set_header};
@@ -19,6 +21,9 @@ use crate::telemetry::Span;
 pub(super) const EVENT_STREAM: &str = "text/event-stream";
 const KEEP_ALIVE: &[u8] = b": keep-alive\n\n";
 const BATCH_BYTES: usize = 64 * 1024;
+const PIECE_BYTES: usize = 256 * 1024;
+/// For how many keep-alive periods a caller may take nothing before it is dropped.
+const STALL_PERIODS: u32 = 4;
 
 /// The event that ends a stream with an error.
 pub(super) fn error_frame(json: &str) -> String {
@@ -51,22 +56,36 @@ impl EventPump {
             } if frames.is_empty() => return Err(error),
             first => first,
         };
-        let chunks = stream::unfold(Some((self, Some(first))), |state| async {
-            let (mut pump, first) = state?;
-            let batch = match first {
-                Some(first) => first,
-                None => pump.take().await,
-            };
-            let is_last = batch.end.is_some();
-            let chunk = pump.chunk(batch);
-            Some((
-                Ok::<_, Infallible>(chunk),
-                (!is_last).then_some((pump, None)),
-            ))
-        });
+        let (sender, mut receiver) = mpsc::channel(1);
+        tokio::spawn(self.run(first, sender));
+        let chunks = stream::poll_fn(move |context| receiver.poll_recv(context));
+        let chunks = chunks.map(Ok::<_, Infallible>);
         let mut response = respond(200, EVENT_STREAM, Body::from_stream(chunks));
         set_header(&mut response, "x-accel-buffering", "no");
         Ok(response)
+    }
+
+    /// Runs apart from the response's body, which nothing polls while the caller is stalled.
+    async fn run(mut self, mut batch: Batch, body: mpsc::Sender<Bytes>) {
+        let stall = self.patience.saturating_mul(STALL_PERIODS);
+        loop {
+            let is_last = batch.end.is_some();
+            let mut chunk = Bytes::from(self.chunk(batch));
+            // In pieces, so that a slow reader of one large event is not taken for a stalled one.
+            while !chunk.is_empty() {
+                let piece = chunk.split_to(chunk.len().min(PIECE_BYTES));
+                if body.send_timeout(piece, stall).await.is_err() {
+                    return;
+                }
+            }
+            if is_last {
+                return;
+            }
+            batch = tokio::select! {
+                batch = self.take() => batch,
+                () = body.closed() => return,
+            };
+        }
     }
 
     async fn take(&mut self) -> Batch {

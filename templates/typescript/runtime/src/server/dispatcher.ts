@@ -22,7 +22,7 @@ import type { Supervisor } from "./lifecycle.js";
 import { describe, type Logger } from "./logger.js";
 import { RateLimiter } from "./rate.js";
 import type { Service } from "./service.js";
-import { EventPump, errorFrame, KEEP_ALIVE } from "./sse.js";
+import { EventPump, errorFrame, KEEP_ALIVE, STALL_PERIODS } from "./sse.js";
 
 /** Any method of a service. The operation's table entry vouches for the types. */
 type Method = (request: unknown, call: CallContext) => unknown;
@@ -152,7 +152,7 @@ export class Dispatcher {
     try {
       let chunk = await pump.take(patienceMs);
       if (pump.failure && !chunk) throw pump.failure.error;
-      exchange.begin(call.echo({ ...STREAM_HEADERS }));
+      exchange.begin(call.echo({ ...STREAM_HEADERS }), STALL_PERIODS * patienceMs);
       while (!pump.exhausted) {
         await exchange.write(chunk || KEEP_ALIVE);
         chunk = await pump.take(patienceMs);

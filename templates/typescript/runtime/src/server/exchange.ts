@@ -29,8 +29,11 @@ export interface Exchange {
   readBody(limit: number): Promise<Uint8Array>;
   /** Sends a whole response. */
   respond(status: number, headers: ResponseHeaders, body?: string): void;
-  /** Sends the head of a response whose body follows by `write` and `end`. */
-  begin(headers: ResponseHeaders): void;
+  /**
+   * Sends the head of a response whose body follows by `write` and `end`.
+   * A caller that takes nothing for `stallMs` is disconnected.
+   */
+  begin(headers: ResponseHeaders, stallMs: number): void;
   /** Sends a piece of the body, and waits while the caller is behind. */
   write(chunk: string): Promise<void>;
   /** Sends the last piece of the body. */

@@ -4,6 +4,7 @@ import { readAtMost } from "./body.js";
 import { cutShort, type Exchange, type ResponseHeaders, tooLarge } from "./exchange.js";
 
 const UTF8 = new TextEncoder();
+const PIECE_BYTES = 256 * 1024;
 
 /** Hands the response to `deliver` as soon as its head is known. */
 export class FetchExchange implements Exchange {
@@ -16,6 +17,7 @@ export class FetchExchange implements Exchange {
   readonly secure: boolean;
   readonly peer = "";
   #body: ReadableStreamDefaultController<Uint8Array> | undefined;
+  #stallMs = 0;
   #onPull: (() => void) | undefined;
   #onDisconnect: (() => void) | undefined;
 
@@ -44,7 +46,8 @@ export class FetchExchange implements Exchange {
     this.deliver(new Response(this.method === "HEAD" ? null : body, { status, headers }));
   }
 
-  begin(headers: ResponseHeaders): void {
+  begin(headers: ResponseHeaders, stallMs: number): void {
+    this.#stallMs = stallMs;
     const body = new ReadableStream<Uint8Array>({
       start: (controller) => {
         this.#body = controller;
@@ -59,17 +62,23 @@ export class FetchExchange implements Exchange {
   }
 
   async write(chunk: string): Promise<void> {
-    this.#body?.enqueue(UTF8.encode(chunk));
-    if (this.#body?.desiredSize === undefined || this.request.signal.aborted) return;
-    if ((this.#body.desiredSize ?? 0) > 0) return;
-    await new Promise<void>((resolve) => {
-      this.#onPull = resolve;
-    });
+    const bytes = UTF8.encode(chunk);
+    // In pieces, so that a slow reader of one large event is not taken for a stalled one.
+    for (let start = 0; this.#body && start < bytes.length; start += PIECE_BYTES) {
+      this.#body.enqueue(bytes.subarray(start, start + PIECE_BYTES));
+      if ((this.#body.desiredSize ?? 0) > 0) continue;
+      const timer = setTimeout(() => this.#disconnect(), this.#stallMs);
+      await new Promise<void>((resolve) => {
+        this.#onPull = resolve;
+      });
+      clearTimeout(timer);
+    }
   }
 
   end(chunk: string): void {
     if (chunk) this.#body?.enqueue(UTF8.encode(chunk));
     this.#body?.close();
+    this.#body = undefined;
   }
 
   onDisconnect(listener: () => void): void {
@@ -79,6 +88,8 @@ export class FetchExchange implements Exchange {
   }
 
   #disconnect(): void {
+    this.#body?.close();
+    this.#body = undefined;
     this.#onDisconnect?.();
     this.#onPull?.();
   }

@@ -67,8 +67,8 @@ export class NodeExchange implements Exchange {
     this.response.writeHead(status, headers).end(body);
   }
 
-  begin(headers: ResponseHeaders): void {
-    this.response.writeHead(200, headers);
+  begin(headers: ResponseHeaders, stallMs: number): void {
+    this.response.writeHead(200, headers).setTimeout(stallMs, () => this.response.destroy());
   }
 
   write(chunk: string): Promise<void> {

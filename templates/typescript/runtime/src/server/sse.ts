@@ -2,6 +2,8 @@
 
 /** A comment, which keeps proxies from closing an idle stream. */
 export const KEEP_ALIVE = ": keep-alive\n\n";
+/** For how many keep-alive periods a caller may take nothing before it is dropped. */
+export const STALL_PERIODS = 4;
 const BATCH_CHARS = 64 * 1024;
 const nextTurn: (callback: () => void) => void = globalThis.setImmediate ?? setTimeout;
 
