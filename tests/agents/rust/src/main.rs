@@ -1,1 +1,70 @@
-fn main() {}
+//! The scripted agent. docs/testing.md lists its scripts and settings.
+
+mod scripts;
+
+use std::{env, io};
+
+use a2a_bindings::{
+    APIKeySecurityScheme, Agent, AgentCard, AgentExtension, AgentSkill, ApiKeyVerifier,
+    HTTPAuthSecurityScheme, JwtVerifier, Limits, SecurityRequirement, SetupError, default_card,
+};
+
+#[tokio::main]
+async fn main() -> Result<(), SetupError> {
+    tracing_subscriber::fmt().with_writer(io::stderr).init();
+    let (api_keys, jwks_url) = (setting("API_KEYS"), setting("JWKS_URL"));
+    let card = build_card(api_keys.is_some(), jwks_url.is_some());
+    let is_open = card.security_requirements.is_empty();
+    let mut agent = Agent::builder(card.clone())
+        .anonymous_listing(is_open && setting("NO_LIST").is_none())
+        .limits(limits()?);
+    if let Some(keys) = api_keys {
+        let verifier: ApiKeyVerifier = keys.parse()?;
+        agent = agent
+            .verifier("apiKey", verifier)
+            .extended_card(extend(card));
+    }
+    if let Some(url) = jwks_url {
+        let verifier = JwtVerifier::from_jwks_url("https://issuer.example", "scripted", &url)?;
+        agent = agent.verifier("jwt", verifier);
+    }
+    agent.handler(scripts::run)?.serve().await
+}
+
+fn setting(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn build_card(takes_keys: bool, takes_tokens: bool) -> AgentCard {
+    let modes = setting("INPUT_MODES");
+    let mut card = default_card(setting("AGENT_NAME").as_deref().unwrap_or("scripted"))
+        .with_default_input_modes(modes.as_deref().unwrap_or("*/*").split(','));
+    let required = setting("REQUIRED_EXTENSION").map(AgentExtension::new);
+    let extensions = &mut card.capabilities.extensions;
+    extensions.push(AgentExtension::new("https://extensions.example/echo"));
+    extensions.extend(required.map(|extension| extension.with_required(true)));
+    if takes_keys {
+        card =
+            card.with_security_scheme("apiKey", APIKeySecurityScheme::new("header", "X-API-Key"));
+        (card.security_requirements).push(SecurityRequirement::new("apiKey"));
+    }
+    if takes_tokens {
+        let bearer = HTTPAuthSecurityScheme::new("Bearer").with_bearer_format("JWT");
+        card = card.with_security_scheme("jwt", bearer);
+        (card.security_requirements)
+            .push(SecurityRequirement::default().with_scheme("jwt", ["tasks"]));
+    }
+    card
+}
+
+/// The card with one more skill.
+fn extend(mut card: AgentCard) -> AgentCard {
+    let private = AgentSkill::new("private", "private", "A secret.").with_tags(["private"]);
+    card.skills.push(private);
+    card
+}
+
+fn limits() -> Result<Limits, SetupError> {
+    serde_json::from_str(setting("LIMITS").as_deref().unwrap_or("{}"))
+        .map_err(|error| SetupError::new(format!("LIMITS: {error}")))
+}
