@@ -40,7 +40,10 @@ const BINDINGS: &str = "a2a_bindings";
 pub(super) fn files(source: &Agent) -> Result<Vec<File>> {
     let agent = &Stubs::new(source, &METHODS).nodes(&SYNTAX);
     let has = Has::of(agent);
-    let imports = imports(&[&[from("typing", ["Final"])], &[from(BINDINGS, ["AgentCard"])]]);
+    let imports = imports(&[
+        &[from("typing", ["Final"])],
+        &[from(BINDINGS, ["AgentCard"])],
+    ]);
     let mut files = vec![
         index(source, agent)?,
         File::render("card.py", &nodes::PythonCard { agent, imports })?,
@@ -166,7 +169,14 @@ pub(crate) fn from<'a>(module: &str, names: impl IntoIterator<Item = &'a str>) -
     match names.len() {
         0 => String::new(),
         _ if flat.len() <= WIDTH => flat + "\n",
-        _ => layout::list(&format!("from {module} import ("), &names, ")\n", 0, "", INDENT),
+        _ => layout::list(
+            &format!("from {module} import ("),
+            &names,
+            ")\n",
+            0,
+            "",
+            INDENT,
+        ),
     }
 }
 
@@ -179,6 +189,8 @@ pub(crate) fn imports(groups: &[&[String]]) -> String {
 /// A name that a class's body can declare as it stands, without hiding what the body refers to.
 fn attribute(name: &str) -> Option<String> {
     let is_plain = name.starts_with(|first: char| first.is_ascii_lowercase())
-        && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+        && name
+            .chars()
+            .all(|it| it.is_ascii_alphanumeric() || it == '_');
     (is_plain && !syntax::is_keyword(name) && name != "types").then(|| name.to_owned())
 }

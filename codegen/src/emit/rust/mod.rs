@@ -13,6 +13,7 @@ use quote::quote;
 use super::{BINDINGS, Dependency, File, Package};
 use crate::Result;
 use crate::contract::Agent;
+use agent::Gates;
 
 pub(super) use syntax::is_reserved_module;
 
@@ -45,7 +46,7 @@ pub(super) fn package(package: &Package) -> Result<Vec<File>> {
         declarations.extend(quote!(#docs pub mod #module;));
         files.push(File::new(
             format!("src/{name}.rs"),
-            &syntax::print(module_items(agent)?)?,
+            &syntax::print(module_items(agent, Gates::Features)?)?,
         ));
     }
     let root = quote! {
@@ -64,7 +65,7 @@ pub(crate) fn modules(package: &Package) -> Result<String> {
         let (module, docs, items) = (
             syntax::ident(&name),
             syntax::docs(&summary(agent)),
-            module_items(agent)?,
+            module_items(agent, Gates::None)?,
         );
         modules
             .extend(quote!(#docs #[allow(dead_code, unused_imports)] pub mod #module { #items }));
@@ -76,8 +77,8 @@ fn summary(agent: &Agent) -> String {
     format!("The typed client and server of {}.", agent.card.name)
 }
 
-fn module_items(agent: &Agent) -> Result<TokenStream> {
-    let (types, stubs) = (types::items(&agent.types)?, agent::items(agent)?);
+fn module_items(agent: &Agent, gates: Gates) -> Result<TokenStream> {
+    let (types, stubs) = (types::items(&agent.types)?, agent::items(agent, gates)?);
     Ok(quote! {
         #stubs
         pub use types::*;

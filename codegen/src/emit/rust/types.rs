@@ -52,7 +52,7 @@ pub(super) fn items(types: &Types) -> Result<TokenStream> {
 }
 
 /// JSON text as a raw string.
-fn json_literal(value: &Value) -> Result<Literal> {
+pub(super) fn json_literal(value: &Value) -> Result<Literal> {
     let text = layout::json(value);
     let longest = text
         .split('"')

@@ -1,0 +1,96 @@
+//! The draft Media Type Schemas: a data part's media type names the schema that it fits.
+
+use a2a_types::{Error, ErrorKind, Part, Violation};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::schema::Payload;
+
+pub(super) const URI: &str = "https://a2a-protocol.org/extensions/media-type-schemas/v1";
+
+/// A media type, and the type of the data that parts with it hold.
+#[derive(Debug)]
+pub struct PartType<T> {
+    /// What labels the parts.
+    pub media_type: &'static str,
+    payload: Payload<T>,
+}
+
+impl<T> Clone for PartType<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for PartType<T> {}
+
+impl<T: Serialize + DeserializeOwned> PartType<T> {
+    /// Pairs a media type with its payload.
+    pub const fn new(media_type: &'static str, payload: Payload<T>) -> Self {
+        Self {
+            media_type,
+            payload,
+        }
+    }
+
+    /// A part that holds the value, unless it breaks the contract.
+    pub fn part(&self, value: &T) -> Result<Part, Violation> {
+        Ok(Part::data(self.payload.dump(value)?).with_media_type(self.media_type))
+    }
+
+    /// The value in a caller's part.
+    pub fn read(&self, part: &Part) -> Result<T, Violation> {
+        self.payload.parse(data(part)?)
+    }
+
+    /// The value in an agent's part, less any fields added since this code was generated.
+    pub fn read_result(&self, part: &Part) -> Result<T, Error> {
+        let value = data(part).and_then(|data| self.payload.parse_result(data));
+        value.map_err(|violation| {
+            let (media_type, cause) = (self.media_type, describe(&violation));
+            let message = format!("The agent's {media_type} breaks the contract: {cause}");
+            Error::new(ErrorKind::InvalidAgentResponse, message)
+        })
+    }
+}
+
+/// Whether the part has this media type, with all of its parameters.
+pub(super) fn labels(media_type: &str, part: &Part) -> bool {
+    let given = part.media_type.as_deref().unwrap_or_default();
+    let is_given = |(name, value): (&str, &str)| {
+        parameters(given).any(|other| other.0.eq_ignore_ascii_case(name) && other.1 == value)
+    };
+    essence(given).eq_ignore_ascii_case(essence(media_type)) && parameters(media_type).all(is_given)
+}
+
+/// The type and subtype.
+pub(super) fn essence(media_type: &str) -> &str {
+    media_type.split(';').next().unwrap_or_default().trim()
+}
+
+pub(super) fn parameters(media_type: &str) -> impl Iterator<Item = (&str, &str)> {
+    media_type.split(';').skip(1).map(|parameter| {
+        let (name, value) = parameter.split_once('=').unwrap_or((parameter, ""));
+        (name.trim(), value.trim().trim_matches('"'))
+    })
+}
+
+/// The refusal of a message, naming its faulty part and the JSON Pointer into the data.
+pub(super) fn invalid_part(index: usize, violation: &Violation) -> Error {
+    let field = format!("message.parts[{index}].data");
+    Error::invalid_params([Violation::new(field, describe(violation))])
+}
+
+/// A violation's JSON Pointer and cause.
+pub(super) fn describe(violation: &Violation) -> String {
+    match violation.pointer.as_str() {
+        "" => violation.description.clone(),
+        pointer => format!("{pointer}: {}", violation.description),
+    }
+}
+
+fn data(part: &Part) -> Result<Value, Violation> {
+    let missing = || Violation::new("", "is required in a part of this media type");
+    part.as_data().cloned().ok_or_else(missing)
+}
