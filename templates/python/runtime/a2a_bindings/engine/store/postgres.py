@@ -75,8 +75,11 @@ class Postgres(Database):
     async def query(self, statement: str, *parameters: object) -> Sequence[Row]:
         while True:
             try:
-                async with asyncio.timeout(_STATEMENT_SECONDS):
-                    records = await self._pool.fetch(statement, *parameters)
+                # The first timeout also bounds giving back a connection that has gone silent.
+                async with self._pool.acquire(timeout=_STATEMENT_SECONDS) as connection:
+                    records = await connection.fetch(
+                        statement, *parameters, timeout=_STATEMENT_SECONDS
+                    )
                 return [tuple(record) for record in records]
             except asyncpg.UniqueViolationError:
                 # A concurrent insert won. Each statement checks for that row, and now sees it.
