@@ -39,7 +39,7 @@ CARDS = [
         skill("report", "Writes about a company", ["summary"], examples=["撰写财务报告"]),
         skill("caption", "Describes a picture", inputModes=["image/*"]),
     ),
-    card("translator", description="Translation between languages"),
+    card("translator", description="Translation between languages", defaultInputModes=[]),
 ]
 
 
@@ -71,7 +71,7 @@ def names(client, **query):
         ({"text": ""}, []),
         ({"skill": "report"}, ["report"]),
         ({"tag": "finance"}, ["ratios"]),
-        ({"inputMode": "Image/PNG; x=1"}, ["caption"]),
+        ({"inputMode": "Image/PNG; x=1"}, ["caption", "translator"]),
         ({"outputMode": "application/*"}, ["stockQuote"]),
         ({"capability": "streaming", "text": "company"}, ["ratios", "stockQuote"]),
         ({"capability": "urn:audit", "tag": "summary"}, []),

@@ -91,7 +91,7 @@ def _offers(modes: list[str], wanted: str | None) -> bool:
 
     return wanted is None or any(
         all(a == b or "*" in (a, b) for a, b in zip(halves(mode), halves(wanted), strict=False))
-        for mode in modes
+        for mode in modes or ["*/*"]
     )
 
 

@@ -138,9 +138,10 @@ fn offers(own: &[String], defaults: &[String], wanted: &str) -> bool {
     }
     let agree = |(a, b): (&str, &str)| a == "*" || b == "*" || a.eq_ignore_ascii_case(b);
     let modes = if own.is_empty() { defaults } else { own };
-    modes
-        .iter()
-        .any(|mode| halves(mode).zip(halves(wanted)).all(agree))
+    modes.is_empty()
+        || modes
+            .iter()
+            .any(|mode| halves(mode).zip(halves(wanted)).all(agree))
 }
 
 /// Each wanted term that the skill has, with the weight of its best field.

@@ -73,10 +73,11 @@ function passes(card: AgentCard, skill: AgentSkill, query: Query): boolean {
 }
 
 function offers(own: string[] | undefined, defaults: string[], wanted?: string): boolean {
-  if (wanted === undefined) return true;
+  const modes = own?.length ? own : defaults;
+  if (wanted === undefined || !modes.length) return true;
   const halves = (mode: string) => mode.replace(/;.*/s, "").trim().toLowerCase().split("/");
   const asked = halves(wanted);
-  return (own?.length ? own : defaults).some((mode) =>
+  return modes.some((mode) =>
     halves(mode).every((half, index) => half === "*" || [half, "*"].includes(asked[index] ?? "*")),
   );
 }
