@@ -1,6 +1,7 @@
 """What a Python handler can do. The conformance suite covers what the scripted agent shows."""
 
 import asyncio
+import time
 
 import pytest
 
@@ -173,6 +174,20 @@ async def test_a_handler_that_ignores_a_cancel_changes_nothing():
         assert context.canceled
         assert (canceled.status.state, canceled.artifacts) == (TaskState.CANCELED, [])
         assert await sending == await client.get_task(GetTaskRequest(id=canceled.id)) == canceled
+
+
+async def test_a_timeout_reaches_a_handler_that_only_reports_between_blocking_steps():
+    steps = []
+
+    async def handler(message, context):
+        for step in range(200):
+            await context.progress("working")
+            time.sleep(0.01)  # noqa: ASYNC251
+            steps.append(step)
+
+    async with connect(handler, limits=Limits(task_timeout_seconds=0.02)) as client:
+        assert (await client.send("go")).status.state is TaskState.FAILED
+    assert len(steps) < 20
 
 
 async def test_admission_refuses_before_anything_is_stored_and_sets_the_timeout():

@@ -1,5 +1,6 @@
 """What the stores promise that no request can show."""
 
+import asyncio
 import itertools
 import re
 import sqlite3
@@ -10,7 +11,16 @@ from contextlib import closing
 
 import pytest
 
-from a2a_bindings import Agent, Client, GetTaskRequest, Limits, TaskState, UnavailableError
+from a2a_bindings import (
+    Agent,
+    Client,
+    GetTaskRequest,
+    InternalError,
+    Limits,
+    Task,
+    TaskState,
+    UnavailableError,
+)
 from a2a_bindings.engine.store.relational import RelationalStore
 from a2a_bindings.engine.store.sql import SQLITE
 from support import scripted_agent
@@ -55,6 +65,20 @@ async def test_a_handler_that_blocks_the_loop_does_not_look_dead(postgres):
     with scripted_agent("python", DATABASE_URL=url, limits=lease):
         async with Client.connect(agent) as client:
             assert (await client.send("go")).status.state is TaskState.COMPLETED
+
+
+async def test_a_write_that_can_never_succeed_fails_alone(tmp_path):
+    path = tmp_path / "tasks.db"
+    async with Client.connect(Agent("test", count, database_url=f"sqlite:{path}")) as client:
+        with closing(sqlite3.connect(path)) as database:
+            database.execute(
+                """CREATE TRIGGER poison BEFORE INSERT ON a2a_entries
+                   WHEN new.body LIKE '%poison%' BEGIN SELECT RAISE(ABORT, 'no'); END"""
+            )
+        sends = map(client.send, ["before", "poison", "after"])
+        results = await asyncio.gather(*sends, return_exceptions=True)
+
+    assert [type(result) for result in results] == [Task, InternalError, Task]
 
 
 async def test_a_mistyped_url_does_not_show_its_password():

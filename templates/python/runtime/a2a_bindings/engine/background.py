@@ -3,8 +3,11 @@
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine
+from typing import TypeVar
 
 from ..errors import UnavailableError
+
+T = TypeVar("T")
 
 logger = logging.getLogger("a2a_bindings.engine")
 
@@ -13,9 +16,9 @@ class Background:
     """Keeps tasks alive until they end, and logs their failures."""
 
     def __init__(self) -> None:
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[object]] = set()
 
-    def spawn(self, work: Coroutine[object, object, None]) -> asyncio.Task[None]:
+    def spawn(self, work: Coroutine[object, object, T]) -> asyncio.Task[T]:
         """Starts a task. One that the store fails is dropped: the next sweep makes up for it."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
@@ -28,7 +31,7 @@ class Background:
             task.cancel()
         await wait_until(lambda: not self._tasks, 1)
 
-    def _done(self, task: asyncio.Task[None]) -> None:
+    def _done(self, task: asyncio.Task[object]) -> None:
         self._tasks.discard(task)
         error = None if task.cancelled() else task.exception()
         if error and not isinstance(error, UnavailableError):

@@ -65,15 +65,15 @@ class Follower:
         start = self._start
         try:
             head = await self._store.head(self._task_id)
-            if head is None:
-                raise TaskNotFoundError("The task has been deleted.")
-            if head.version <= start:
+            if head and head.version <= start:
                 return
             entries = await self._store.read(self._task_id, start, start + _PAGE_SIZE)
         except UnavailableError:
             self._stale = not self._closed
             await asyncio.sleep(_RETRY_SECONDS)
             return
+        if head is None or not entries:
+            raise TaskNotFoundError("The task has been deleted.")
         stop = start + sum(entry.size for entry in entries)
         if stop > self._end:
             self._inbox, self._end = entries, stop

@@ -80,7 +80,7 @@ class Intake:
             admission = admit if isinstance(admit, Admission) else await admit(message, task, call)
             await self._policy.authorize(call, admission.skills)
             self._policy.check_media_types(message)
-            if head and webhook:
+            if head and webhook and not replica.refusal():
                 await self._configs.attach(head, webhook, call)
 
             refusal = replica.refusal()

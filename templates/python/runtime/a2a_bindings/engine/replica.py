@@ -83,7 +83,8 @@ class Replica:
     async def cancel(self, head: Head) -> bool:
         """Cancels a task, wherever it runs. False if it has finished."""
         # With no base version, a handler that writes without pause cannot starve this out.
-        return await self._end_task(head, TaskState.CANCELED, None, base=None)
+        ending = self.spawn(self._end_task(head, TaskState.CANCELED, None, base=None))
+        return await asyncio.shield(ending)
 
     async def _end_task(
         self, head: Head, state: TaskState, reason: str | None, base: int | None
@@ -91,11 +92,12 @@ class Replica:
         message = agent_message(reason, head.id, head.context_id) if reason else None
         entry, at = new_status(state, message)
         ended = replace(head, state=state, status=entry.body, updated_at=at, replica=None)
-        if not await self.store.write(Change(ended, [entry], base)):
-            return False
-        self._changed(head.id)
-        self.pusher.wake(head.id)
-        return True
+        try:
+            return await self.store.write(Change(ended, [entry], base))
+        finally:
+            # Even a write that seemed to fail may have been committed.
+            self._changed(head.id)
+            self.pusher.wake(head.id)
 
     def _changed(self, task_id: str | None) -> None:
         self.feed.wake(task_id)

@@ -83,7 +83,9 @@ class Tasks:
         """A page of the caller's tasks."""
         check_history_length("historyLength", request.history_length)
         require_storable("contextId", request.context_id)
-        size = self._limits.default_page_size if request.page_size is None else request.page_size
+        size = request.page_size
+        if size is None:
+            size = min(self._limits.default_page_size, self._limits.max_page_size)
         if not 1 <= size <= self._limits.max_page_size:
             raise invalid("pageSize", f"must be between 1 and {self._limits.max_page_size}")
         query = Query(

@@ -94,7 +94,7 @@ class Turn:
 
     async def begin_output(self) -> None:
         """Holds back a handler that outruns the store, and stops one whose turn is over."""
-        while self.writer.is_full and not self.is_over:
+        while self.writer.is_behind and not self.is_over:
             await self.writer.wait()
         if self.is_over:
             raise asyncio.CancelledError

@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import math
+import time
 from collections.abc import Callable
 
 from ..errors import UnavailableError
@@ -13,6 +15,7 @@ from .store.base import Change, Entry, Head, Store
 logger = logging.getLogger("a2a_bindings.engine")
 
 _BATCH_SIZE = 64 * 1024
+_PATIENCE_SECONDS = 0.005
 _FIRST_RETRY_SECONDS = 0.1
 _MAX_RETRY_SECONDS = 2.0
 
@@ -42,11 +45,12 @@ class Writer:
         self._pending_size = 0
         self._status = (head.state, head.status, head.updated_at, head.listed)
         self._flusher: asyncio.Task[None] | None = None
+        self._flush_due = math.inf
 
     @property
-    def is_full(self) -> bool:
-        """Whether the handler has outrun the store, and must `wait` before it appends more."""
-        return self._pending_size >= _BATCH_SIZE
+    def is_behind(self) -> bool:
+        """Whether the handler must `wait`: it has outrun the store, or has not let it run."""
+        return self._pending_size >= _BATCH_SIZE or time.monotonic() > self._flush_due
 
     @property
     def _is_open(self) -> bool:
@@ -71,6 +75,7 @@ class Writer:
         """Starts committing as soon as the handler yields."""
         if self._flusher is None:
             self._flusher = asyncio.create_task(self._flush())
+            self._flush_due = time.monotonic() + _PATIENCE_SECONDS
 
     async def wait(self) -> None:
         """Waits for the commits under way. Cancelling the waiter leaves them running."""
@@ -87,6 +92,7 @@ class Writer:
         self._on_lost = None
 
     async def _flush(self) -> None:
+        self._flush_due = math.inf
         while self._pending and self._is_open:
             base = self.head
             state, status, at, listed = self._status
@@ -102,6 +108,7 @@ class Writer:
                     self._committed += entries
                 self._feed.publish(head.id, base.version, version, entries)
             elif self._on_lost:
+                self._feed.wake(head.id)
                 self._on_lost()
         self._flusher = None
 

@@ -74,9 +74,9 @@ export class Follower {
     const start = this.#start;
     try {
       const head = await this.store.head(this.taskId);
-      if (!head) throw new TaskNotFoundError("The task has been deleted.");
-      if (head.version <= start) return;
+      if (head && head.version <= start) return;
       const entries = await this.store.read(this.taskId, start, start + PAGE_SIZE);
+      if (!head || entries.length === 0) throw new TaskNotFoundError("The task has been deleted.");
       const stop = start + sizeOf(entries);
       if (stop > this.#end) {
         this.#inbox = entries;

@@ -65,7 +65,7 @@ export class Intake {
       const { handler, skills, timeoutSeconds } = await settings.admit(message, task, call);
       await this.#policy.authorize(call, skills);
       this.#policy.checkMediaTypes(message);
-      if (head && webhook) await configs.attach(head, webhook, call);
+      if (head && webhook && !replica.refusal()) await configs.attach(head, webhook, call);
 
       const refusal = replica.refusal();
       if (refusal && suspect) throw refusal;

@@ -99,10 +99,13 @@ export class Replica {
     const entry = statusEntry(state, updatedAt, message);
     const ended = { ...head, state, status: entry.body, updatedAt, replica: null };
     const change = { head: ended, entries: [entry], base, resendKey: null };
-    if (!(await this.store.write(change))) return false;
-    this.#changed(head.id);
-    this.pusher.wake(head.id);
-    return true;
+    try {
+      return await this.store.write(change);
+    } finally {
+      // Even a write that seemed to fail may have been committed.
+      this.#changed(head.id);
+      this.pusher.wake(head.id);
+    }
   }
 
   #changed(taskId?: string): void {

@@ -81,7 +81,8 @@ export class Tasks {
   /** A page of the caller's tasks. */
   async page(request: ListTasksRequest, call: CallContext): Promise<ListTasksResponse> {
     const { defaultPageSize, maxPageSize } = this.limits;
-    const { contextId, status, pageSize = defaultPageSize, pageToken } = request;
+    const { contextId, status, pageToken } = request;
+    const pageSize = request.pageSize ?? Math.min(defaultPageSize, maxPageSize);
     checkHistoryLength("historyLength", request.historyLength);
     requireStorable("contextId", contextId);
     if (pageSize < 1 || pageSize > maxPageSize) {

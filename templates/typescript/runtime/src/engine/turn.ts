@@ -122,7 +122,7 @@ export class Turn {
    * A handler that does not await the result keeps its order, and cannot crash the process.
    */
   output(write: () => void): Promise<void> {
-    if (!this.#held && !this.writer.isFull && !this.#isOver) {
+    if (!this.#held && !this.writer.isBehind && !this.#isOver) {
       this.#write(write);
       return DONE;
     }

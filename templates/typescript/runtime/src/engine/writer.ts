@@ -10,6 +10,7 @@ import type { Replica } from "./replica.js";
 import type { Change, Entry, Head } from "./store/base.js";
 
 const BATCH_SIZE = 64 * 1024;
+const PATIENCE_MS = 5;
 const FIRST_RETRY_SECONDS = 0.1;
 const MAX_RETRY_SECONDS = 2;
 
@@ -23,6 +24,7 @@ export class Writer {
   #pendingSize = 0;
   #status: Pick<Head, "state" | "status" | "updatedAt" | "listed">;
   #flusher: Promise<void> | undefined;
+  #flushDue = Number.POSITIVE_INFINITY;
   #closed = false;
 
   constructor(
@@ -35,9 +37,9 @@ export class Writer {
     this.#status = head;
   }
 
-  /** Whether the handler has outrun the store, and must wait for `flush` before it appends more. */
-  get isFull(): boolean {
-    return this.#pendingSize >= BATCH_SIZE;
+  /** Whether the handler must wait for `flush`: it has outrun the store, or has not let it run. */
+  get isBehind(): boolean {
+    return this.#pendingSize >= BATCH_SIZE || performance.now() > this.#flushDue;
   }
 
   /** Queues an entry. */
@@ -61,7 +63,10 @@ export class Writer {
 
   /** Commits all that is queued by the event loop's next round. It never rejects. */
   flush(): Promise<void> {
-    this.#flusher ??= nextRound().then(() => this.#commitAll());
+    if (!this.#flusher) {
+      this.#flusher = nextRound().then(() => this.#commitAll());
+      this.#flushDue = performance.now() + PATIENCE_MS;
+    }
     return this.#flusher;
   }
 
@@ -76,6 +81,7 @@ export class Writer {
   }
 
   async #commitAll(): Promise<void> {
+    this.#flushDue = Number.POSITIVE_INFINITY;
     while (this.#pending.length > 0 && !this.#closed) {
       const { id, owner, contextId, version: base } = this.head;
       const { state, status, updatedAt, listed } = this.#status;
@@ -89,7 +95,10 @@ export class Writer {
         this.head = head;
         if (this.committed) for (const entry of entries) this.committed.push(entry);
         this.replica.feed.publish(id, base, version, entries);
-      } else if (!this.#closed) this.onLost();
+      } else if (!this.#closed) {
+        this.replica.feed.wake(id);
+        this.onLost();
+      }
     }
     this.#flusher = undefined;
   }

@@ -105,22 +105,25 @@ class Sqlite(Database):
 
     async def _commit_batch(self) -> None:
         jobs: list[_Job] = []
+        results: list[Sequence[Row]] = []
         try:
             await self._on_thread(lambda: self._writer.execute("BEGIN IMMEDIATE"))
             jobs, self._jobs = self._jobs, []
-            results = [work() for work, _ in jobs]
+            for work, _ in jobs:
+                results.append(work())
             await self._on_thread(self._writer.commit)
         except Exception as error:
-            if not jobs:
-                jobs, self._jobs = self._jobs, []
             with suppress(sqlite3.Error):
                 self._writer.rollback()
-            # Only a busy, full or failing disk is worth another try.
-            failure = (
-                self._outages.report(error)
-                if isinstance(error, sqlite3.OperationalError)
-                else error
-            )
+            if not jobs:
+                jobs, self._jobs = self._jobs, []
+            failure = error
+            if isinstance(error, sqlite3.OperationalError):
+                failure = self._outages.report(error)
+            elif len(results) < len(jobs):
+                # One job can never succeed, which is no reason to fail the others.
+                culprit = jobs.pop(len(results))
+                jobs, self._jobs = [culprit], jobs + self._jobs
             for _, future in jobs:
                 if not future.done():
                     future.set_exception(failure)

@@ -4,6 +4,7 @@ import { closeSync, existsSync, mkdirSync, openSync, realpathSync, rmSync } from
 import { dirname } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import Driver from "better-sqlite3";
+import { UnavailableError } from "../../errors.js";
 import { type Change, sizeOf } from "./base.js";
 import {
   checkFormat,
@@ -37,7 +38,7 @@ export class Sqlite implements Database {
   readonly #watcher: NodeJS.Timeout;
   readonly #prepared = new Map<string, Driver.Statement>();
   readonly #runAll: Driver.Transaction<(jobs: Job[]) => Row[][]>;
-  #jobs: Job[] = [];
+  readonly #jobs: Job[] = [];
   #polls = 0;
   #dataVersion: unknown;
 
@@ -109,20 +110,23 @@ export class Sqlite implements Database {
   }
 
   #submit(work: () => Row[]): Promise<Row[]> {
-    if (this.#jobs.length === 0) setImmediate(() => this.#commit());
+    if (this.#jobs.length === 0) setImmediate(() => this.#commit(this.#jobs.splice(0)));
     return new Promise((resolve, reject) => this.#jobs.push({ work, resolve, reject }));
   }
 
-  #commit(): void {
-    const jobs = this.#jobs;
-    this.#jobs = [];
+  #commit(jobs: Job[]): void {
     try {
       for (const [index, rows] of this.#runAll.immediate(jobs).entries()) {
         jobs[index]?.resolve(rows);
       }
     } catch (cause) {
       const error = this.#failure(cause);
-      for (const job of jobs) job.reject(error);
+      // A job that can never succeed is no reason to fail the others, so each then goes alone.
+      const isShared = error instanceof UnavailableError || jobs.length === 1;
+      for (const job of jobs) {
+        if (isShared) job.reject(error);
+        else this.#commit([job]);
+      }
     }
   }
 
