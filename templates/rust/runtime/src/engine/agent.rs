@@ -2,10 +2,12 @@
 
 use std::fmt;
 use std::ops::Deref;
+use std::sync::Arc;
 use std::time::Duration;
 
 use a2a_types::{
     AgentCapabilities, AgentCard, AgentInterface, AgentSkill, JSONRPC_BINDING, Limits, Message,
+    Task,
 };
 
 use super::admission::admit_all;
@@ -163,6 +165,17 @@ impl AgentBuilder {
         F: Future<Output = ()> + Send + 'static,
     {
         self.settings.on_stop = Some(Box::new(move || Box::pin(hook())));
+        self
+    }
+
+    /// Runs `hook` in the background when a task is canceled while it waits for its caller.
+    ///
+    /// No handler runs then. The hook gets the task as it stood before, and its error is logged.
+    pub fn on_cancel<F>(mut self, hook: impl Fn(Task) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = HandlerResult<()>> + Send + 'static,
+    {
+        self.settings.on_cancel = Some(Arc::new(move |task| Box::pin(hook(task))));
         self
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use a2a_types::Artifact;
+use a2a_types::{Artifact, TaskArtifactUpdateEvent};
 
 use super::IntoArtifact;
 use super::identity::new_id;
@@ -60,17 +60,26 @@ impl Artifacts {
                 chunk.name = Some(name);
             }
         }
-        let kind = match (self.started.contains_key(&chunk.artifact_id), is_last) {
-            (false, false) => Kind::FirstChunk,
-            (false, true) => Kind::Artifact,
-            (true, false) => Kind::Chunk,
-            (true, true) => Kind::LastChunk,
-        };
+        let kind = kind_of(self.started.contains_key(&chunk.artifact_id), is_last);
         if !chunk.parts.is_empty() {
             self.write(queue, kind, chunk);
         } else if is_last && let Some(newest) = self.started.get_mut(&chunk.artifact_id) {
             close(queue, &chunk.artifact_id, newest);
         }
+    }
+
+    /// Writes an update with the flags that it has, and leaves the artifact's end to its source.
+    pub fn forward(&mut self, queue: &mut Queue, update: TaskArtifactUpdateEvent) {
+        let mut artifact = update.artifact;
+        if artifact.parts.is_empty() {
+            return;
+        }
+        if artifact.artifact_id.is_empty() {
+            artifact.artifact_id = self.id(artifact.name.as_deref().unwrap_or_default());
+        }
+        let has_begun = (self.started.insert(artifact.artifact_id.clone(), None)).is_some();
+        let kind = kind_of(update.append && has_begun, update.last_chunk);
+        queue.append(Entry::new(kind, to_json(&artifact)));
     }
 
     /// Gives each unfinished artifact its last chunk.
@@ -88,6 +97,15 @@ impl Artifacts {
         let ticket = queue.append(Entry::new(kind, to_json(&artifact)));
         let is_open = matches!(kind, Kind::FirstChunk | Kind::Chunk);
         (self.started).insert(artifact.artifact_id, is_open.then_some(ticket));
+    }
+}
+
+fn kind_of(appends: bool, is_last: bool) -> Kind {
+    match (appends, is_last) {
+        (false, false) => Kind::FirstChunk,
+        (false, true) => Kind::Artifact,
+        (true, false) => Kind::Chunk,
+        (true, true) => Kind::LastChunk,
     }
 }
 

@@ -3,7 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use a2a_types::{Artifact, Message, Metadata, SendMessageConfiguration, Task, TaskState};
+use a2a_types::{
+    Artifact, Message, Metadata, SendMessageConfiguration, Task, TaskArtifactUpdateEvent, TaskState,
+};
 
 use super::content::agent_message;
 use super::log::new_status;
@@ -92,6 +94,12 @@ impl Context {
         let artifact = content.into_artifact();
         let attaching = (self.0).output(|queue, artifacts| artifacts.attach(queue, artifact));
         attaching.await;
+    }
+
+    /// Passes on another agent's artifact update, with its `append` and `last_chunk` as they are.
+    pub async fn forward(&self, update: TaskArtifactUpdateEvent) {
+        let forwarding = (self.0).output(|queue, artifacts| artifacts.forward(queue, update));
+        forwarding.await;
     }
 
     /// The artifact called `name`, which begins with the first content that it is given.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use a2a_types::{Error, ErrorKind, Message, Task, TaskPushNotificationConfig, TaskState};
+use a2a_types::{Error, ErrorKind, Message, TaskPushNotificationConfig, TaskState};
 use tokio::time::sleep;
 
 use super::admission::{Admission, DynAdmit};
@@ -63,7 +63,7 @@ impl Intake {
             Box::pin(self.configs.check(webhook, CONFIG_FIELD)).await?;
         }
         self.policy.activate_extensions(call);
-        let owner = self.tasks.owner(call);
+        let owner = self.tasks.owner(call)?;
         let key = resend_key(owner, &message, call.caller().is_none());
 
         // A new message is assumed to be no resend until its claim fails, which saves a read.
@@ -116,8 +116,8 @@ impl Intake {
         if let Some(head) = &head {
             check_continuation(head, message)?;
             let before = self.tasks.load(head.clone()).await?;
-            let parsed = Task::from_json(before.task_json(None)?).map_err(internal)?;
-            (log, task) = (before.log, Some(Box::new(parsed)));
+            task = Some(Box::new(before.task()?));
+            log = before.log;
         }
         let admission = self.admit.admit(message, task.as_deref(), call).await?;
         (self.policy.authorize(call, admission.skills.as_deref())).await?;

@@ -6,7 +6,8 @@
 use std::sync::Arc;
 
 use a2a_types::{
-    Artifact, Error, Message, TaskArtifactUpdateEvent, TaskFold, TaskState, TaskStatus, Timestamp,
+    Artifact, Error, Message, Task, TaskArtifactUpdateEvent, TaskFold, TaskState, TaskStatus,
+    Timestamp,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -97,6 +98,11 @@ impl Snapshot {
         let mut json = String::with_capacity(BUFFER_BYTES);
         self.push_task(&mut json, history_length)?;
         Ok(json)
+    }
+
+    /// The same, parsed.
+    pub fn task(&self) -> Result<Task, Error> {
+        Task::from_json(self.task_json(None)?).map_err(internal)
     }
 
     /// What a sender is told first: the task, or the message that its handler gave instead.

@@ -28,3 +28,5 @@ pub use content::{IntoArtifact, IntoMessage, IntoParts};
 pub use context::{Context, NamedArtifact};
 pub use outcome::{HandlerError, HandlerResult, IntoOutcome, Outcome};
 pub use push::WebhookReceiver;
+#[cfg(feature = "postgres")]
+pub use store::postgres_pool;

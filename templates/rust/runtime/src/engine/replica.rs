@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use a2a_types::{Error, Limits, TaskState};
-use futures_util::future::try_join_all;
+use futures_util::future::join_all;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{sleep, timeout};
+use tokio_util::task::TaskTracker;
 
 use super::background::{Background, report, wait_until};
 use super::content::agent_message;
@@ -32,6 +33,8 @@ pub struct Replica {
     pub pusher: Arc<Pusher>,
     pub limits: Limits,
     pub background: Background,
+    /// The cancel hooks that are running.
+    pub hooks: TaskTracker,
     turns: Mutex<Turns>,
     sweep_due: Notify,
 }
@@ -79,6 +82,7 @@ impl Replica {
             feed,
             limits,
             background,
+            hooks: TaskTracker::new(),
             turns: Mutex::default(),
             sweep_due: Notify::new(),
         })
@@ -133,7 +137,7 @@ impl Replica {
         wait_until(is_idle, LAST_WORDS_TIME).await;
         self.order_turns(Order::Abandon, |_| true);
         self.feed.close();
-        let is_quiet = || self.feed.is_idle() && self.pusher.is_idle();
+        let is_quiet = || self.feed.is_idle() && self.pusher.is_idle() && self.hooks.is_empty();
         wait_until(is_quiet, LAST_WORDS_TIME).await;
         self.background.cancel();
         self.store.close().await;
@@ -199,9 +203,9 @@ impl Replica {
             head.replica.as_ref() != Some(&self.id)
                 || !self.turns.lock().by_task.contains_key(&head.id)
         });
-        try_join_all(heads.into_iter().map(|orphan| self.interrupt(orphan))).await?;
+        let results = join_all(heads.into_iter().map(|orphan| self.interrupt(orphan))).await;
         self.pusher.wake(None);
-        Ok(())
+        results.into_iter().collect()
     }
 
     async fn interrupt(&self, head: Head) -> Result<(), Error> {

@@ -8,7 +8,7 @@ use a2a_types::{
     AgentCard, CancelTaskRequest, DeleteTaskPushNotificationConfigRequest, Empty, Error, ErrorKind,
     GetExtendedAgentCardRequest, GetTaskPushNotificationConfigRequest, GetTaskRequest, Limits,
     ListTaskPushNotificationConfigsRequest, ListTasksRequest, Operation, SendMessageRequest,
-    SubscribeToTaskRequest, TaskPushNotificationConfig,
+    SubscribeToTaskRequest, Task, TaskPushNotificationConfig,
 };
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
@@ -29,6 +29,7 @@ use crate::server::invocation::{DynService, Encoded, Params, Reply};
 use crate::server::{CallContext, SetupError};
 
 type Hook<T> = Box<dyn Fn() -> BoxFuture<'static, T> + Send + Sync>;
+type CancelHook = Arc<dyn Fn(Task) -> BoxFuture<'static, HandlerResult<()>> + Send + Sync>;
 type Answered = Result<Reply, Error>;
 
 /// An agent's options, apart from its server's.
@@ -41,6 +42,7 @@ pub struct Settings {
     pub anonymous_listing: bool,
     pub on_start: Option<Hook<HandlerResult<()>>>,
     pub on_stop: Option<Hook<()>>,
+    pub on_cancel: Option<CancelHook>,
 }
 
 /// The service behind an `Agent`.
@@ -117,11 +119,7 @@ impl Engine {
     async fn cancel_task(&self, params: Params<'_>, call: &CallContext) -> Answered {
         let CancelTaskRequest { id, .. } = params.decode()?;
         let head = self.tasks.find(&id, call).await?;
-        let replica = Arc::clone(&self.replica);
-        // Once it is committed, the handler and the subscribers must be told.
-        if head.status.state.is_terminal()
-            || !Outliving::new(async move { replica.cancel(head).await }).await?
-        {
+        if head.status.state.is_terminal() || !self.cancel(head).await? {
             let reason = "The task has already ended.";
             return Err(Error::new(ErrorKind::TaskNotCancelable, reason));
         }
@@ -216,6 +214,27 @@ impl Engine {
         })
     }
 
+    /// False if the task has finished.
+    async fn cancel(&self, head: Head) -> Result<bool, Error> {
+        let hook = match &self.settings.on_cancel {
+            Some(hook) if head.replica.is_none() => Some((
+                Arc::clone(hook),
+                self.tasks.load(head.clone()).await?.task()?,
+            )),
+            _ => None,
+        };
+        let replica = Arc::clone(&self.replica);
+        // Once it is committed, everyone must be told, even if the caller has left.
+        Outliving::new(async move {
+            let is_canceled = replica.cancel(head).await?;
+            if let Some((hook, task)) = hook.filter(|_| is_canceled) {
+                replica.hooks.spawn(run_cancel_hook(hook, task));
+            }
+            Ok(is_canceled)
+        })
+        .await
+    }
+
     /// A first event, then any that come after `head`.
     fn stream(&self, first: String, head: Option<Head>) -> Reply {
         let later = stream::iter(head.map(|head| self.tasks.events(head))).flatten();
@@ -281,6 +300,16 @@ impl DynService for Engine {
     /// Whether the store answers.
     fn healthy(&self) -> BoxFuture<'_, bool> {
         self.replica.store.head("").map(|head| head.is_ok()).boxed()
+    }
+}
+
+async fn run_cancel_hook(hook: CancelHook, task: Task) {
+    let task_id = task.id.clone();
+    if let Err(error) = hook(task).await {
+        tracing::error!(
+            "the cancel hook of task {task_id} failed: {}",
+            Causes(&*error)
+        );
     }
 }
 

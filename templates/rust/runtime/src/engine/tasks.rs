@@ -35,18 +35,20 @@ impl Tasks {
     }
 
     /// The owner of whatever a call creates or may see.
-    pub fn owner(&self, call: &CallContext) -> Digest {
-        match (call.tenant(), call.caller()) {
+    pub fn owner(&self, call: &CallContext) -> Result<Digest, Error> {
+        require_storable("tenant", call.tenant())?;
+        Ok(match (call.tenant(), call.caller()) {
             (None, None) => self.nobody,
             (tenant, caller) => owner_key(&self.agent, tenant, caller.map(|caller| &*caller.id)),
-        }
+        })
     }
 
     /// The head of one of the caller's tasks.
     pub async fn find(&self, task_id: &str, call: &CallContext) -> Result<Head, Error> {
+        let owner = self.owner(call)?;
         if is_storable(task_id)
             && let Some(head) = self.replica.store.head(task_id).await?
-            && head.owner == self.owner(call)
+            && head.owner == owner
         {
             return Ok(head);
         }
@@ -110,7 +112,7 @@ impl Tasks {
         let size = self.page_size(request.page_size)?;
         let cursor = request.page_token.as_deref().map(read_token).transpose()?;
         let query = Query {
-            owner: self.owner(call),
+            owner: self.owner(call)?,
             context_id,
             state: request.status,
             since: request.status_timestamp_after.map_or(0, earliest_update),

@@ -21,6 +21,8 @@ use a2a_types::Limits;
 
 use crate::server::SetupError;
 pub use base::*;
+#[cfg(feature = "postgres")]
+pub use postgres::postgres_pool;
 
 /// Whose tasks a store holds, for which replica, and within what bounds.
 #[cfg_attr(not(any(feature = "sqlite", feature = "postgres")), expect(dead_code))]

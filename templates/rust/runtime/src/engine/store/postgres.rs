@@ -4,17 +4,19 @@ use std::convert::Infallible;
 use std::future::poll_fn;
 use std::sync::Arc;
 use std::time::Duration;
+use std::{io, mem, thread};
 
 use a2a_types::Error;
 use bytes::BytesMut;
 use deadpool_postgres::{Manager, Object, Pool, Runtime};
 use parking_lot::Mutex;
+use tokio::runtime;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{IsNull, ToSql, Type, to_sql_checked};
 use tokio_postgres::{AsyncMessage, Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
-use tokio_util::task::AbortOnDropHandle;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::postgres_tls::read_url;
 use super::relational::{Database, cannot_open, check_format, unavailable};
@@ -28,9 +30,28 @@ const POOL_SIZE: usize = 10;
 const CONNECT_TIME: Duration = Duration::from_secs(5);
 const STATEMENT_TIME: Duration = Duration::from_secs(30);
 const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
+const NAME: &str = "the PostgreSQL database";
 const LISTENER_NAME: &str = "a2a-listener";
 
 type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
+
+/// A pool for an application's own tables, which reads `sslmode` and the like as the store does.
+///
+/// It connects on first use.
+pub fn postgres_pool(url: &str) -> Result<Pool, SetupError> {
+    let (config, tls) = read_url(url).map_err(|cause| unusable(&*cause))?;
+    Pool::builder(Manager::new(config, tls))
+        .max_size(POOL_SIZE)
+        .runtime(Runtime::Tokio1)
+        .create_timeout(Some(CONNECT_TIME))
+        .wait_timeout(Some(STATEMENT_TIME))
+        .build()
+        .map_err(|cause| unusable(&cause))
+}
+
+fn unusable(cause: &dyn std::error::Error) -> SetupError {
+    SetupError::new(format!("cannot use the database URL: {}", Causes(cause)))
+}
 
 /// The database that replicas share.
 pub struct Postgres {
@@ -39,24 +60,14 @@ pub struct Postgres {
     tls: MakeRustlsConnect,
     replica: Arc<str>,
     lease: Duration,
-    attendant: Mutex<Option<AbortOnDropHandle<()>>>,
+    attendant: Mutex<Option<DropGuard>>,
 }
 
 impl Postgres {
     pub fn new(url: &str, scope: &Scope) -> Result<Self, SetupError> {
-        let unusable = |cause: &dyn std::error::Error| {
-            SetupError::new(format!("cannot use the database URL: {}", Causes(cause)))
-        };
         let (config, tls) = read_url(url).map_err(|cause| unusable(&*cause))?;
-        let pool = Pool::builder(Manager::new(config.clone(), tls.clone()))
-            .max_size(POOL_SIZE)
-            .runtime(Runtime::Tokio1)
-            .create_timeout(Some(CONNECT_TIME))
-            .wait_timeout(Some(STATEMENT_TIME))
-            .build()
-            .map_err(|cause| unusable(&cause))?;
         Ok(Self {
-            pool,
+            pool: postgres_pool(url)?,
             config,
             tls,
             replica: Arc::clone(&scope.replica),
@@ -101,7 +112,7 @@ impl Database for Postgres {
     async fn open(&self, changes: Changes) -> Result<(), Error> {
         let registered = timeout(STATEMENT_TIME, self.register()).await;
         (registered.unwrap_or_else(|elapsed| Err(elapsed.into())))
-            .map_err(|cause| cannot_open("the PostgreSQL database", &*cause))?;
+            .map_err(|cause| cannot_open(NAME, &*cause))?;
         let mut attendant = Attendant {
             config: self.config.clone(),
             tls: self.tls.clone(),
@@ -113,7 +124,10 @@ impl Database for Postgres {
             steady_since: None,
         };
         attendant.config.application_name(LISTENER_NAME);
-        *self.attendant.lock() = Some(AbortOnDropHandle::new(tokio::spawn(attendant.attend())));
+        let dismissal = attendant
+            .start()
+            .map_err(|cause| cannot_open(NAME, &cause))?;
+        *self.attendant.lock() = Some(dismissal);
         Ok(())
     }
 
@@ -177,10 +191,23 @@ struct Attendant {
 }
 
 impl Attendant {
+    /// Runs on a thread of its own until the guard is dropped, so that handlers that block every
+    /// worker cannot make this replica look dead.
+    fn start(self) -> io::Result<DropGuard> {
+        let runtime = runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        let dismissed = CancellationToken::new();
+        let attending = dismissed.clone().run_until_cancelled_owned(self.attend());
+        let thread = thread::Builder::new().name(LISTENER_NAME.to_owned());
+        thread.spawn(move || runtime.block_on(attending))?;
+        Ok(dismissed.drop_guard())
+    }
+
     async fn attend(mut self) {
         loop {
             let Err(cause) = self.session().await;
-            if std::mem::take(&mut self.is_connected) {
+            if mem::take(&mut self.is_connected) {
                 tracing::warn!("lost the connection to PostgreSQL: {}", Causes(&*cause));
             }
             sleep(RECONNECT_PAUSE).await;

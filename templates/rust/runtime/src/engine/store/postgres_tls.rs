@@ -73,7 +73,11 @@ pub fn read_url(url: &str) -> Result<(Config, MakeRustlsConnect), BoxError> {
         None => builder.with_no_client_auth(),
     };
 
-    let mut config: Config = format!("{address}?{}", others.join("&")).parse()?;
+    // The driver's reason may quote a piece of a password that lacks its escapes.
+    let mut config: Config = (format!("{address}?{}", others.join("&")).parse()).map_err(|_| {
+        "it is not a PostgreSQL URL, or it has an unknown parameter. \
+         Special characters in a password must be percent-encoded"
+    })?;
     config.ssl_mode(negotiation);
     Ok((config, MakeRustlsConnect::new(tls)))
 }

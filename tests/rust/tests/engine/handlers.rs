@@ -1,0 +1,227 @@
+use std::future::{Ready, pending, ready};
+use std::sync::Arc;
+
+use a2a_bindings::{
+    Agent, Artifact, Context, HandlerResult, IntoOutcome, Limits, Message, Outcome, Part,
+    SendMessageRequest, StreamResponse, Task, TaskArtifactUpdateEvent, TaskState,
+};
+use futures_util::TryStreamExt;
+use serde_json::json;
+use tokio::sync::{Notify, mpsc};
+use tokio::task::yield_now;
+
+use crate::{connect, immediately, send, status_text};
+
+async fn task_returning<T: IntoOutcome + 'static>(result: fn() -> T) -> Task {
+    let agent = Agent::new("test", move |_, _| async move { result() });
+    send(&connect(agent).await, "hi").await
+}
+
+#[tokio::test]
+async fn a_closure_is_a_handler() {
+    let agent = Agent::new("hello", async |message, _| {
+        format!("Hello, {}", message.text())
+    });
+    let task = send(&connect(agent).await, "you").await;
+    assert_eq!(task.status.state, TaskState::Completed);
+    assert_eq!(task.text(), "Hello, you");
+}
+
+#[tokio::test]
+async fn content_of_each_type_becomes_one_artifact() {
+    let parts = |task: Task| <[_; 1]>::try_from(task.artifacts).unwrap()[0].parts.clone();
+    let [a, b] = ["a", "b"].map(Part::text);
+    assert_eq!(parts(task_returning(|| ["a", "b"]).await), [a.clone(), b]);
+    assert_eq!(parts(task_returning(|| Some("a")).await), [a]);
+    assert_eq!(parts(task_returning(|| json!(1)).await), [Part::data(1)]);
+    let raw = task_returning(|| vec![Part::raw([0xff])]).await;
+    assert_eq!(parts(raw), [Part::raw([0xff])]);
+
+    let whole = || Artifact::new(["a"]).with_artifact_id("mine").with_name("n");
+    assert_eq!(task_returning(whole).await.artifacts, [whole()]);
+}
+
+#[tokio::test]
+async fn no_content_completes_with_no_artifact() {
+    for task in [
+        task_returning(|| ()).await,
+        task_returning(|| None::<String>).await,
+        task_returning(Vec::<Part>::new).await,
+        task_returning(Artifact::default).await,
+        task_returning(|| Outcome::done().with_message(Message::default())).await,
+    ] {
+        assert_eq!(task.status.state, TaskState::Completed);
+        assert_eq!(task.artifacts, []);
+    }
+}
+
+#[tokio::test]
+async fn an_error_from_the_question_mark_fails_the_task_and_stays_hidden() {
+    async fn double(message: Message, _: Context) -> HandlerResult<String> {
+        Ok((message.text().parse::<i32>()? * 2).to_string())
+    }
+    let client = connect(Agent::new("test", double)).await;
+    assert_eq!(send(&client, "21").await.text(), "42");
+    let failed = send(&client, "many").await;
+    assert_eq!(failed.status.state, TaskState::Failed);
+    assert_eq!(status_text(&failed), "The agent failed.");
+}
+
+#[tokio::test]
+async fn a_panic_before_the_future_exists_fails_the_task() {
+    let agent = Agent::new("test", |_, _| -> Ready<()> { panic!("secret") });
+    let failed = send(&connect(agent).await, "hi").await;
+    assert_eq!(status_text(&failed), "The agent failed.");
+}
+
+#[tokio::test]
+async fn artifacts_are_known_by_name_and_each_gets_one_last_chunk() {
+    let agent = Agent::new("test", async |_, context: Context| {
+        let (left, right) = (context.artifact("left"), context.artifact("right"));
+        left.chunk("l1").await;
+        right.attach("draft").await;
+        context.last_chunk("first").await;
+        right.attach("final").await;
+        yield_now().await;
+        context.chunk("second").await;
+    });
+    let client = connect(agent).await;
+    let events = client.send_streaming_message("hi").await.unwrap();
+    let events: Vec<_> = events.try_collect().await.unwrap();
+    let mut updates: Vec<_> = (events.iter())
+        .filter_map(|event| match event {
+            StreamResponse::ArtifactUpdate(it) => {
+                Some((it.artifact.text(), it.append, it.last_chunk))
+            }
+            _ => None,
+        })
+        .collect();
+    // The chunk of `left` was committed before the end, so an empty one carries the flag.
+    assert_eq!(updates.pop(), Some((String::new(), true, true)));
+    assert_eq!(updates.remove(0), ("l1".to_owned(), false, false));
+    let wholes = ["draft", "first", "final", "second"].map(|text| (text.to_owned(), false, true));
+    assert_eq!(updates, wholes);
+
+    let task = client.get_task(events[0].task_id().unwrap()).await.unwrap();
+    assert_eq!(task.text(), "l1\nfinal\nfirst\nsecond");
+    let names: Vec<_> = task.artifacts.iter().map(|it| it.name.as_deref()).collect();
+    assert_eq!(names, [Some("left"), Some("right"), None, None]);
+}
+
+#[tokio::test]
+async fn forwarded_updates_keep_their_flags_and_are_not_closed() {
+    let agent = Agent::new("test", async |_, context: Context| {
+        for text in ["a", "b"] {
+            let artifact = Artifact::new([text]).with_artifact_id("theirs");
+            let update = TaskArtifactUpdateEvent::new("other", "other", artifact);
+            context.forward(update.with_append(true)).await;
+        }
+    });
+    let client = connect(agent).await;
+    let events = client.send_streaming_message("hi").await.unwrap();
+    let events: Vec<_> = events.try_collect().await.unwrap();
+    let [
+        _,
+        StreamResponse::ArtifactUpdate(first),
+        StreamResponse::ArtifactUpdate(second),
+        _,
+    ] = &events[..]
+    else {
+        panic!("expected two updates in {events:?}");
+    };
+    assert_eq!((first.append, first.last_chunk), (false, false));
+    assert_eq!((second.append, second.last_chunk), (true, false));
+    assert_eq!(Some(&*second.task_id), events[0].task_id());
+}
+
+#[tokio::test]
+async fn the_cancel_hook_gets_a_waiting_task_as_it_stood() {
+    let (canceled, mut was_canceled) = mpsc::unbounded_channel();
+    let agent = Agent::builder("test")
+        .on_cancel(move |task| ready(canceled.send(task).map_err(Into::into)))
+        .handler(async |_, _| Outcome::ask("More?"));
+    let client = connect(agent).await;
+    let waiting = send(&client, "hi").await;
+    client.cancel_task(&waiting.id).await.unwrap();
+    assert_eq!(was_canceled.recv().await, Some(waiting));
+}
+
+#[tokio::test]
+async fn a_later_turn_sees_the_history_and_appends_by_name() {
+    let agent = Agent::new("test", async |message, context: Context| {
+        context.artifact("log").chunk(message.text()).await;
+        let earlier: Vec<_> = context.history().iter().map(Message::text).collect();
+        match context.task() {
+            None => Outcome::ask("More?"),
+            Some(_) => Outcome::complete(json!([earlier, context.metadata()])),
+        }
+    });
+    let client = connect(agent).await;
+    let asked = send(&client, "a").await;
+    let answer = SendMessageRequest::new(Message::user("b").with_task_id(&asked.id));
+    let metadata = json!({"k": 1}).as_object().cloned().unwrap();
+    let task = send(&client, answer.with_metadata(metadata)).await;
+    assert_eq!(task.artifacts[0].text(), "ab");
+    let seen = json!([["a", "More?"], {"k": 1}]);
+    assert_eq!(task.artifacts[1].parts, [Part::data(seen)]);
+}
+
+#[tokio::test]
+async fn spawned_work_learns_of_a_cancel_and_can_add_nothing_after_it() {
+    let (stopped, mut has_stopped) = mpsc::unbounded_channel();
+    let agent = Agent::new("test", move |_, context: Context| {
+        let stopped = stopped.clone();
+        tokio::spawn(async move {
+            context.canceled().await;
+            context.chunk("late").await;
+            stopped.send(context.is_canceled()).unwrap();
+        });
+        pending::<()>()
+    });
+    let client = connect(agent).await;
+    let task = send(&client, immediately("hi")).await;
+    let canceled = client.cancel_task(&task.id).await.unwrap();
+    assert_eq!(has_stopped.recv().await, Some(true));
+    assert_eq!(client.get_task(&task.id).await.unwrap(), canceled);
+}
+
+#[tokio::test]
+async fn a_handler_that_never_waits_can_be_canceled() {
+    let limits = Limits {
+        task_timeout_seconds: 0,
+        ..Limits::default()
+    };
+    let agent = Agent::builder("test")
+        .limits(limits)
+        .handler(async |_, context: Context| {
+            while !context.is_canceled() {
+                context.progress("busy").await;
+            }
+        });
+    let client = connect(agent).await;
+    let task = send(&client, immediately("hi")).await;
+    let canceled = client.cancel_task(&task.id).await.unwrap();
+    assert_eq!(canceled.status.state, TaskState::Canceled);
+}
+
+#[tokio::test]
+async fn a_blocking_send_that_is_dropped_leaves_its_handler_running() {
+    let (started, mut has_started) = mpsc::unbounded_channel();
+    let gate = Arc::new(Notify::new());
+    let opened = Arc::clone(&gate);
+    let agent = Agent::new("test", move |_, context: Context| {
+        started.send(context.task_id().to_owned()).unwrap();
+        let opened = Arc::clone(&opened);
+        async move { opened.notified().await }
+    });
+    let client = connect(agent).await;
+    let task_id = tokio::select! {
+        answer = client.send_message("hi") => panic!("answered early: {answer:?}"),
+        task_id = has_started.recv() => task_id.unwrap(),
+    };
+    let events = client.subscribe_to_task(&task_id).await.unwrap();
+    gate.notify_one();
+    let events: Vec<_> = events.try_collect().await.unwrap();
+    let last = events.last().and_then(StreamResponse::status).unwrap();
+    assert_eq!(last.state, TaskState::Completed);
+}

@@ -1,0 +1,72 @@
+// The guard is private, and is tested as a pure function: nothing here opens a connection.
+#[path = "../../../../templates/rust/runtime/src/engine/push/guard.rs"]
+mod guard;
+
+use a2a_bindings::{ErrorKind, NOTIFICATION_TOKEN_HEADER, TaskState, WebhookReceiver};
+use axum::http::HeaderMap;
+use guard::Guard;
+
+fn permitted<'a>(guard: &Guard, host: &str, addresses: &'a str) -> Vec<&'a str> {
+    let permits = |address: &&str| guard.permits(host, address.parse().unwrap());
+    addresses.split_whitespace().filter(permits).collect()
+}
+
+#[test]
+fn only_public_addresses_are_permitted_by_default() {
+    let guard = Guard::default();
+    let private = "0.0.0.0 10.1.2.3 100.64.0.1 127.0.0.1 169.254.1.1 172.31.0.1 192.168.0.1 \
+        224.0.0.1 255.255.255.255 :: ::1 fe80::1 fd00::1 ff02::1 ::ffff:127.0.0.1 \
+        64:ff9b::10.0.0.1 2002:7f00:1::1 2001::1";
+    assert_eq!(permitted(&guard, "a.example", private), [""; 0]);
+    let public = ["172.32.0.1", "2600::1", "::ffff:172.32.0.1"];
+    assert_eq!(permitted(&guard, "a.example", &public.join(" ")), public);
+}
+
+#[test]
+fn the_operator_lists_hosts_addresses_and_networks() {
+    let guard = Guard::new(&[" Hooks.Internal", "10.1.2.3/16", "::1", ""]).unwrap();
+    let addresses = "10.1.9.9 10.2.0.1 ::1 ::ffff:10.1.0.1 127.0.0.1";
+    let listed = ["10.1.9.9", "::1", "::ffff:10.1.0.1"];
+    assert_eq!(permitted(&guard, "a.example", addresses), listed);
+    assert_eq!(permitted(&guard, "hooks.internal", addresses).len(), 5);
+    assert!(Guard::new(&["10.0.0.0/33"]).is_err());
+}
+
+#[tokio::test]
+async fn an_address_in_brackets_needs_no_lookup() {
+    assert!(
+        Guard::default()
+            .addresses("[::1]")
+            .await
+            .unwrap()
+            .is_empty()
+    );
+    let guard = Guard::new(&["::1"]).unwrap();
+    assert_eq!(guard.addresses("[::1]").await.unwrap().len(), 1);
+}
+
+#[test]
+fn the_receiver_checks_the_token_and_reads_both_versions() {
+    let receiver = WebhookReceiver::new("token").unwrap();
+    let read = |token: Option<&str>, body: &str| {
+        let mut headers = HeaderMap::new();
+        if let Some(token) = token {
+            let name = NOTIFICATION_TOKEN_HEADER.parse::<axum::http::HeaderName>();
+            headers.insert(name.unwrap(), token.parse().unwrap());
+        }
+        let event = receiver.read(&headers, body.as_bytes());
+        (event.map(|event| event.status().unwrap().state)).map_err(|error| error.kind)
+    };
+    let current = r#"{"task": {"id": "t", "status": {"state": "TASK_STATE_FAILED"}}}"#;
+    let legacy = r#"{"kind": "task", "id": "t", "contextId": "c", "status": {"state": "failed"}}"#;
+    assert_eq!(read(Some("token"), current), Ok(TaskState::Failed));
+    assert_eq!(read(Some("token"), legacy), Ok(TaskState::Failed));
+    assert_eq!(
+        read(Some("tokem"), current),
+        Err(ErrorKind::Unauthenticated)
+    );
+    assert_eq!(read(None, current), Err(ErrorKind::Unauthenticated));
+    assert_eq!(read(Some("token"), "{"), Err(ErrorKind::JsonParse));
+    assert_eq!(read(Some("token"), "{}"), Err(ErrorKind::InvalidParams));
+    assert!(WebhookReceiver::new("").is_err());
+}
