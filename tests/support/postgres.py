@@ -33,7 +33,8 @@ def _program(name):
 class Postgres:
     """A cluster in a temporary folder. As a context manager it is created, then removed."""
 
-    def __init__(self):
+    def __init__(self, **settings):
+        self._settings = _SETTINGS | settings
         self.port = free_port()
         self._names = (f"test_{number}" for number in itertools.count())
         # PostgreSQL refuses to run as root.
@@ -71,7 +72,7 @@ class Postgres:
 
     def start(self):
         """Starts the server and waits until it takes connections."""
-        settings = [f"--{name}={value}" for name, value in _SETTINGS.items()]
+        settings = [f"--{name}={value}" for name, value in self._settings.items()]
         with (self._folder / "log").open("ab") as log:
             self._process = subprocess.Popen(
                 [_program("postgres"), "-D", "data", f"--port={self.port}", *settings],
