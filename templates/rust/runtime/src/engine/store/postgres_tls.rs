@@ -18,6 +18,7 @@ use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::engine::failure::BoxError;
+use crate::server::options::setting;
 
 /// The driver refuses these, or most of their values.
 const TLS_PARAMETERS: [&str; 4] = ["sslmode", "sslrootcert", "sslcert", "sslkey"];
@@ -35,8 +36,11 @@ pub fn read_url(url: &str) -> Result<(Config, MakeRustlsConnect), BoxError> {
             _ => others.push(pair),
         }
     }
-    let [mode, roots, certificate, key] =
-        TLS_PARAMETERS.map(|name| settings.get(name).map(|value| &**value));
+    let values = TLS_PARAMETERS.map(|name| {
+        let given = settings.remove(name).map(String::from);
+        given.or_else(|| setting(&format!("PG{}", name.to_uppercase())))
+    });
+    let [mode, roots, certificate, key] = values.each_ref().map(Option::as_deref);
 
     let mode = mode.unwrap_or(match roots {
         Some(SYSTEM_ROOTS) => "verify-full",

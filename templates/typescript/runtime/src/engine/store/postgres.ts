@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import pg from "pg";
 import type { Change } from "./base.js";
+import { readUrl } from "./postgres-tls.js";
 import {
   checkFormat,
   type Database,
@@ -19,6 +20,7 @@ const CONNECT_MS = 5000;
 const STATEMENT_MS = 30_000;
 const RECONNECT_MS = 250;
 const LISTENER = { application_name: "a2a-listener", query_timeout: CONNECT_MS };
+const NO_TLS = /does not support SSL/;
 const UNIQUE_VIOLATION = "23505";
 // Data exceptions and exceeded limits, which no second try can cure.
 const NEVER_STORABLE = /^(22|54)/;
@@ -42,12 +44,13 @@ export class Postgres implements Database {
 
   /** Connects, and takes out this replica's lease. */
   static async open(url: string, membership: Membership, leaseMs: number): Promise<Postgres> {
-    const database = new Postgres(url, membership, leaseMs);
+    let database: Postgres | undefined;
     try {
+      database = new Postgres(await negotiate(url), membership, leaseMs);
       await database.#createSchema();
       await database.execute(sql.POSTGRES_RENEW_LEASE, [membership.replica, database.#leaseMs]);
     } catch (cause) {
-      await database.#pool.end();
+      if (database) await database.#pool.end();
       const reason = cause instanceof Error ? cause.message : cause;
       throw new Error(`Cannot use PostgreSQL: ${reason}`, { cause });
     }
@@ -55,8 +58,8 @@ export class Postgres implements Database {
     return database;
   }
 
-  private constructor(url: string, membership: Membership, leaseMs: number) {
-    this.#config = { connectionString: url, connectionTimeoutMillis: CONNECT_MS, types };
+  private constructor(config: pg.ClientConfig, membership: Membership, leaseMs: number) {
+    this.#config = config;
     this.#membership = membership;
     this.#outages = new Outages(membership.logger);
     this.#leaseMs = Math.round(leaseMs);
@@ -172,6 +175,23 @@ export class Postgres implements Database {
     if (now - this.#steadySince < grace) return;
     const { rowCount } = await client.query(sql.POSTGRES_REMOVE_EXPIRED_REPLICAS, [grace]);
     if (rowCount) this.#membership.onChange();
+  }
+}
+
+/** The driver cannot use TLS just where the server has it, so a first connection finds out. */
+async function negotiate(url: string): Promise<pg.ClientConfig> {
+  const { mayBePlain, ...target } = readUrl(url);
+  const config = { ...target, connectionTimeoutMillis: CONNECT_MS, types };
+  if (!mayBePlain) return config;
+  const probe = new pg.Client(config).on("error", ignore);
+  try {
+    await probe.connect();
+    return config;
+  } catch (error) {
+    if (error instanceof Error && NO_TLS.test(error.message)) return { ...config, ssl: false };
+    throw error;
+  } finally {
+    await probe.end();
   }
 }
 
