@@ -14,7 +14,7 @@ mod payloads;
 mod read;
 pub(crate) mod strict;
 
-use a2a_types::compat::repair_card;
+use a2a_types::compat::{RepairKind, repair_card};
 
 pub use agent::{Agent, Payload, Question, Skill};
 pub use builder::{Contract, SkillContract};
@@ -45,12 +45,25 @@ pub(crate) fn examine(document: Document) -> Result<Result<Agent, Report>> {
     let origins = if is_contract(files.main()) {
         derive::card(&mut files, &mut report)?
     } else {
-        report.extend(grammar::ignored_keys(files.main()));
-        let reading = repair_card(files.main_value().take());
-        *files.main_value() = reading
-            .map_err(|it| Error::at(&files.main().source, it))?
-            .value;
+        repair(&mut files, &mut report)?;
         payloads::Origins::default()
     };
     read::agent(files, &origins, report)
+}
+
+/// Replaces a card of any generation with its 1.0 form, and warns of what that leaves out.
+fn repair(files: &mut Files, report: &mut Report) -> Result<()> {
+    report.extend(grammar::ignored_keys(files.main()));
+    let reading = repair_card(files.main_value().take());
+    let reading = reading.map_err(|cause| Error::at(&files.main().source, cause))?;
+    for dropped in reading
+        .repairs
+        .into_iter()
+        .filter(|it| it.kind == RepairKind::Dropped)
+    {
+        let warning = files.main().warning(&dropped.pointer, dropped.problem);
+        report.push(warning.with_hint(dropped.fix));
+    }
+    *files.main_value() = reading.value;
+    Ok(())
 }

@@ -60,6 +60,14 @@ fn an_older_card_may_have_an_input_of_its_own() {
 }
 
 #[test]
+fn what_a_card_loses_in_its_1_0_form_is_a_warning() {
+    let card = "{name: A, url: 'https://agent.example', skills: [], securitySchemes: {x: {type: hmac}}, security: [{x: []}]}";
+    let agent = load(card).unwrap();
+    assert_eq!(agent.card.security_requirements.len(), 1);
+    assert_mentions(agent.warnings, &["warning: ", "agent.yaml:1:71"]);
+}
+
+#[test]
 fn a_card_that_follows_the_drafts_is_typed() {
     let agent = load(foreign_card(json!({"schema": {"type": "integer"}}))).unwrap();
     let input = agent.skills[0].input.as_ref().unwrap();
