@@ -18,12 +18,13 @@ def test_the_first_usable_interface_wins_and_1_0_comes_before_0_3(client, peer):
         peer.interface("GRPC"),
         peer.interface("JSONRPC", "2.0"),
         peer.interface("JSONRPC", url="ftp://127.0.0.1/a"),
+        peer.interface("JSONRPC", url="http://127.0.0.1:99999"),
         peer.interface("HTTP+JSON"),
         peer.interface("JSONRPC"),
     ]
-    assert client.connect(peer.url)["interface"] == interfaces[4]
-    assert client.connect(peer.url, binding="JSONRPC")["interface"] == interfaces[5]
-    del interfaces[4:]
+    assert client.connect(peer.url)["interface"] == interfaces[5]
+    assert client.connect(peer.url, binding="JSONRPC")["interface"] == interfaces[6]
+    del interfaces[5:]
     assert client.connect(peer.url)["interface"] == interfaces[0]
     assert client.try_connect(peer.url, allowLegacy=False).failure == ("DiscoveryError", True)
 
@@ -47,6 +48,16 @@ def test_a_url_may_name_the_card_itself(client, peer):
     text = b"\xef\xbb\xbf" + b"".join(document(peer.card).chunks)
     peer.routes = {"/cards/a.json": Raw(chunks=[text])}
     assert client.connect(f"{peer.url}/cards/a.json")["card"]["name"] == "peer"
+
+
+def test_escapes_in_the_agents_url_are_kept(client, peer):
+    peer.routes = {"/arn%3Aa%2Fb" + CARD_PATH: document(peer.card)}
+    assert client.connect(f"{peer.url}/arn%3Aa%2Fb/")["card"]["name"] == "peer"
+
+
+def test_a_validator_that_is_not_ascii_does_not_break_the_next_discovery(client, peer):
+    peer.routes[CARD_PATH] = document(peer.card, headers={"ETag": '"café"'})
+    assert client.connect(peer.url) == client.connect(peer.url)
 
 
 def test_no_card_is_an_error_that_names_both_paths(client, peer):

@@ -30,7 +30,8 @@ def test_a_refused_send_is_repeated_unchanged(client, connected):
     assert client.send(message("hi")).value == DONE
     connected.script(DRAINING, stream({"task": DONE}))
     assert client.run(message("hi")).value == DONE
-    assert len({request.body for request in connected.requests[:3]}) == 1
+    sent = [each.json.get("params", each.json) for each in connected.requests[:3]]
+    assert sent == [sent[0]] * 3
 
 
 def test_tries_are_counted(client, connected):
@@ -74,6 +75,38 @@ def test_a_refused_connection_proves_that_nothing_ran(client, connected):
     assert client.send(message("hi")).failure == ("TransportError", True)
     assert client.run(message("hi")).failure == ("TransportError", True)
     assert client.try_connect(connected.url).failure == ("TransportError", True)
+
+
+def test_an_interface_that_takes_no_connection_gives_way_to_the_next(client, peer, new_peer):
+    down = new_peer()
+    interfaces = peer.card["supportedInterfaces"] = [
+        down.interface("JSONRPC"),
+        peer.interface("JSONRPC", tenant="other"),
+        peer.interface("HTTP+JSON"),
+    ]
+    assert client.connect(peer.url, retry={"attempts": 1})["interface"] == interfaces[0]
+    down.script(DROP)
+    assert client.send(message("hi")).failure == ("TransportError", False)
+    assert peer.requests == []
+
+    down.close()
+    peer.script(stream({"task": DONE}), result(DONE))
+    assert client.run(message("hi")).value == DONE
+    assert client.call("GetTask", {"id": "t"}).value == DONE
+    assert [each.path for each in peer.requests] == ["/message:stream", "/tasks/t"]
+
+
+def test_failing_over_neither_drops_to_0_3_nor_leaks_a_credential(client, peer, new_peer):
+    down, stranger = new_peer(), new_peer()
+    peer.card["supportedInterfaces"] = [
+        down.interface("JSONRPC"),
+        stranger.interface("JSONRPC"),
+        peer.interface("JSONRPC", "0.3"),
+    ]
+    client.connect(peer.url, credentials="secret", trustedOrigins=[down.origin])
+    down.close()
+    assert client.send(message("hi")).failure == ("TransportError", True)
+    assert peer.requests == stranger.requests == []
 
 
 def test_a_timeout_covers_the_headers_the_body_and_the_first_event(client, peer):

@@ -29,6 +29,7 @@ from ..protocol import (
 )
 from .errors import REFUSALS, not_run
 from .http import retry_after
+from .urls import below
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -112,13 +113,12 @@ class HttpJson:
         has_body = method == "POST"
         fields = {} if has_body and "{" not in path else request.to_wire()
         path = _PLACEHOLDER.sub(lambda found: _segment(found[1], fields.pop(found[1], "")), path)
-        prefix, _, query = url.raw_path.decode().partition("?")
+        url = below(url, path)
         if fields and not has_body:
             texts = {k: v if isinstance(v, str) else json.dumps(v) for k, v in fields.items()}
-            query += "&" * bool(query) + urlencode(texts, quote_via=quote)
-        target = prefix.rstrip("/") + path + ("?" + query if query else "")
-        body = request.to_json() if has_body else None
-        return Encoded(method, url.copy_with(raw_path=target.encode()), body)
+            query = urlencode(texts, quote_via=quote).encode()
+            url = url.copy_with(query=b"&".join(filter(None, [url.query, query])))
+        return Encoded(method, url, request.to_json() if has_body else None)
 
     def decode(self, operation: Operation[Any, Response], body: bytes) -> Response:
         document = _json_object(body or b"{}")

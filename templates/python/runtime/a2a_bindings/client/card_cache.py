@@ -29,7 +29,8 @@ class CachedCard:
     @property
     def conditions(self) -> dict[str, str]:
         """The request headers that let the agent answer 304."""
-        return {ask: self.headers[got] for got, ask in _VALIDATORS.items() if got in self.headers}
+        values = {ask: self.headers.get(got, "") for got, ask in _VALIDATORS.items()}
+        return {name: value for name, value in values.items() if value and value.isascii()}
 
 
 class CardCache:

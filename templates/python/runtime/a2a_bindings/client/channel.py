@@ -1,4 +1,4 @@
-"""Carries operations to one interface of one agent."""
+"""Carries operations to one agent."""
 
 import asyncio
 import ssl
@@ -11,24 +11,25 @@ import httpx
 from ..errors import A2AError, InvalidParamsError
 from ..limits import Limits
 from ..protocol import VERSION_HEADER, Operation, Request, Response
-from ..telemetry import client_span
+from ..telemetry import Span, client_span
 from ..types import AgentCard, SendMessageRequest, StreamResponse, TaskState
 from . import http
-from .binding import Encoded, http_error
+from .binding import Binding, Encoded, http_error
 from .credentials import Authorizer
-from .discovery import choose_interface
+from .discovery import Endpoint, choose_endpoints
 from .errors import (
     REFUSALS,
     CallTimeoutError,
     CredentialsError,
     StreamEndedError,
     TransportError,
+    did_not_run,
     not_run,
 )
 from .options import CallOptions, ClientOptions
 from .retry import RetryPolicy, with_retries
 from .sse import EventDecoder
-from .urls import origin, parse_url, shown
+from .urls import origin, parse_url
 
 _T = TypeVar("_T")
 
@@ -40,7 +41,7 @@ _DEFAULT_RETRY = RetryPolicy()
 
 
 class Channel:
-    """One interface, with the credentials, limits and defaults of its calls.
+    """An agent's interfaces, with the credentials, limits and defaults of its calls.
 
     `source` is where the card was found. A card that the user supplied has none, and is trusted.
     """
@@ -58,17 +59,21 @@ class Channel:
             return source is None or origin(url) in (origin(source), *trusted)
 
         self.card = card
-        self.interface, self._url, self.binding = choose_interface(card, source, trusts, options)
-        self._shown_url = shown(self._url)
-        self._trusted = trusts(self._url)
+        self._endpoints = choose_endpoints(card, source, trusts, options)
+        self._current = 0
         self._transport = transport
         self._defaults = options
         self._limits = options.get("limits", Limits())
         self._authorizer = Authorizer(card, options.get("credentials", {}), trusts, transport)
         self._headers = {
-            VERSION_HEADER.lower(): self.binding.version,
+            VERSION_HEADER.lower(): self.endpoint.binding.version,
             **http.checked_headers(options.get("headers", {})),
         }
+
+    @property
+    def endpoint(self) -> Endpoint:
+        """The interface that the next call tries first."""
+        return self._endpoints[self._current]
 
     def retry_policy(self, options: CallOptions) -> RetryPolicy:
         """The policy in force for a call with these options."""
@@ -78,14 +83,13 @@ class Channel:
         self, operation: Operation[Request, Response], request: Request, options: CallOptions
     ) -> Response:
         """Perform an operation that has one answer."""
-        with client_span(operation.name, self._shown_url) as span:
-            encoded, headers = self._prepare(operation, request, options, span.headers())
+        with client_span(operation.name, self.endpoint.shown_url) as span:
 
             async def attempt() -> Response:
-                response = await self._exchange(encoded, headers)
+                binding, response = await self._reach(operation, request, options, span)
                 body = await http.read(response, self._limits.max_response_bytes)
                 try:
-                    return self.binding.decode(operation, body)
+                    return binding.decode(operation, body)
                 except REFUSALS as error:
                     not_run(error)
                     raise
@@ -96,11 +100,12 @@ class Channel:
         self, operation: Operation[Request, StreamResponse], request: Request, options: CallOptions
     ) -> AsyncGenerator[StreamResponse, None]:
         """Perform a streaming operation. Only the wait for its first event is retried."""
-        span = client_span(operation.name, self._shown_url)
+        span = client_span(operation.name, self.endpoint.shown_url)
         idle = options.get("idle_timeout", self._defaults.get("idle_timeout", _IDLE_TIMEOUT))
 
         async def attempt() -> tuple[StreamResponse, AsyncGenerator[StreamResponse, None]]:
-            events = self._events(operation, await self._exchange(encoded, headers), idle)
+            binding, response = await self._reach(operation, request, options, span)
+            events = self._events(operation, binding, response, idle)
             try:
                 return await anext(events), events
             except REFUSALS as error:
@@ -109,7 +114,6 @@ class Channel:
 
         failure = None
         try:
-            encoded, headers = self._prepare(operation, request, options, span.headers())
             first, events = await self._persist(attempt, operation, request, options)
             async with aclosing(events):
                 yield first
@@ -121,34 +125,53 @@ class Channel:
         finally:
             span.end(failure)
 
+    async def _reach(
+        self, operation: Operation[Request, Any], request: Request, options: CallOptions, span: Span
+    ) -> tuple[Binding, httpx.Response]:
+        """Send the request to the first interface that takes a connection."""
+        first = index = self._current
+        while True:
+            endpoint = self._endpoints[index]
+            encoded, headers = self._prepare(endpoint, operation, request, options, span.headers())
+            try:
+                return endpoint.binding, await self._exchange(encoded, headers)
+            except TransportError as error:
+                if not did_not_run(error):
+                    raise
+                self._current = index = (index + 1) % len(self._endpoints)
+                if index == first:
+                    raise
+
     def _prepare(
         self,
+        endpoint: Endpoint,
         operation: Operation[Request, Any],
         request: Request,
         options: CallOptions,
         trace_headers: dict[str, str],
     ) -> tuple[Encoded, dict[str, str]]:
+        url, binding = endpoint.url, endpoint.binding
         try:
             needed = operation.capability
             if needed and not getattr(self.card.capabilities, needed):
                 raise operation.refusal(
                     f"{operation.name} needs the capability {needed}; the card lacks it"
                 )
-            encoded = self.binding.encode(self._url, operation, self._with_tenant(request))
-            accept = "text/event-stream" if operation.streaming else self.binding.media_type
+            encoded = binding.encode(url, operation, self._with_tenant(request))
+            accept = "text/event-stream" if operation.streaming else binding.media_type
             headers = {"accept": accept, **trace_headers, **self._headers}
             if encoded.body is not None:
-                headers["content-type"] = self.binding.media_type
+                headers["content-type"] = binding.media_type
             if extensions := [
                 *self._defaults.get("extensions", ()),
                 *options.get("extensions", ()),
             ]:
                 listed = ",".join(dict.fromkeys(extensions))
-                headers |= http.checked_headers({self.binding.extensions_header: listed})
+                headers |= http.checked_headers({binding.extensions_header: listed})
             if extra := options.get("headers"):
-                if not self._trusted:
+                if not endpoint.is_trusted:
                     raise CredentialsError(
-                        f"Headers may not go to {origin(self._url)} unless it is in trusted_origins"
+                        f"Headers may not go to {origin(url)} unless it is in trusted_origins"
                     )
                 headers |= http.checked_headers(extra)
         except A2AError as error:
@@ -157,7 +180,7 @@ class Channel:
         return encoded, headers
 
     def _with_tenant(self, request: Request) -> Request:
-        declared, given = self.interface.tenant, getattr(request, "tenant", None)
+        declared, given = self.endpoint.interface.tenant, getattr(request, "tenant", None)
         if not declared or given == declared:
             return request
         if given:
@@ -200,12 +223,16 @@ class Channel:
         raise http_error(response, body)
 
     async def _events(
-        self, operation: Operation[Any, StreamResponse], response: httpx.Response, idle: float
+        self,
+        operation: Operation[Any, StreamResponse],
+        binding: Binding,
+        response: httpx.Response,
+        idle: float,
     ) -> AsyncGenerator[StreamResponse, None]:
         """The events in a response: at least one, and up to a point where a stream may end."""
         if "text/event-stream" not in response.headers.get("content-type", "").lower():
             # Some agents answer with one plain result, and most send an early error that way.
-            event = self.binding.decode(
+            event = binding.decode(
                 operation, await http.read(response, self._limits.max_response_bytes)
             )
             yield event
@@ -226,7 +253,7 @@ class Channel:
                 if chunk is None:
                     break
                 for data in decoder.feed(chunk):
-                    event = self.binding.decode(operation, data)
+                    event = binding.decode(operation, data)
                     state = state_of(event)
                     finished = finished or (state is not None and state.is_terminal)
                     settled = ends_stream(event)

@@ -68,7 +68,7 @@ class Client(AsyncStub):
     @property
     def interface(self) -> AgentInterface:
         """The entry of the card that the client uses."""
-        return self._channel.interface
+        return self._channel.endpoint.interface
 
     async def send(
         self,

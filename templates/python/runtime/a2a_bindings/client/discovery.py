@@ -1,7 +1,8 @@
-"""Finds an agent's card, and chooses one of its interfaces."""
+"""Finds an agent's card, and chooses among its interfaces."""
 
 import json
 from collections.abc import Callable
+from typing import NamedTuple
 
 import httpx
 
@@ -23,7 +24,7 @@ from .card_cache import CardCache
 from .errors import DiscoveryError, not_run
 from .options import ClientOptions
 from .retry import RetryPolicy, with_retries
-from .urls import origin, parse_url, shown
+from .urls import below, origin, parse_url, shown
 
 _BINDINGS: dict[tuple[str, str], Callable[[], Binding]] = {
     (JSONRPC_BINDING, PROTOCOL_VERSION): JsonRpc,
@@ -31,8 +32,20 @@ _BINDINGS: dict[tuple[str, str], Callable[[], Binding]] = {
     (JSONRPC_BINDING, compat.LEGACY_VERSION): LegacyJsonRpc,
     (JSONRPC_BINDING, "0.2"): LegacyJsonRpc,
 }
+# Bounds the connections that a card can make one call try.
+_MAX_ENDPOINTS = 4
 
 _shared_cache = CardCache()
+
+
+class Endpoint(NamedTuple):
+    """An interface that the client can call."""
+
+    interface: AgentInterface
+    url: httpx.URL
+    shown_url: str
+    binding: Binding
+    is_trusted: bool
 
 
 def cache_for(options: ClientOptions) -> CardCache:
@@ -46,10 +59,9 @@ async def discover(
 ) -> AgentCard:
     """Fetch the card at `url` if that names a JSON file, or else at a well-known path below it."""
     limits = options.get("limits", Limits())
-    base = url.path.rstrip("/")
     places = [url]
-    if not base.endswith(".json"):
-        places = [url.copy_with(path=base + p) for p in (AGENT_CARD_PATH, compat.LEGACY_CARD_PATH)]
+    if not url.path.endswith(".json"):
+        places = [below(url, path) for path in (AGENT_CARD_PATH, compat.LEGACY_CARD_PATH)]
 
     async def fetch(place: httpx.URL) -> AgentCard:
         cached = cache.get(place)
@@ -103,14 +115,15 @@ def read_card(body: bytes, source: str, options: ClientOptions) -> AgentCard:
         raise DiscoveryError(f"{source}: {error}") from error
 
 
-def choose_interface(
+def choose_endpoints(
     card: AgentCard,
     base: httpx.URL | None,
     trusts: Callable[[httpx.URL], bool],
     options: ClientOptions,
-) -> tuple[AgentInterface, httpx.URL, Binding]:
-    """The card's first interface that the client speaks and may use, 1.0 before 0.3."""
+) -> list[Endpoint]:
+    """The card's first interface that the client can use, 1.0 before 0.3, then its stand-ins."""
     has_secrets = "credentials" in options or bool(options.get("headers"))
+    chosen: list[Endpoint] = []
     reasons = []
     for interface in sorted(card.supported_interfaces, key=lambda each: not _is_current(each)):
         name, version = interface.protocol_binding.upper(), _version(interface)
@@ -126,10 +139,26 @@ def choose_interface(
                 reason = "not a plain HTTP URL"
             else:
                 if trusts(url) or not has_secrets:
-                    return interface, url, binding()
+                    endpoint = Endpoint(interface, url, shown(url), binding(), trusts(url))
+                    if len(chosen) < _MAX_ENDPOINTS and all(
+                        _stands_in(endpoint, other) for other in chosen
+                    ):
+                        chosen.append(endpoint)
+                    continue
                 reason = f"credentials may not go to {origin(url)} unless it is in trusted_origins"
         reasons.append(f"{name!r} {version!r}: {reason}")
-    raise not_run(DiscoveryError("The card has no usable interface: " + "; ".join(reasons)))
+    if not chosen:
+        raise not_run(DiscoveryError("The card has no usable interface: " + "; ".join(reasons)))
+    return chosen
+
+
+def _stands_in(endpoint: Endpoint, other: Endpoint) -> bool:
+    """Whether it offers the same tasks and features at another address."""
+    return (
+        endpoint.binding.version == other.binding.version
+        and endpoint.interface.tenant == other.interface.tenant
+        and (endpoint.url.scheme, endpoint.url.netloc) != (other.url.scheme, other.url.netloc)
+    )
 
 
 def _version(interface: AgentInterface) -> str:

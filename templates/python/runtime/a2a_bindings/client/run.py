@@ -141,7 +141,7 @@ class Run:
         subscription = SubscribeToTaskRequest(id=task_id, tenant=self._tenant)
         poll = GetTaskRequest(id=task_id, tenant=self._tenant)
         # In 0.3 a subscription starts with no snapshot, so what it missed cannot be told.
-        subscribe = self._streaming and channel.binding.version == PROTOCOL_VERSION
+        subscribe = self._streaming and channel.endpoint.binding.version == PROTOCOL_VERSION
         rounds = int(wait)
         while True:
             if rounds:

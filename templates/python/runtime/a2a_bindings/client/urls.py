@@ -15,7 +15,8 @@ def parse_url(
     """Read an HTTP URL. The error does not repeat it, since it may hold a secret."""
     try:
         url = httpx.URL(text) if base is None else base.join(text)
-        if url.scheme in ("http", "https") and url.host and not url.userinfo:
+        has_address = url.host and 0 <= (url.port or 0) < 2**16
+        if url.scheme in ("http", "https") and has_address and not url.userinfo:
             return url
     except (httpx.InvalidURL, ValueError):
         pass
@@ -26,6 +27,12 @@ def origin(url: httpx.URL) -> str:
     """The scheme, host and port: what a credential is entrusted to."""
     host = "localhost" if url.host in _LOCAL_HOSTS else url.host
     return f"{url.scheme}://{host}" + (f":{url.port}" if url.port else "")
+
+
+def below(base: httpx.URL, path: str) -> httpx.URL:
+    """The URL with `path` added to its own, whose escapes stay as they are."""
+    prefix, mark, query = base.raw_path.partition(b"?")
+    return base.copy_with(raw_path=prefix.rstrip(b"/") + path.encode() + mark + query)
 
 
 def shown(url: httpx.URL) -> str:

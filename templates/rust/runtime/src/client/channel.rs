@@ -1,5 +1,6 @@
-//! Carries operations to one interface of one agent.
+//! Carries operations to one agent.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use a2a_types::{AgentCard, Error, Limits, Model, Operation, VERSION_HEADER};
@@ -9,7 +10,7 @@ use http::{HeaderValue, StatusCode};
 use reqwest::Response;
 use url::Url;
 
-use super::binding::{Payload, http_error};
+use super::binding::{Binding, Payload, http_error};
 use super::credentials::Authorizer;
 use super::discovery::Endpoint;
 use super::events::{self, EVENT_STREAM, Events};
@@ -21,11 +22,11 @@ use crate::telemetry::Span;
 
 const SEND_TIMEOUT: Duration = Duration::from_secs(3600);
 
-/// One interface, with the credentials and limits of its calls.
+/// An agent's interfaces, with the credentials and limits of its calls.
 pub(super) struct Channel {
     pub card: AgentCard,
-    pub endpoint: Endpoint,
-    is_trusted: bool,
+    endpoints: Vec<Endpoint>,
+    current: AtomicUsize,
     transport: Transport,
     authorizer: Authorizer,
     limits: Limits,
@@ -55,15 +56,19 @@ impl Channel {
             }
             None => Trusted::All,
         };
-        let endpoint = Endpoint::choose(&card, source, &trusted, settings)?;
         Ok(Self {
-            is_trusted: trusted.includes(&endpoint.url),
+            endpoints: Endpoint::choose(&card, source, &trusted, settings)?,
+            current: AtomicUsize::new(0),
             authorizer: Authorizer::new(&card, &settings.credentials, &trusted)?,
             limits: settings.limits,
             card,
-            endpoint,
             transport,
         })
+    }
+
+    /// The interface that the next call tries first.
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.endpoints[self.current.load(Ordering::Relaxed)]
     }
 
     /// Performs an operation that has one answer.
@@ -73,10 +78,10 @@ impl Channel {
         payload: Payload,
         options: &CallOptions,
     ) -> Result<Res, ClientError> {
-        let span = Span::client(operation.name, urls::shown(&self.endpoint.url));
-        let read = |mut response| async move {
+        let span = Span::client(operation.name, urls::shown(&self.endpoint().url));
+        let read = |binding: Binding, mut response| async move {
             let body = transport::read(&mut response, self.limits.max_response_bytes).await?;
-            self.endpoint.binding.decode(operation, &body)
+            binding.decode(operation, &body)
         };
         let answer = self.persist(operation, payload, options, &span, read).await;
         answer.inspect_err(|error| record(&span, error))
@@ -89,9 +94,9 @@ impl Channel {
         payload: Payload,
         options: &CallOptions,
     ) -> Result<Events, ClientError> {
-        let span = Span::client(operation.name, urls::shown(&self.endpoint.url));
-        let read = |response| async move {
-            let (binding, idle) = (self.endpoint.binding, options.idle_timeout);
+        let span = Span::client(operation.name, urls::shown(&self.endpoint().url));
+        let read = |binding, response| async move {
+            let idle = options.idle_timeout;
             let mut events = events::read(response, operation, binding, &self.limits, idle);
             let first = events.next().await.ok_or(Fault::StreamEnded)??;
             Ok(stream::iter([Ok(first)]).chain(events))
@@ -108,21 +113,25 @@ impl Channel {
     async fn persist<T, F: Future<Output = Result<T, ClientError>>>(
         &self,
         operation: &'static Operation,
-        payload: Payload,
+        mut payload: Payload,
         options: &CallOptions,
         span: &Span,
-        read: impl Fn(Response) -> F,
+        read: impl Fn(Binding, Response) -> F,
     ) -> Result<T, ClientError> {
         let default = if payload.waits_for_task(operation) {
             SEND_TIMEOUT
         } else {
             Duration::from_secs(self.limits.request_timeout_seconds)
         };
-        let request = self.prepare(operation, payload, options, span);
-        let request = request.map_err(ClientError::not_run)?;
+        let tenant = self.endpoint().interface.tenant.as_deref();
+        if let Some(tenant) = tenant.filter(|tenant| !tenant.is_empty()) {
+            let addressed = payload.address_to(tenant);
+            addressed.map_err(|error| ClientError::from(error).not_run())?;
+        }
         let attempt = || async {
-            let response = self.exchange(&request).await?;
-            read(response).await.map_err(ClientError::into_first_answer)
+            let (binding, response) = self.reach(operation, &payload, options, span).await?;
+            let answer = read(binding, response).await;
+            answer.map_err(ClientError::into_first_answer)
         };
         let limit = options.timeout.unwrap_or(default);
         options
@@ -131,18 +140,43 @@ impl Channel {
             .await
     }
 
-    fn prepare(
+    /// Sends the request to the first interface that takes a connection.
+    async fn reach(
         &self,
         operation: &'static Operation,
-        mut payload: Payload,
+        payload: &Payload,
+        options: &CallOptions,
+        span: &Span,
+    ) -> Result<(Binding, Response), ClientError> {
+        let first = self.current.load(Ordering::Relaxed);
+        let mut index = first;
+        loop {
+            let endpoint = &self.endpoints[index];
+            let request = self.prepare(endpoint, operation, payload, options, span);
+            match self.exchange(&request.map_err(ClientError::not_run)?).await {
+                Err(error)
+                    if matches!(error.fault(), Fault::Transport(_)) && error.did_not_run() =>
+                {
+                    index = (index + 1) % self.endpoints.len();
+                    self.current.store(index, Ordering::Relaxed);
+                    if index == first {
+                        return Err(error);
+                    }
+                }
+                outcome => return Ok((endpoint.binding, outcome?)),
+            }
+        }
+    }
+
+    fn prepare(
+        &self,
+        endpoint: &Endpoint,
+        operation: &'static Operation,
+        payload: &Payload,
         options: &CallOptions,
         span: &Span,
     ) -> Result<Outgoing, ClientError> {
-        let Endpoint {
-            interface,
-            url,
-            binding,
-        } = &self.endpoint;
+        let Endpoint { url, binding, .. } = endpoint;
         if let Some(capability) = operation.capability
             && !capability.is_declared(&self.card.capabilities)
         {
@@ -150,20 +184,13 @@ impl Channel {
             let message = format!("{name} needs the capability {needed}; the card lacks it");
             return Err(Error::new(capability.refusal(), message).into());
         }
-        if !self.is_trusted && !options.headers.is_empty() {
+        if !endpoint.is_trusted && !options.headers.is_empty() {
             let origin = urls::origin(url);
             let message = format!("Headers may not go to {origin} unless it is a trusted_origin");
             return Err(Fault::Credentials(message).into());
         }
-        if let Some(tenant) = interface
-            .tenant
-            .as_deref()
-            .filter(|tenant| !tenant.is_empty())
-        {
-            payload.address_to(tenant)?;
-        }
 
-        let mut request = binding.encode(url, operation, &payload)?;
+        let mut request = binding.encode(url, operation, payload)?;
         let headers = &mut request.headers;
         let accept = if operation.streaming {
             EVENT_STREAM

@@ -1,4 +1,4 @@
-//! Finds an agent's card, and chooses one of its interfaces.
+//! Finds an agent's card, and chooses among its interfaces.
 
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -17,6 +17,9 @@ use super::transport::{self, Outgoing, Transport};
 use super::urls::{self, Trusted, shown};
 use super::{ClientBuilder, ClientError, Fault};
 use crate::signing::verify_card;
+
+/// Bounds the connections that a card can make one call try.
+const MAX_ENDPOINTS: usize = 4;
 
 /// Fetches cards with one client's settings.
 pub(crate) struct Discovery {
@@ -135,22 +138,28 @@ pub(super) struct Endpoint {
     pub interface: AgentInterface,
     pub url: Url,
     pub binding: Binding,
+    pub is_trusted: bool,
 }
 
 impl Endpoint {
-    /// The card's first interface that the client speaks and may use, 1.0 before 0.3.
+    /// The card's first interface that the client can use, 1.0 before 0.3, then its stand-ins.
     pub fn choose(
         card: &AgentCard,
         base: Option<&Url>,
         trusted: &Trusted,
         settings: &ClientBuilder,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Vec<Self>, Fault> {
         let mut interfaces: Vec<_> = card.supported_interfaces.iter().collect();
         interfaces.sort_by_key(|interface| !is_current(interface));
-        let mut reasons = Vec::new();
+        let (mut chosen, mut reasons) = (Vec::new(), Vec::new());
         for interface in interfaces {
             match Self::new(interface, base, trusted, settings) {
-                Ok(endpoint) => return Ok(endpoint),
+                Ok(endpoint) => {
+                    let stands_in = chosen.iter().all(|other| endpoint.stands_in(other));
+                    if stands_in && chosen.len() < MAX_ENDPOINTS {
+                        chosen.push(endpoint);
+                    }
+                }
                 Err(reason) => {
                     let (name, version) =
                         (&interface.protocol_binding, &interface.protocol_version);
@@ -158,10 +167,19 @@ impl Endpoint {
                 }
             }
         }
-        let reasons = reasons.join("; ");
-        Err(Fault::Discovery(format!(
-            "The card has no usable interface: {reasons}"
-        )))
+        if chosen.is_empty() {
+            let reasons = reasons.join("; ");
+            let message = format!("The card has no usable interface: {reasons}");
+            return Err(Fault::Discovery(message));
+        }
+        Ok(chosen)
+    }
+
+    /// Whether it offers the same tasks and features at another address.
+    fn stands_in(&self, other: &Self) -> bool {
+        self.binding.version() == other.binding.version()
+            && self.interface.tenant == other.interface.tenant
+            && self.url.origin() != other.url.origin()
     }
 
     fn new(
@@ -189,7 +207,8 @@ impl Endpoint {
             return Err("allow_legacy is off".into());
         }
         let url = urls::parse(&interface.url, base)?;
-        if settings.has_secrets() && !trusted.includes(&url) {
+        let is_trusted = trusted.includes(&url);
+        if settings.has_secrets() && !is_trusted {
             let origin = urls::origin(&url);
             return Err(format!(
                 "credentials may not go to {origin} unless it is a trusted_origin"
@@ -199,6 +218,7 @@ impl Endpoint {
             interface: interface.clone(),
             url,
             binding,
+            is_trusted,
         })
     }
 }

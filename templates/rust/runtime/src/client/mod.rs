@@ -75,7 +75,7 @@ impl Client {
 
     /// The entry of the card that the client uses.
     pub fn interface(&self) -> &AgentInterface {
-        &self.channel.endpoint.interface
+        &self.channel.endpoint().interface
     }
 
     /// Sends a message, and waits until its task is terminal or interrupted.
@@ -170,7 +170,7 @@ impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Client")
             .field("agent", &self.card().name)
-            .field("url", &urls::shown(&self.channel.endpoint.url))
+            .field("url", &urls::shown(&self.channel.endpoint().url))
             .finish_non_exhaustive()
     }
 }

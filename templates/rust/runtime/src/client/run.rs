@@ -199,7 +199,7 @@ fn watch(client: Client, poll: GetTaskRequest, streaming: bool, first_round: u32
     let mut subscription = SubscribeToTaskRequest::new(&poll.id);
     subscription.tenant.clone_from(&poll.tenant);
     // In 0.3 a subscription starts with no snapshot, so what it missed cannot be told.
-    let mut subscribe = streaming && client.channel.endpoint.binding != Binding::LegacyJsonRpc;
+    let mut subscribe = streaming && client.channel.endpoint().binding != Binding::LegacyJsonRpc;
     Box::pin(try_stream! {
         for round in first_round.. {
             if round > 0 {

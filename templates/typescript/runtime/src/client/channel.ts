@@ -1,4 +1,4 @@
-/** Carries operations to one interface of one agent. */
+/** Carries operations to one agent. */
 
 import { InvalidParamsError } from "../errors.js";
 import { DEFAULT_LIMITS, type Limits } from "../limits.js";
@@ -6,7 +6,6 @@ import { type Operation, VERSION_HEADER } from "../protocol.js";
 import { clientSpan, type Span } from "../telemetry/index.js";
 import {
   type AgentCard,
-  type AgentInterface,
   isInterrupted,
   isTerminal,
   type SendMessageRequest,
@@ -15,8 +14,15 @@ import {
 } from "../types.js";
 import { type Binding, type Encoded, httpError } from "./binding.js";
 import { Authorizer } from "./credentials.js";
-import { chooseInterface } from "./discovery.js";
-import { CredentialsError, isRefusal, markNotRun, StreamEndedError } from "./errors.js";
+import { chooseEndpoints, type Endpoint } from "./discovery.js";
+import {
+  CredentialsError,
+  didNotRun,
+  isRefusal,
+  markNotRun,
+  StreamEndedError,
+  TransportError,
+} from "./errors.js";
 import { Body, checkedHeaders, type HeaderFields, send } from "./http.js";
 import type { CallOptions, ClientOptions } from "./options.js";
 import { withRetries } from "./retry.js";
@@ -31,14 +37,13 @@ const CLOSE_TIMEOUT_MS = 1000;
 
 type Prepared = Encoded & { headers: HeaderFields };
 
-/** One interface, with the credentials, limits and defaults of its calls. */
+/** An agent's interfaces, with the credentials, limits and defaults of its calls. */
 export class Channel {
   readonly card: AgentCard;
   readonly defaults: ClientOptions;
-  readonly interface: AgentInterface;
-  readonly binding: Binding;
-  readonly #url: URL;
-  readonly #trusted: boolean;
+  /** The interface that the next call tries first. */
+  endpoint: Endpoint;
+  readonly #endpoints: [Endpoint, ...Endpoint[]];
   readonly #limits: Limits;
   readonly #authorizer: Authorizer;
   readonly #headers: HeaderFields;
@@ -48,13 +53,14 @@ export class Channel {
     const { trustedOrigins = [], credentials = {}, fetch } = options;
     const trusts = (url: URL) =>
       !source || [source, ...trustedOrigins].some((each) => origin(parseUrl(each)) === origin(url));
-    [this.interface, this.#url, this.binding] = chooseInterface(card, source, trusts, options);
+    this.#endpoints = chooseEndpoints(card, source, trusts, options);
+    this.endpoint = this.#endpoints[0];
     this.card = card;
     this.defaults = options;
-    this.#trusted = trusts(this.#url);
     this.#limits = { ...DEFAULT_LIMITS, ...options.limits };
     this.#authorizer = new Authorizer(card, credentials, { trusts, fetch });
-    this.#headers = checkedHeaders({ [VERSION_HEADER]: this.binding.version, ...options.headers });
+    const { version } = this.endpoint.binding;
+    this.#headers = checkedHeaders({ [VERSION_HEADER]: version, ...options.headers });
   }
 
   /** Performs an operation that has one answer. */
@@ -64,11 +70,17 @@ export class Channel {
     options: CallOptions = {},
   ): Promise<Res> {
     const watchdog = new Watchdog(options.signal ?? this.defaults.signal);
-    const span = clientSpan(operation.name, shown(this.#url));
+    const span = clientSpan(operation.name, shown(this.endpoint.url));
     let failure: unknown;
     try {
-      return await this.#persist(operation, request, options, watchdog, span, async (body) =>
-        this.binding.decode(operation, await body.text(this.#limits.maxResponseBytes)),
+      return await this.#persist(
+        operation,
+        request,
+        options,
+        watchdog,
+        span,
+        async (binding, body) =>
+          binding.decode(operation, await body.text(this.#limits.maxResponseBytes)),
       );
     } catch (error) {
       failure = error;
@@ -88,7 +100,7 @@ export class Channel {
     const signal = options.signal ?? this.defaults.signal;
     const idleMs = options.idleTimeoutMs ?? this.defaults.idleTimeoutMs ?? IDLE_TIMEOUT_MS;
     const watchdog = new Watchdog(signal);
-    const span = clientSpan(operation.name, shown(this.#url));
+    const span = clientSpan(operation.name, shown(this.endpoint.url));
     let events: AsyncGenerator<StreamResponse, void> | undefined;
     let failure: unknown;
     try {
@@ -98,8 +110,8 @@ export class Channel {
         options,
         watchdog,
         span,
-        (body, type) => {
-          events = this.#events(operation, body, type, watchdog, idleMs);
+        (binding, body, type) => {
+          events = this.#events(operation, binding, body, type, watchdog, idleMs);
           return events.next();
         },
       );
@@ -125,17 +137,17 @@ export class Channel {
     options: CallOptions,
     watchdog: Watchdog,
     span: Span,
-    read: (body: Body, contentType: string) => Promise<T>,
+    read: (binding: Binding, body: Body, contentType: string) => Promise<T>,
   ): Promise<T> {
-    const prepared = this.#prepare(operation, request, options, span.headers());
     const { message, configuration } = request as Partial<SendMessageRequest>;
     const waitsForTask = message && (operation.streaming || !configuration?.returnImmediately);
     const fallbackMs = waitsForTask ? SEND_TIMEOUT_MS : this.#limits.requestTimeoutSeconds * 1000;
     const { signal } = watchdog.arm(options.timeoutMs ?? this.defaults.timeoutMs ?? fallbackMs);
 
-    const attempt = async (renew = true): Promise<T> => {
+    const attempt = async (endpoint: Endpoint, renew = true): Promise<T> => {
+      const prepared = this.#prepare(endpoint, operation, request, options, span.headers());
       const url = new URL(prepared.url);
-      const headers = { ...prepared.headers };
+      const { headers } = prepared;
       const rejections = await this.#authorizer.place(url, headers, signal).catch((error) => {
         throw markNotRun(error);
       });
@@ -143,43 +155,61 @@ export class Channel {
       const response = await send(url, outgoing, this.defaults.fetch);
       const body = new Body(response, url, signal);
       if (response.ok) {
-        return read(body, response.headers.get("content-type") ?? "").catch((error) => {
-          throw markNotRun(error, isRefusal(error));
-        });
+        return read(endpoint.binding, body, response.headers.get("content-type") ?? "").catch(
+          (error) => {
+            throw markNotRun(error, isRefusal(error));
+          },
+        );
       }
       const text = await body.text(this.#limits.maxResponseBytes);
       if (response.status === 401 && rejections.length) {
         for (const reject of rejections) reject();
-        if (renew) return attempt(false);
+        if (renew) return attempt(endpoint, false);
       }
       throw httpError(response, text);
     };
     return withRetries(
-      attempt,
+      () => this.#reach(attempt),
       watchdog,
       operation.idempotent,
       options.retry ?? this.defaults.retry,
     );
   }
 
+  /** Makes the attempt on the first interface that takes a connection. */
+  async #reach<T>(attempt: (endpoint: Endpoint) => Promise<T>): Promise<T> {
+    const [first, all] = [this.endpoint, this.#endpoints];
+    for (let endpoint = first; ; ) {
+      try {
+        return await attempt(endpoint);
+      } catch (error) {
+        if (!(error instanceof TransportError && didNotRun(error))) throw error;
+        endpoint = all[all.indexOf(endpoint) + 1] ?? all[0];
+        this.endpoint = endpoint;
+        if (endpoint === first) throw error;
+      }
+    }
+  }
+
   #prepare<Req>(
+    { url, binding, trusted }: Endpoint,
     operation: Operation<Req, unknown>,
     request: Req,
     options: CallOptions,
     traceHeaders: HeaderFields,
   ): Prepared {
     const { name, capability, refusal: Refusal } = operation;
-    const { mediaType, extensionsHeader } = this.binding;
+    const { mediaType, extensionsHeader } = binding;
     try {
       if (capability && Refusal && !this.card.capabilities[capability]) {
         throw new Refusal(`${name} needs the capability ${capability}; the card lacks it`);
       }
-      if (!this.#trusted && Object.keys(options.headers ?? {}).length) {
+      if (!trusted && Object.keys(options.headers ?? {}).length) {
         throw new CredentialsError(
-          `Headers may not go to ${origin(this.#url)} unless it is in trustedOrigins`,
+          `Headers may not go to ${origin(url)} unless it is in trustedOrigins`,
         );
       }
-      const encoded = this.binding.encode(this.#url, operation, this.#withTenant(request));
+      const encoded = binding.encode(url, operation, this.#withTenant(request));
       const extensions = [...(this.defaults.extensions ?? []), ...(options.extensions ?? [])];
       const headers = {
         accept: operation.streaming ? "text/event-stream" : mediaType,
@@ -198,7 +228,7 @@ export class Channel {
   }
 
   #withTenant<Req>(request: Req): Req {
-    const { tenant } = this.interface;
+    const { tenant } = this.endpoint.interface;
     const given = (request as { tenant?: string }).tenant;
     if (tenant && given && given !== tenant) {
       throw new InvalidParamsError(`The interface serves the tenant "${tenant}", not "${given}"`);
@@ -209,6 +239,7 @@ export class Channel {
   /** The events in a response: at least one, and up to a point where a stream may end. */
   async *#events(
     operation: Operation<unknown, StreamResponse>,
+    binding: Binding,
     body: Body,
     contentType: string,
     watchdog: Watchdog,
@@ -231,7 +262,7 @@ export class Channel {
         if (last) watchdog.disarm();
         if (received === undefined) break;
         for (const data of typeof received === "string" ? [received] : decoder.feed(received)) {
-          last = this.binding.decode(operation, data);
+          last = binding.decode(operation, data);
           const state = stateOf(last);
           finished ||= !!state && isTerminal(state);
           yield last;

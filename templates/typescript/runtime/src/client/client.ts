@@ -67,7 +67,7 @@ export class Client extends Stub {
 
   /** The entry of the card that the client uses. */
   get interface(): AgentInterface {
-    return this.#channel.interface;
+    return this.#channel.endpoint.interface;
   }
 
   /** Sends a message, and waits until its task is terminal or interrupted. */

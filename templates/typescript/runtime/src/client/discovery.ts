@@ -1,4 +1,4 @@
-/** Finds an agent's card, and chooses one of its interfaces. */
+/** Finds an agent's card, and chooses among its interfaces. */
 
 import { isLegacyVersion, LEGACY_CARD_PATH, readCard } from "../compat/index.js";
 import { DEFAULT_LIMITS } from "../limits.js";
@@ -18,6 +18,17 @@ import type { ClientOptions } from "./options.js";
 import { withRetries } from "./retry.js";
 import { below, origin, parseUrl, shown } from "./urls.js";
 import { Watchdog } from "./watchdog.js";
+
+/** An interface that the client can call. */
+export interface Endpoint {
+  interface: AgentInterface;
+  url: URL;
+  binding: Binding;
+  trusted: boolean;
+}
+
+/** Bounds the connections that a card can make one call try. */
+const MAX_ENDPOINTS = 4;
 
 const sharedCache: CardCache = new Map();
 
@@ -103,16 +114,17 @@ export async function parseCard(
   }
 }
 
-/** The card's first interface that the client speaks and may use, 1.0 before 0.3. */
-export function chooseInterface(
+/** The card's first interface that the client can use, 1.0 before 0.3, then its stand-ins. */
+export function chooseEndpoints(
   card: AgentCard,
   base: URL | undefined,
   trusts: (url: URL) => boolean,
   options: ClientOptions,
-): [AgentInterface, URL, Binding] {
+): [Endpoint, ...Endpoint[]] {
   const hasSecrets = options.credentials || Object.keys(options.headers ?? {}).length;
   const isCurrent = (entry: AgentInterface) =>
     `${entry.protocolVersion}.`.startsWith(`${PROTOCOL_VERSION}.`);
+  const chosen: Endpoint[] = [];
   const reasons = [];
   for (const entry of [...card.supportedInterfaces].sort((a, b) => +isCurrent(b) - +isCurrent(a))) {
     const name = entry.protocolBinding.toUpperCase();
@@ -125,13 +137,29 @@ export function chooseInterface(
       }
       if (!isCurrent(entry) && options.allowLegacy === false) throw new Error("allowLegacy is off");
       const url = parseUrl(entry.url, base);
-      if (trusts(url) || !hasSecrets) return [entry, url, binding];
-      throw new Error(`credentials may not go to ${origin(url)} unless it is in trustedOrigins`);
+      const endpoint = { interface: entry, url, binding, trusted: trusts(url) };
+      if (hasSecrets && !endpoint.trusted) {
+        throw new Error(`credentials may not go to ${origin(url)} unless it is in trustedOrigins`);
+      }
+      if (chosen.length < MAX_ENDPOINTS && chosen.every((other) => standsIn(endpoint, other))) {
+        chosen.push(endpoint);
+      }
     } catch (reason) {
       reasons.push(
         `${JSON.stringify([name, entry.protocolVersion])}: ${(reason as Error).message}`,
       );
     }
   }
+  const [first, ...others] = chosen;
+  if (first) return [first, ...others];
   throw markNotRun(new DiscoveryError(`The card has no usable interface: ${reasons.join("; ")}`));
+}
+
+/** Whether it offers the same tasks and features at another address. */
+function standsIn(endpoint: Endpoint, other: Endpoint): boolean {
+  return (
+    endpoint.binding.version === other.binding.version &&
+    endpoint.interface.tenant === other.interface.tenant &&
+    endpoint.url.origin !== other.url.origin
+  );
 }

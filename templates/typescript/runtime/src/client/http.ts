@@ -25,6 +25,21 @@ const NEVER_CONNECTED = /CONN.*REFUSED|ENOTFOUND|EAI_AGAIN|CONNECT_TIMEOUT|CERT|
 
 const decoder = /* @__PURE__ */ new TextDecoder();
 
+/** What Node's `fetch` hands a request to. Other runtimes ignore the option. */
+interface Dispatcher {
+  dispatch(options: object, handler: unknown): boolean;
+}
+
+/** The process's own dispatcher, without the five-minute limits that would override our timeouts. */
+const dispatcher: Dispatcher = {
+  dispatch(options, handler) {
+    const shared: Dispatcher = Reflect.get(globalThis, Symbol.for("undici.globalDispatcher.1"));
+    return shared.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
+  },
+};
+
+const patientFetch: Fetch = (url, init) => fetch(url, { ...init, dispatcher } as RequestInit);
+
 /**
  * Sends a request and returns the response with its body unread.
  * Redirects are followed within the origin. With `roam` they may leave it, without the headers.
@@ -32,7 +47,7 @@ const decoder = /* @__PURE__ */ new TextDecoder();
 export async function send(
   url: URL,
   request: Outgoing,
-  transport: Fetch = fetch,
+  transport: Fetch = patientFetch,
   roam = false,
 ): Promise<Response> {
   for (let redirects = 0; ; redirects++) {

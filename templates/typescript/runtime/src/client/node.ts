@@ -8,8 +8,7 @@ const IDLE_CONNECTION_MS = 4000;
 
 /**
  * A `fetch` for a client's options, on Node's own HTTP stack. It takes TLS settings such as a
- * client certificate (`cert`, `key`) or a private authority (`ca`), and unlike Node's global
- * `fetch` it does not give up on an answer after five minutes.
+ * client certificate (`cert`, `key`) or a private authority (`ca`).
  */
 export function nodeFetch(tls: AgentOptions = {}): Fetch {
   const pooling = { keepAlive: true, timeout: IDLE_CONNECTION_MS };

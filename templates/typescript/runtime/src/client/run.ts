@@ -126,7 +126,7 @@ export class Run implements AsyncIterable<StreamResponse> {
     const channel = this.#channel;
     const { retry = channel.defaults.retry, signal = channel.defaults.signal } = this.#options;
     // In 0.3 a subscription starts with no snapshot, so what it missed cannot be told.
-    let subscribe = this.#streaming && channel.binding.version === PROTOCOL_VERSION;
+    let subscribe = this.#streaming && channel.endpoint.binding.version === PROTOCOL_VERSION;
     do {
       if (rounds) await sleep(backoff(Math.min(rounds, SLOWEST_POLL), retry), signal);
       rounds++;
