@@ -128,6 +128,11 @@ $defs:
           - {type: string, enum: [Stop]}
           - {type: object, required: [Move], properties: {Move: {type: integer}}, additionalProperties: false}
           - {type: object, required: [Say], properties: {Say: {type: string}}, additionalProperties: false}
+      defaulted:
+        discriminator: {propertyName: type}
+        oneOf:
+          - {type: object, required: [lives], properties: {type: {const: cat, default: cat}, lives: {type: integer}}}
+          - {type: object, properties: {type: {enum: [dog, puppy], default: dog}, age: {type: integer}}}
       contact:
         type: object
         properties: {mail: {type: string}, phone: {type: string}}

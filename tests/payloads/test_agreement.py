@@ -26,6 +26,7 @@ CONTRACTS = {
 DEFINITIONS = {
     module: yaml.safe_load(path.read_text())["$defs"] for module, path in CONTRACTS.items()
 }
+FEATURES = ['--cfg=feature="client"', '--cfg=feature="server"']
 RENAMED = {"Option": "OptionType"}
 TYPES = [(module, name) for module, names in DEFINITIONS.items() for name in names]
 
@@ -53,6 +54,8 @@ REFUSED = [
     ("Names", {"a/b~": "x"}, "/a~1b~0"),
     ("Closed", {"short_name": "x"}, "/short_name"),
     ("Open", {}, "/kind"),
+    ("Unions", {"defaulted": {"type": "puppy", "age": "1"}}, "/defaulted/age"),
+    ("Unions", {"defaulted": {"lives": 9}}, "/defaulted"),
     ("Expression", {"op": "-"}, "/op"),
     (
         "Expression",
@@ -91,7 +94,7 @@ def build_python(folder):
         *(f"--package={it}" for it in CONTRACTS),
         cwd=folder,
     )
-    call("ruff", "check", "--isolated", *CONTRACTS, cwd=folder)
+    call("ruff", "check", f"--config={ROOT}/ruff.toml", "--ignore=E501", *CONTRACTS, cwd=folder)
     return [sys.executable, shutil.copy(DRIVERS / "driver.py", folder)]
 
 
@@ -104,7 +107,13 @@ def build_typescript(folder):
 def build_rust(folder):
     library = folder / "libagents.rlib"
     rustc(
-        folder / "src/lib.rs", "--crate-type=lib", "-Dwarnings", "-o", library, crate_name="agents"
+        folder / "src/lib.rs",
+        "--crate-type=lib",
+        "-Dwarnings",
+        *FEATURES,
+        "-o",
+        library,
+        crate_name="agents",
     )
     names = ", ".join(f"{module}::{RENAMED.get(name, name)}" for module, name in TYPES)
     (folder / "types.rs").write_text(f"types!({names});")

@@ -126,6 +126,17 @@ pub struct Member {
 pub struct Union {
     pub arms: Vec<Shape>,
     pub choice: Choice,
+    /// Where the choice is not [`Choice::Tagged`]: a property that picks the arm whenever it is
+    /// there. It changes no verdict, but lets an error point inside that arm.
+    pub shortcut: Option<Shortcut>,
+}
+
+/// A property that each arm limits to strings of its own, but need not require.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shortcut {
+    pub property: String,
+    /// Each string, with the index of its arm.
+    pub tags: Vec<(String, usize)>,
 }
 
 /// How a value picks its arm of a union.

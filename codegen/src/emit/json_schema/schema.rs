@@ -3,7 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use crate::ir::{
-    Bounds, Choice, Field, Format, Kind, List, Numeric, Object, Presence, Rest, Shape, Text, Types,
+    Bounds, Choice, Field, Format, Kind, List, Numeric, Object, Presence, Rest, Shape, Shortcut,
+    Text, Types, Union,
 };
 
 const BASE64: &str = "^(?:[A-Za-z0-9+/]*|[A-Za-z0-9_-]*)={0,2}$";
@@ -40,20 +41,38 @@ impl<'a> Schemas<'a> {
             Kind::Enum(set) => {
                 json!({ "type": "string", "enum": Value::from_iter(set.members.iter().map(|it| &*it.value)) })
             }
-            Kind::Union(union) => match &union.choice {
-                Choice::First => json!({ "anyOf": self.each(&union.arms) }),
-                Choice::Only => json!({ "oneOf": self.each(&union.arms) }),
-                // Conditions make a validator report the fault inside the arm that the tag names.
-                Choice::Tagged { property, tags } => json!({
-                    "type": "object",
-                    "required": [property],
-                    "properties": { property: { "enum": tags } },
-                    "allOf": Value::from_iter(tags.iter().zip(&union.arms).map(|(tag, arm)| json!({
-                        "if": { "required": [property], "properties": { property: { "const": tag } } },
-                        "then": self.shape(arm),
-                    }))),
-                }),
-            },
+            Kind::Union(union) => self.union(union),
+        }
+    }
+
+    /// Conditions on a tag make a validator report the fault inside the arm that the tag names.
+    fn union(&self, union: &Union) -> Value {
+        let tagged = |property: &str, tags: Vec<(&String, usize)>| {
+            let cases = tags.iter().map(|(tag, arm)| {
+                json!({
+                    "if": { "required": [property], "properties": { property: { "const": tag } } },
+                    "then": self.shape(&union.arms[*arm]),
+                })
+            });
+            json!({
+                "type": "object",
+                "required": [property],
+                "properties": { property: { "enum": Vec::from_iter(tags.iter().map(|it| it.0)) } },
+                "allOf": Value::from_iter(cases),
+            })
+        };
+        let schema = match &union.choice {
+            Choice::First => json!({ "anyOf": self.each(&union.arms) }),
+            Choice::Only => json!({ "oneOf": self.each(&union.arms) }),
+            Choice::Tagged { property, tags } => tagged(property, tags.iter().zip(0..).collect()),
+        };
+        match &union.shortcut {
+            None => schema,
+            Some(Shortcut { property, tags }) => json!({
+                "if": { "type": "object", "required": [property] },
+                "then": tagged(property, tags.iter().map(|(tag, arm)| (tag, *arm)).collect()),
+                "else": schema,
+            }),
         }
     }
 

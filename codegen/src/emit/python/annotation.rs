@@ -6,8 +6,8 @@ use std::fmt;
 use super::syntax;
 use crate::emit::layout::{number, quote};
 use crate::ir::{
-    Bounds, Choice, Dialect, Format, List, MAX_SAFE_INTEGER, Map, Numeric, Pattern, Shape, Text,
-    Union,
+    Bounds, Choice, Dialect, Format, List, MAX_SAFE_INTEGER, Map, Numeric, Pattern, Shape,
+    Shortcut, Text, Union,
 };
 
 /// A type, with the metadata that constrains it.
@@ -116,22 +116,26 @@ impl Annotator {
 
     pub fn union(&mut self, union: &Union) -> Annotation {
         let arms = self.each(&union.arms);
-        let chooser = match &union.choice {
-            Choice::Tagged { property, tags } => {
-                let entries = tags
-                    .iter()
-                    .zip(&arms)
-                    .map(|(tag, arm)| format!("{}: {arm}", quote(tag)));
+        let tagged =
+            |property: &str, tags: &mut dyn Iterator<Item = (&String, usize)>, more: &str| {
+                let entries =
+                    Vec::from_iter(tags.map(|(tag, arm)| format!("{}: {}", quote(tag), arms[arm])));
                 format!(
-                    "schema.tagged({}, {{{}}})",
+                    "schema.tagged({}, {{{}}}{more})",
                     quote(property),
-                    Vec::from_iter(entries).join(", ")
+                    entries.join(", ")
                 )
-            }
+            };
+        let mut choosers = vec![match &union.choice {
+            Choice::Tagged { property, tags } => tagged(property, &mut tags.iter().zip(0..), ""),
             Choice::First => format!("schema.first_match({})", arms.join(", ")),
             Choice::Only => format!("schema.first_match({}, exclusive=True)", arms.join(", ")),
-        };
-        self.annotated(arms.join(" | "), vec![chooser])
+        }];
+        if let Some(Shortcut { property, tags }) = &union.shortcut {
+            let mut tags = tags.iter().map(|(tag, arm)| (tag, *arm));
+            choosers.push(tagged(property, &mut tags, ", optional=True"));
+        }
+        self.annotated(arms.join(" | "), choosers)
     }
 
     fn each(&mut self, shapes: &[Shape]) -> Vec<String> {

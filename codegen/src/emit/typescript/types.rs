@@ -9,7 +9,9 @@ use super::syntax::{self, INDENT, comment};
 use crate::emit::layout::{self, WIDTH, quote};
 use crate::emit::tables;
 use crate::ir::names::{Case, identifiers};
-use crate::ir::{Choice, Dialect, Enum, Field, Kind, Object, Presence, Rest, Shape, Types, Union};
+use crate::ir::{
+    Choice, Dialect, Enum, Field, Kind, Object, Presence, Rest, Shape, Shortcut, Types, Union,
+};
 
 /// `runtime` is the specifier of the module that has the readers.
 pub fn module(types: &Types, docs: &str, runtime: &str) -> nodes::Types {
@@ -103,19 +105,14 @@ impl Speller<'_> {
     fn union(&self, name: &str, union: &Union) -> Body {
         let arms: Vec<_> = union.arms.iter().map(|arm| self.annotation(arm)).collect();
         let readers = self.readers(&union.arms);
-        let read = match &union.choice {
-            Choice::Tagged { property, tags } => {
-                let entry =
-                    |(tag, read): (&String, &String)| format!("{}: {read}", syntax::entry_key(tag));
-                let open = format!("schema.tagged<{name}>(value, {}, {{ ", quote(property));
-                fitted(
-                    &open,
-                    &tags.iter().zip(&readers).map(entry).collect::<Vec<_>>(),
-                    " })",
-                    7,
-                    1,
-                )
-            }
+        let tagged = |property: &str, tags: &mut dyn Iterator<Item = (&String, usize)>| {
+            let entries =
+                tags.map(|(tag, arm)| format!("{}: {}", syntax::entry_key(tag), readers[arm]));
+            let open = format!("schema.tagged<{name}>(value, {}, {{ ", quote(property));
+            fitted(&open, &Vec::from_iter(entries), " })", 7, 1)
+        };
+        let mut read = match &union.choice {
+            Choice::Tagged { property, tags } => tagged(property, &mut tags.iter().zip(0..)),
             choice => {
                 let close = if *choice == Choice::Only {
                     "], true)"
@@ -131,6 +128,13 @@ impl Speller<'_> {
                 )
             }
         };
+        if let Some(Shortcut { property, tags }) = &union.shortcut {
+            let by_tag = tagged(property, &mut tags.iter().map(|(tag, arm)| (tag, *arm)));
+            read = format!(
+                "schema.has(value, {})\n    ? {by_tag}\n    : {read}",
+                quote(property)
+            );
+        }
         Body::Alias {
             annotation: arms.join(" | "),
             read,

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{Lowering, SchemaError};
-use crate::ir::{Choice, Kind, Object, Presence, Rest, Shape, Types, Union};
+use crate::ir::{Choice, Format, Kind, Object, Presence, Rest, Shape, Shortcut, Types, Union};
 
 /// How many names may lead to one another with no object between them.
 const MAX_CHAIN: usize = 64;
@@ -54,6 +54,7 @@ impl Lowering<'_> {
                 *kind = Kind::Union(Union {
                     arms: vec![shape.clone()],
                     choice: Choice::First,
+                    shortcut: None,
                 });
             }
         }
@@ -75,7 +76,9 @@ impl Lowering<'_> {
                 value,
             } => {
                 if !value.is_null() && !types.accepts(&shape, &value) {
-                    self.report(pointer, "this default does not fit its schema", None);
+                    let is_time = matches!(types.resolve(&shape), Shape::String(text) if matches!(text.format, Some(Format::DateTime | Format::Time)));
+                    let hint = is_time.then_some("a time needs `Z` or an offset such as `+08:00`");
+                    self.report(pointer, "this default does not fit its schema", hint);
                 }
             }
             Check::Keys { pointer, shape } => {
@@ -217,7 +220,12 @@ fn settle_union(types: &mut Types, index: usize) {
         union
             .arms
             .sort_by_key(|arm| Reverse(object(types, arm).map(|it| required(it).count())));
-        keep_rest(types, union.arms.clone());
+        if union.choice == Choice::First || shortcut(types, &union.arms).is_none() {
+            keep_rest(types, union.arms.clone());
+        }
+    }
+    if !matches!(union.choice, Choice::Tagged { .. }) {
+        union.shortcut = shortcut(types, &union.arms);
     }
     types.definitions[index].kind = Kind::Union(union);
 }
@@ -257,6 +265,36 @@ fn tagged(types: &Types, arms: &[Shape]) -> Option<Choice> {
         let are_distinct = tags.iter().collect::<HashSet<_>>().len() == tags.len();
         are_distinct.then(|| Choice::Tagged {
             property: property.to_owned(),
+            tags,
+        })
+    })
+}
+
+fn shortcut(types: &Types, arms: &[Shape]) -> Option<Shortcut> {
+    let objects: Vec<_> = arms
+        .iter()
+        .map(|arm| object(types, arm))
+        .collect::<Option<_>>()?;
+    objects.first()?.fields.iter().find_map(|candidate| {
+        let mut tags = Vec::new();
+        for (index, object) in objects.iter().enumerate() {
+            let shape = &object.field(&candidate.name)?.shape;
+            match (types.resolve(shape), types.kind(shape)) {
+                (Shape::Constant(tag), _) => tags.push((tag.clone(), index)),
+                (_, Some(Kind::Enum(set))) => {
+                    tags.extend(set.members.iter().map(|it| (it.value.clone(), index)))
+                }
+                _ => return None,
+            }
+        }
+        let are_distinct = tags
+            .iter()
+            .map(|(tag, _)| tag)
+            .collect::<HashSet<_>>()
+            .len()
+            == tags.len();
+        are_distinct.then(|| Shortcut {
+            property: candidate.name.clone(),
             tags,
         })
     })

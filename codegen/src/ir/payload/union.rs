@@ -87,6 +87,7 @@ impl<'a> Lowering<'a> {
                         .into_iter()
                         .map(|it| self.place(it.draft, &it.at, &it.name))
                         .collect(),
+                    shortcut: None,
                     choice: if exclusive {
                         Choice::Only
                     } else {

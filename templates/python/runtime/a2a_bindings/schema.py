@@ -338,12 +338,13 @@ def where_key(key: Any, values: Any) -> AfterValidator:
     return AfterValidator(validate)
 
 
-def tagged(key: str, arms: Mapping[str, Any]) -> WrapValidator:
-    """A union whose arm is named by the property `key`."""
+def tagged(key: str, arms: Mapping[str, Any], *, optional: bool = False) -> WrapValidator:
+    """A union whose arm is named by the property `key`, if `optional` only where that is given."""
     payloads: dict[str, Payload[Any]] = {tag: Payload(arm) for tag, arm in arms.items()}
 
     def validate(value: object, as_union: Callable[[Any], Any], info: ValidationInfo) -> object:
-        if isinstance(value, BaseModel):
+        is_untagged = optional and not (isinstance(value, dict) and key in value)
+        if is_untagged or isinstance(value, BaseModel):
             return as_union(value)
         if not isinstance(value, dict):
             raise invalid("Input should be an object")

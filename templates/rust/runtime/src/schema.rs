@@ -129,14 +129,12 @@ impl Schemas {
             .into_iter()
             .find_map(|reading| {
                 let compiled = self.compiled(reading);
-                let arm = |keyword, index| {
-                    compiled
-                        .validator(&format!("{union}/{keyword}/{index}"))
-                        .ok()
+                let arm = |index| {
+                    let places = ["anyOf", "oneOf", "else/anyOf", "else/oneOf"].iter();
+                    let mut paths = places.map(|place| format!("{union}/{place}/{index}"));
+                    paths.find_map(|path| compiled.validator(&path).ok())
                 };
-                (0..)
-                    .map_while(|n| arm("anyOf", n).or_else(|| arm("oneOf", n)))
-                    .position(|it| it.is_valid(&value))
+                (0..).map_while(arm).position(|it| it.is_valid(&value))
             });
         Ok((
             index.ok_or_else(|| D::Error::custom("fits none of the allowed schemas"))?,

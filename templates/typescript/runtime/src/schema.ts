@@ -51,6 +51,10 @@ export function own(from: Record<string, unknown>, key: string): unknown {
   return Object.hasOwn(from, key) ? from[key] : undefined;
 }
 
+export function has(value: unknown, key: string): boolean {
+  return isObject(value) && own(value, key) !== undefined;
+}
+
 /** Sets a property, even one named `__proto__`. */
 export function define(to: object, key: string, value: unknown): void {
   Object.defineProperty(to, key, { value, enumerable: true, writable: true, configurable: true });
