@@ -2,5 +2,6 @@
 
 from .directory import Directory, Match
 from .ranking import Query, Ranked, rank
+from .registration import Registration
 
-__all__ = ["Directory", "Match", "Query", "Ranked", "rank"]
+__all__ = ["Directory", "Match", "Query", "Ranked", "Registration", "rank"]

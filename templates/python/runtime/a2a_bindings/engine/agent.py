@@ -8,7 +8,7 @@ from typing import Unpack
 
 from ..limits import Limits
 from ..protocol import JSONRPC_BINDING, PROTOCOL_VERSION
-from ..server import Server, ServerOptions, serve
+from ..server import Presence, Server, ServerOptions, serve
 from ..types import AgentCapabilities, AgentCard, AgentInterface, AgentSkill
 from .context import Admission, Admit, Handler
 from .service import Engine, Hook, Settings
@@ -100,10 +100,12 @@ class Agent(Server):
         )
         super().__init__(Engine(settings), card, **options)
 
-    def serve(self, *, host: str | None = None, port: int | None = None) -> None:
+    def serve(
+        self, *, host: str | None = None, port: int | None = None, presence: Presence | None = None
+    ) -> None:
         """Listens on `HOST` and `PORT` until the process is told to stop, then drains."""
         try:
-            serve(self, host=host, port=port)
+            serve(self, host=host, port=port, presence=presence)
         except StoreSetupError as error:
             raise SystemExit(str(error)) from None
 

@@ -6,7 +6,7 @@ from .app import Server, ServerOptions
 from .call import CallContext
 from .jwt import JwtVerifier
 from .service import Service
-from .serving import listen, serve
+from .serving import Presence, listen, serve
 
 __all__ = [
     "ApiKeyVerifier",
@@ -15,6 +15,7 @@ __all__ = [
     "Identity",
     "JwtVerifier",
     "PresentedCredential",
+    "Presence",
     "Server",
     "ServerOptions",
     "Service",

@@ -3,7 +3,7 @@
 import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 from urllib.parse import urlsplit
 
 from pydantic_core import to_json
@@ -119,6 +119,9 @@ class Server:
     def _listening_on(self, authority: str) -> None:
         # A web page can point its own name at 127.0.0.1, and then counts as the same origin.
         self._local_only = is_loopback(authority) and not self._has_public_url
+
+    def _published(self, local_url: str) -> tuple[str, dict[str, Any]]:
+        return self._publisher.published(local_url)
 
     async def _report_health(self, exchange: Exchange) -> None:
         healthy = await self._supervisor.healthy()

@@ -2,8 +2,9 @@
 
 from functools import lru_cache
 from hashlib import sha256
+from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from .. import compat
 from ..protocol import HTTP_JSON_BINDING, JSONRPC_BINDING, PROTOCOL_VERSION
@@ -48,6 +49,11 @@ class CardPublisher:
         ]
         card = card.model_copy(update={"supported_interfaces": interfaces, "signatures": []})
         return card if self._signing_key is None else sign_card(card, self._signing_key)
+
+    def published(self, local_url: str) -> tuple[str, dict[str, Any]]:
+        """The base URL, and the card as it is served there."""
+        url = self._public_url or local_url
+        return url, from_json(self._document(url)[0])
 
     async def serve(self, exchange: Exchange) -> None:
         """Answers a request for the public card."""

@@ -7,7 +7,7 @@ import signal
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Protocol
 
 from .app import Server
 
@@ -23,7 +23,20 @@ _CLOSE_SECONDS = 2
 _IDLE_SECONDS = 75
 
 
-def serve(server: Server, *, host: str | None = None, port: int | None = None) -> None:
+class Presence(Protocol):
+    """Makes a server known for as long as it listens. A `Registration` is one."""
+
+    async def keep(self, url: str, card: dict[str, Any], stop: asyncio.Event) -> None:
+        """Is given the base URL and the card as served, and returns soon after `stop` is set."""
+
+
+def serve(
+    server: Server,
+    *,
+    host: str | None = None,
+    port: int | None = None,
+    presence: Presence | None = None,
+) -> None:
     """Serves until SIGTERM or Ctrl-C, then drains. A second signal ends the process at once.
 
     `host` and `port` default to `HOST` and `PORT`, and then to 127.0.0.1 and 8000.
@@ -46,7 +59,7 @@ def serve(server: Server, *, host: str | None = None, port: int | None = None) -
 
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, on_signal)
-        async with _serve_on(server, listener):
+        async with _serve_on(server, listener, presence):
             await stop.wait()
 
     with asyncio.Runner(loop_factory=_configure(server).get_loop_factory()) as runner:
@@ -55,13 +68,17 @@ def serve(server: Server, *, host: str | None = None, port: int | None = None) -
 
 @asynccontextmanager
 async def listen(
-    server: Server, *, host: str | None = None, port: int | None = None
+    server: Server,
+    *,
+    host: str | None = None,
+    port: int | None = None,
+    presence: Presence | None = None,
 ) -> AsyncIterator[str]:
     """Serves in the running event loop, yields the local URL, and drains on the way out.
 
     Port 0 lets the system choose one. Signals are left to the application.
     """
-    async with _serve_on(server, _bind(host, port)) as url:
+    async with _serve_on(server, _bind(host, port), presence) as url:
         yield url
 
 
@@ -75,7 +92,9 @@ def _bind(host: str | None, port: int | None) -> socket.socket:
 
 
 @asynccontextmanager
-async def _serve_on(server: Server, listener: socket.socket) -> AsyncIterator[str]:
+async def _serve_on(
+    server: Server, listener: socket.socket, presence: Presence | None
+) -> AsyncIterator[str]:
     with listener:
         host, port = listener.getsockname()[:2]
         authority = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
@@ -84,12 +103,18 @@ async def _serve_on(server: Server, listener: socket.socket) -> AsyncIterator[st
         await server.start()
         serving = asyncio.create_task(http.serve([listener]))
         logger.info("listening on http://%s", authority)
+        stop = asyncio.Event()
+        keeping = []
+        if presence:
+            url, card = server._published(f"http://{authority}")
+            keeping.append(asyncio.create_task(presence.keep(url, card, stop)))
         try:
             yield f"http://{authority}"
         finally:
             logger.info("draining")
+            stop.set()
             try:
-                await server.drain()
+                await asyncio.gather(server.drain(), *keeping)
             finally:
                 http.should_exit = True
                 await serving

@@ -2,6 +2,8 @@
 
 mod builder;
 mod ranking;
+#[cfg(feature = "server")]
+mod registration;
 mod registry;
 mod words;
 
@@ -20,6 +22,8 @@ use crate::client::{Client, ClientError, Fault, RetryPolicy, urls};
 
 pub use builder::DirectoryBuilder;
 pub use ranking::{Query, Ranked, rank};
+#[cfg(feature = "server")]
+pub use registration::Registration;
 
 /// Every `find` waits for the cards that are due, so an agent gets one short try.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(5);

@@ -1,13 +1,12 @@
-//! Asks a registry agent which agents meet a query.
+//! Calls the typed skills of a registry agent.
 
-use a2a_types::{Error, ErrorKind, Message, Part, SendMessageResponse};
+use a2a_types::{Error, ErrorKind, Message, Part, SendMessageResponse, TaskState};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Query;
 use crate::client::{Client, ClientError};
 
-const SKILL: &str = "search";
 const MAX_AGENTS: usize = 100;
 
 #[derive(Deserialize)]
@@ -20,23 +19,24 @@ struct Agent {
     url: String,
 }
 
-/// The URLs that the registry's typed skill `search` gives for `query`.
-pub(super) async fn search(registry: &Client, query: &Query) -> Result<Vec<String>, ClientError> {
-    let mut input = json!(query);
-    input["limit"] = MAX_AGENTS.into();
-    if let Value::Object(fields) = &mut input {
-        fields.retain(|_, value| !value.is_null());
-    }
-    let skills = registry
-        .card()
-        .skills
-        .iter()
-        .filter(|skill| skill.id == SKILL);
-    let mut modes = skills.flat_map(|skill| &skill.input_modes);
+/// The output of a skill, which is selected by the media type that the card gives it.
+pub(super) async fn call(
+    registry: &Client,
+    skill: &str,
+    input: Value,
+) -> Result<Option<Value>, ClientError> {
+    let skills = registry.card().skills.iter();
+    let mut modes = (skills.filter(|each| each.id == skill)).flat_map(|each| &each.input_modes);
     let mut part = Part::data(input);
     part.media_type = modes.find(|mode| mode.ends_with("json")).cloned();
 
     let parts = match registry.send(Message::user(part)).await? {
+        SendMessageResponse::Task(task) if task.status.state != TaskState::Completed => {
+            let reason = task.status.message.as_ref().map(Message::text);
+            let reason = reason.unwrap_or_else(|| task.status.state.to_string());
+            let message = format!("The registry did not {skill}: {reason}");
+            return Err(Error::new(ErrorKind::InvalidAgentResponse, message).into());
+        }
         SendMessageResponse::Task(task) => task
             .artifacts
             .into_iter()
@@ -45,8 +45,18 @@ pub(super) async fn search(registry: &Client, query: &Query) -> Result<Vec<Strin
         SendMessageResponse::Message(message) => message.parts,
         _ => Vec::new(),
     };
-    let data = parts.iter().rev().find_map(Part::as_data);
-    let found = data
+    Ok(parts.iter().rev().find_map(Part::as_data).cloned())
+}
+
+/// The URLs that the registry's typed skill `search` gives for `query`.
+pub(super) async fn search(registry: &Client, query: &Query) -> Result<Vec<String>, ClientError> {
+    let mut input = json!(query);
+    input["limit"] = MAX_AGENTS.into();
+    if let Value::Object(fields) = &mut input {
+        fields.retain(|_, value| !value.is_null());
+    }
+    let found = call(registry, "search", input)
+        .await?
         .and_then(|data| Found::deserialize(data).ok())
         .ok_or_else(|| {
             Error::new(

@@ -5,13 +5,14 @@ use std::fmt;
 use std::sync::Arc;
 
 use a2a_types::compat::LEGACY_CARD_PATH;
-use a2a_types::{A2A_MEDIA_TYPE, AGENT_CARD_PATH, AgentCard, Error, ErrorKind};
+use a2a_types::{A2A_MEDIA_TYPE, AGENT_CARD_PATH, AgentCard, Error, ErrorKind, parse_json};
 use axum::Router;
 use axum::body::Body;
 use axum::extract::Request;
 use axum::response::Response;
 use http::Method;
 use http::header::{ALLOW, EXPECT};
+use serde_json::Value;
 use url::Url;
 
 use super::access::Access;
@@ -97,6 +98,14 @@ impl Server {
     /// Refuses new messages, gives running work its grace period, then ends open streams.
     pub async fn drain(&self) {
         self.0.dispatcher.supervisor.drain().await;
+    }
+
+    /// The base URL of a server that listens at `local_url`, and its card as served.
+    pub(super) fn published(&self, local_url: &str) -> Result<(String, Value), Error> {
+        let dispatcher = &self.0.dispatcher;
+        let url = dispatcher.site.public_url.as_deref().unwrap_or(local_url);
+        let card = parse_json(&dispatcher.publisher.published(url))?;
+        Ok((url.to_owned(), card))
     }
 
     /// Answers a request. `on_loopback` says that only this machine can connect.

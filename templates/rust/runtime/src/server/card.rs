@@ -115,6 +115,11 @@ impl CardPublisher {
         response
     }
 
+    /// The card as it is served at `base_url`.
+    pub fn published(&self, base_url: &str) -> Bytes {
+        self.document(base_url).body
+    }
+
     fn document(&self, base_url: &str) -> Document {
         let mut latest = self.latest.lock();
         if let Some(document) = latest.as_ref().filter(|each| each.base_url == base_url) {

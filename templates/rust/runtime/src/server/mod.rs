@@ -32,4 +32,5 @@ pub use invocation::EventStream;
 pub use jwt::JwtVerifier;
 pub use options::{ServerOptions, SetupError};
 pub use service::Service;
+pub use serving::Presence;
 pub use verifier::{Identity, PresentedCredential, Verifier};

@@ -7,6 +7,7 @@ use std::{io, process};
 use axum::handler::HandlerWithoutStateExt;
 use axum::serve::ListenerExt;
 use futures_util::{Stream, StreamExt, stream};
+use serde_json::Value;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
@@ -17,11 +18,39 @@ const DEFAULT_HOST: &str = "127.0.0.1";
 const DEFAULT_PORT: u16 = 8000;
 const CLOSE_TIME: Duration = Duration::from_secs(2);
 
+/// Makes a server known for as long as it listens. A `Registration` is one, and so is an `Option`.
+pub trait Presence: Send {
+    /// Is given the base URL and the card as served, and returns soon after `stop` does.
+    fn keep(
+        self,
+        url: String,
+        card: Value,
+        stop: impl Future<Output = ()> + Send,
+    ) -> impl Future<Output = ()> + Send;
+}
+
+impl Presence for () {
+    async fn keep(self, _: String, _: Value, _: impl Future<Output = ()> + Send) {}
+}
+
+impl<P: Presence> Presence for Option<P> {
+    async fn keep(self, url: String, card: Value, stop: impl Future<Output = ()> + Send) {
+        if let Some(presence) = self {
+            presence.keep(url, card, stop).await;
+        }
+    }
+}
+
 impl Server {
     /// Serves until SIGTERM or Ctrl-C, then drains. A second signal ends the process at once.
     ///
     /// It listens on `HOST` and `PORT`, which default to 127.0.0.1 and 8000.
     pub async fn serve(&self) -> Result<(), SetupError> {
+        self.serve_with(()).await
+    }
+
+    /// Like [`serve`](Self::serve), with `presence` running from when the port is open.
+    pub async fn serve_with(&self, presence: impl Presence) -> Result<(), SetupError> {
         let host = setting("HOST").unwrap_or_else(|| DEFAULT_HOST.to_owned());
         let port = setting("PORT").map_or(Ok(DEFAULT_PORT), |text| {
             let message = format!("PORT must be a number from 0 to 65535, not {text:?}");
@@ -38,7 +67,7 @@ impl Server {
                 process::exit(1);
             });
         };
-        self.serve_on(listener, shutdown).await
+        self.run(listener, shutdown, presence).await
     }
 
     /// Serves until `shutdown` completes, then drains. Signals are left to the application.
@@ -46,6 +75,15 @@ impl Server {
         &self,
         listener: TcpListener,
         shutdown: impl Future<Output = ()>,
+    ) -> Result<(), SetupError> {
+        self.run(listener, shutdown, ()).await
+    }
+
+    async fn run(
+        &self,
+        listener: TcpListener,
+        shutdown: impl Future<Output = ()>,
+        presence: impl Presence,
     ) -> Result<(), SetupError> {
         self.start().await?;
         let address = listener.local_addr()?;
@@ -59,10 +97,16 @@ impl Server {
         )
         .with_graceful_shutdown(closing.clone().cancelled_owned());
         tracing::info!("listening on http://{address}");
-        let stopping = async {
+        let (url, card) = self.published(&format!("http://{address}"))?;
+        let stop = CancellationToken::new();
+        let draining = async {
             shutdown.await;
             tracing::info!("draining");
+            stop.cancel();
             self.drain().await;
+        };
+        let stopping = async {
+            tokio::join!(presence.keep(url, card, stop.cancelled()), draining);
             closing.cancel();
             tokio::time::sleep(CLOSE_TIME).await;
         };

@@ -92,6 +92,11 @@ export class Server {
     return this.#supervisor.drain();
   }
 
+  /** For adapters: the base URL of a server that listens at `localUrl`, and its card as served. */
+  published(localUrl: string): Promise<{ url: string; card: object }> {
+    return this.#publisher.published(localUrl);
+  }
+
   /** The entry point for adapters. `onLoopback` says that only this machine can connect. */
   handle(exchange: Exchange, onLoopback = false): void {
     const lastResort = (error: unknown) => this.logger.error(`cannot respond: ${describe(error)}`);

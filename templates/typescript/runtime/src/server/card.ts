@@ -47,6 +47,12 @@ export class CardPublisher {
     return this.signingKey ? signCard(completed, this.signingKey) : completed;
   }
 
+  /** The base URL, and the card as it is served there. */
+  async published(localUrl: string): Promise<{ url: string; card: object }> {
+    const url = this.publicUrl || localUrl;
+    return { url, card: JSON.parse((await this.#document(url)).body) };
+  }
+
   /** Answers a request for the public card. */
   async serve(exchange: Exchange, baseUrl: string): Promise<void> {
     const { body, etag } = await this.#document(baseUrl);

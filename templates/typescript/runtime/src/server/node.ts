@@ -17,12 +17,20 @@ const POLL_MS = 20;
 const IDLE_MS = 75_000;
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
+/** Makes a server known for as long as it listens. A `Registration` is one. */
+export interface Presence {
+  /** Is given the base URL and the card as served, and resolves soon after `stop` aborts. */
+  keep(url: string, card: object, stop: AbortSignal): Promise<void>;
+}
+
 /** Where to listen. */
 export interface ListenOptions {
   /** By default `HOST`, or else 127.0.0.1. */
   host?: string;
   /** By default `PORT`, or else 8000. With 0 the system chooses. */
   port?: number;
+  /** Runs from when the port is open until the drain. */
+  presence?: Presence;
 }
 
 /** A server that is taking requests. */
@@ -82,12 +90,17 @@ export async function listen(server: Server, options: ListenOptions = {}): Promi
   }
   const url = `http://${name}:${(http.address() as AddressInfo).port}`;
   server.logger.info(`listening on ${url}`);
+  const stop = new AbortController();
+  const { presence } = options;
+  const keeping =
+    presence && server.published(url).then((own) => presence.keep(own.url, own.card, stop.signal));
   return {
     url,
     async close() {
       server.logger.info("draining");
+      stop.abort();
       try {
-        await server.drain();
+        await Promise.all([server.drain(), keeping]);
       } finally {
         const sweep = setInterval(() => http.closeIdleConnections(), POLL_MS);
         const cutOff = setTimeout(() => http.closeAllConnections(), CLOSE_MS);
