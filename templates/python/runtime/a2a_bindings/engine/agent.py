@@ -11,7 +11,7 @@ from ..protocol import JSONRPC_BINDING, PROTOCOL_VERSION
 from ..server import Presence, Server, ServerOptions, serve
 from ..types import AgentCapabilities, AgentCard, AgentInterface, AgentSkill
 from .context import Admission, Admit, Handler
-from .service import Engine, Hook, Settings
+from .service import CancelHook, Engine, Hook, Settings
 from .store.base import StoreSetupError
 
 
@@ -55,6 +55,8 @@ class Agent(Server):
         anonymous_listing: Lets anonymous callers list tasks, and so see each other's.
         on_start: Runs before the first call.
         on_stop: Runs after the last handler.
+        on_cancel: Runs in the background when a task is canceled while it waits for its caller,
+            which no handler sees. It gets the task as it stood before.
     """
 
     def __init__(
@@ -70,6 +72,7 @@ class Agent(Server):
         anonymous_listing: bool = False,
         on_start: Hook | None = None,
         on_stop: Hook | None = None,
+        on_cancel: CancelHook | None = None,
         **options: Unpack[ServerOptions],
     ) -> None:
         admission = Admission(handler) if handler else admit
@@ -97,6 +100,7 @@ class Agent(Server):
             anonymous_listing=anonymous_listing,
             on_start=on_start,
             on_stop=on_stop,
+            on_cancel=on_cancel,
         )
         super().__init__(Engine(settings), card, **options)
 

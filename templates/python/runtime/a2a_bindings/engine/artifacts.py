@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from pydantic_core import to_json
 
-from ..types import Artifact
+from ..types import Artifact, TaskArtifactUpdateEvent
 from .identity import new_id
 from .outcome import Parts, items_of
 from .store.base import Entry, Kind
@@ -54,6 +54,15 @@ class Artifacts:
             self._write("last_chunk" if last else "chunk", artifact_id, body)
         else:
             self._write("artifact" if last else "first_chunk", artifact_id, body)
+
+    def forward(self, update: TaskArtifactUpdateEvent) -> None:
+        """Writes an update with the flags that it has. Ending its artifact is up to its author."""
+        artifact_id = update.artifact.artifact_id
+        kind: Kind = "artifact" if update.last_chunk else "first_chunk"
+        if update.append and artifact_id in self._started:
+            kind = "last_chunk" if update.last_chunk else "chunk"
+        self._write(kind, artifact_id, update.artifact.to_json())
+        self._started[artifact_id] = None
 
     def close_all(self) -> None:
         """Gives each unfinished artifact its last chunk."""

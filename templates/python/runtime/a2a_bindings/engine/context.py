@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 from ..server import CallContext, Caller
-from ..types import Artifact, Message, SendMessageRequest, Task, TaskState
+from ..types import Artifact, Message, SendMessageRequest, Task, TaskArtifactUpdateEvent, TaskState
 from .outcome import Parts, Result, agent_message
 
 if TYPE_CHECKING:
@@ -75,6 +75,11 @@ class Context:
         """Adds a whole artifact, replacing any with the same `name` or id."""
         await self._turn.begin_output()
         self._turn.artifacts.attach(content, name)
+
+    async def forward(self, update: TaskArtifactUpdateEvent) -> None:
+        """Passes on another agent's artifact update as this task's, with its flags as they are."""
+        await self._turn.begin_output()
+        self._turn.artifacts.forward(update)
 
 
 Handler: TypeAlias = Callable[[Message, Context], Awaitable[Result]]

@@ -83,8 +83,7 @@ class Replica:
     async def cancel(self, head: Head) -> bool:
         """Cancels a task, wherever it runs. False if it has finished."""
         # With no base version, a handler that writes without pause cannot starve this out.
-        ending = self.spawn(self._end_task(head, TaskState.CANCELED, None, base=None))
-        return await asyncio.shield(ending)
+        return await self._end_task(head, TaskState.CANCELED, None, base=None)
 
     async def _end_task(
         self, head: Head, state: TaskState, reason: str | None, base: int | None

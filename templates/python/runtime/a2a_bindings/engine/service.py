@@ -1,5 +1,6 @@
 """The protocol's operations, on top of a handler and a store."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -44,6 +45,7 @@ from .tasks import Tasks, check_history_length
 from .turn import Turn
 
 Hook = Callable[[], Awaitable[object]]
+CancelHook = Callable[[Task], Awaitable[object]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +62,7 @@ class Settings:
     anonymous_listing: bool
     on_start: Hook | None
     on_stop: Hook | None
+    on_cancel: CancelHook | None
 
 
 class Engine(Service):
@@ -147,7 +150,8 @@ class Engine(Service):
 
     async def cancel_task(self, request: CancelTaskRequest, call: CallContext) -> Task:
         head = await self._tasks.find(request.id, call)
-        if head.state.is_terminal or not await self._replica.cancel(head):
+        # Once it is committed, the hook must run even if the caller has left.
+        if head.state.is_terminal or not await asyncio.shield(self._replica.spawn(self._cancel(head))):
             raise TaskNotCancelableError("The task has already ended.")
         return encoded(Task, await self._tasks.load(await self._tasks.find(request.id, call)))
 
@@ -193,6 +197,15 @@ class Engine(Service):
         if self._settings.extended_card is None:
             raise ExtendedAgentCardNotConfiguredError
         return self._settings.extended_card
+
+    async def _cancel(self, head: Head) -> bool:
+        is_canceled = await self._replica.cancel(head)
+        if is_canceled and head.replica is None and self._settings.on_cancel:
+            self._replica.spawn(self._report_cancel(self._settings.on_cancel, head))
+        return is_canceled
+
+    async def _report_cancel(self, hook: CancelHook, head: Head) -> None:
+        await hook(Task.from_json(await self._tasks.load(head)))
 
     async def _state_after(self, taken: Turn | Head, blocking: bool) -> tuple[Head, list[Entry]]:
         """The head and the log that a sender is answered with."""

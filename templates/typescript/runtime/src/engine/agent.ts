@@ -4,7 +4,7 @@ import { DEFAULT_LIMITS } from "../limits.js";
 import { JSONRPC_BINDING, PROTOCOL_VERSION } from "../protocol.js";
 import { env } from "../server/environment.js";
 import { Server, type ServerOptions } from "../server/index.js";
-import type { AgentCard } from "../types.js";
+import type { AgentCard, Task } from "../types.js";
 import type { Admit, Handler } from "./context.js";
 import { Engine } from "./service.js";
 
@@ -27,6 +27,11 @@ export interface AgentOptions extends ServerOptions {
   onStart?: () => unknown;
   /** Runs after the last handler. */
   onStop?: () => unknown;
+  /**
+   * Runs in the background when a task is canceled while it waits for its caller, which no handler
+   * sees. It gets the task as it stood before.
+   */
+  onCancel?: (task: Task) => unknown;
 }
 
 /** The card of an agent that is given only a name. The server replaces its interfaces. */
@@ -78,6 +83,7 @@ export class Agent extends Server {
       anonymousListing: options.anonymousListing ?? false,
       onStart: options.onStart,
       onStop: options.onStop,
+      onCancel: options.onCancel,
     });
     super(engine, publicCard, options);
   }

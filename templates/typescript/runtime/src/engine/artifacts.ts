@@ -1,6 +1,6 @@
 /** A turn's artifacts: their ids, and the flags on their chunks. */
 
-import { Artifact } from "../types.js";
+import { Artifact, type TaskArtifactUpdateEvent } from "../types.js";
 import { newId } from "./identity.js";
 import { entryOf } from "./log.js";
 import { hasParts, type Parts, partsOf } from "./outcome.js";
@@ -42,6 +42,13 @@ export class Artifacts {
       if (last) this.#close(artifactId);
     } else if (started) this.#write(last ? "last_chunk" : "chunk", artifact, last);
     else this.#write(last ? "artifact" : "first_chunk", artifact, last);
+  }
+
+  /** Writes an update with the flags that it has. Ending its artifact is up to its author. */
+  forward({ artifact, append, lastChunk }: TaskArtifactUpdateEvent): void {
+    if (append && this.#started.has(artifact.artifactId)) {
+      this.#write(lastChunk ? "last_chunk" : "chunk", artifact, true);
+    } else this.#write(lastChunk ? "artifact" : "first_chunk", artifact, true);
   }
 
   /** Gives each unfinished artifact its last chunk. */

@@ -6,6 +6,7 @@ import {
   type Message,
   type SendMessageRequest,
   type Task,
+  type TaskArtifactUpdateEvent,
   TaskState,
 } from "../types.js";
 import { agentMessage, type Parts, type Result } from "./outcome.js";
@@ -102,5 +103,10 @@ export class Context {
   /** Adds a whole artifact, replacing any with the same `name` or id. */
   attach(content: Parts | Artifact, options?: Pick<ChunkOptions, "name">): Promise<void> {
     return this.#turn.output(() => this.#turn.artifacts.attach(content, options?.name));
+  }
+
+  /** Passes on another agent's artifact update as this task's, with its flags as they are. */
+  forward(update: TaskArtifactUpdateEvent): Promise<void> {
+    return this.#turn.output(() => this.#turn.artifacts.forward(update));
   }
 }

@@ -27,6 +27,7 @@ import {
   type Task,
   type TaskPushNotificationConfig,
 } from "../types.js";
+import { detach } from "./background.js";
 import type { Admit } from "./context.js";
 import { invalid, Keys } from "./identity.js";
 import { Intake } from "./intake.js";
@@ -50,6 +51,7 @@ export interface Settings {
   readonly anonymousListing: boolean;
   readonly onStart: (() => unknown) | undefined;
   readonly onStop: (() => unknown) | undefined;
+  readonly onCancel: ((task: Task) => unknown) | undefined;
 }
 
 /** The service behind an `Agent`. */
@@ -134,6 +136,8 @@ export class Engine implements Service, Lifecycle {
     if (isTerminal(head.state) || !(await this.#replica.cancel(head))) {
       throw new TaskNotCancelableError("The task has already ended.");
     }
+    const { onCancel, logger } = this.#settings;
+    if (onCancel && !head.replica) detach(this.#tasks.load(head).then(onCancel), logger);
     return this.#tasks.load(await this.#tasks.find(id, call));
   }
 
