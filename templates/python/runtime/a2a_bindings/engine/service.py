@@ -151,7 +151,9 @@ class Engine(Service):
     async def cancel_task(self, request: CancelTaskRequest, call: CallContext) -> Task:
         head = await self._tasks.find(request.id, call)
         # Once it is committed, the hook must run even if the caller has left.
-        if head.state.is_terminal or not await asyncio.shield(self._replica.spawn(self._cancel(head))):
+        if head.state.is_terminal or not await asyncio.shield(
+            self._replica.spawn(self._cancel(head))
+        ):
             raise TaskNotCancelableError("The task has already ended.")
         return encoded(Task, await self._tasks.load(await self._tasks.find(request.id, call)))
 

@@ -4,6 +4,7 @@ import { Client, type ClientOptions } from "../client/index.js";
 import { backoff } from "../client/retry.js";
 import { parseUrl } from "../client/urls.js";
 import { sleep } from "../client/watchdog.js";
+import type { JsonObject } from "../wire.js";
 import { call } from "./registry.js";
 
 /** Two renewals in a row may fail before an entry expires. */
@@ -47,7 +48,7 @@ export class Registration {
   }
 
   /** Keeps the agent at `url` listed with the card that it serves, until `stop` aborts. */
-  async keep(url: string, card: object, stop: AbortSignal): Promise<void> {
+  async keep(url: string, card: JsonObject, stop: AbortSignal): Promise<void> {
     if (["0.0.0.0", "[::]"].includes(new URL(url).hostname)) {
       this.#logger.error(`Cannot register ${url}, which nobody can call: set PUBLIC_URL`);
       return;
@@ -66,7 +67,7 @@ export class Registration {
     await this.#call("remove", entry);
   }
 
-  async #call(skill: string, request: Record<string, unknown>): Promise<boolean> {
+  async #call(skill: string, request: JsonObject): Promise<boolean> {
     const signal = AbortSignal.timeout(CALL_MS);
     try {
       const registry = await Client.connect(this.#registry, { ...this.#options, signal });

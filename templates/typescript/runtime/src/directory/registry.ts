@@ -2,7 +2,9 @@
 
 import { type Client, ClientError } from "../client/index.js";
 import { InvalidAgentResponseError } from "../errors.js";
-import { TaskState, textOf } from "../types.js";
+import { textOf } from "../fold.js";
+import { TaskState } from "../types.js";
+import type { JsonObject } from "../wire.js";
 import type { Query } from "./ranking.js";
 
 const MAX_AGENTS = 100;
@@ -11,7 +13,7 @@ const MAX_AGENTS = 100;
 export async function call(
   registry: Client,
   skill: string,
-  data: Record<string, unknown>,
+  data: JsonObject,
   signal: AbortSignal,
 ): Promise<unknown> {
   const modes = registry.card.skills.find(({ id }) => id === skill)?.inputModes;

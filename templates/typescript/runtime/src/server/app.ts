@@ -6,6 +6,7 @@ import { DEFAULT_LIMITS, type Limits } from "../limits.js";
 import { A2A_MEDIA_TYPE, AGENT_CARD_PATH, PROTOCOL_VERSION } from "../protocol.js";
 import type { SigningKey } from "../signing/index.js";
 import type { AgentCard } from "../types.js";
+import type { JsonObject } from "../wire.js";
 import { Access, type Verifier } from "./access.js";
 import { CardPublisher } from "./card.js";
 import { Dispatcher, jsonHeaders } from "./dispatcher.js";
@@ -93,7 +94,7 @@ export class Server {
   }
 
   /** For adapters: the base URL of a server that listens at `localUrl`, and its card as served. */
-  published(localUrl: string): Promise<{ url: string; card: object }> {
+  published(localUrl: string): Promise<{ url: string; card: JsonObject }> {
     return this.#publisher.published(localUrl);
   }
 

@@ -5,6 +5,7 @@ import { LEGACY_VERSION, publishCard } from "../compat/index.js";
 import { HTTP_JSON_BINDING, JSONRPC_BINDING, PROTOCOL_VERSION } from "../protocol.js";
 import { type SigningKey, signCard } from "../signing/index.js";
 import { AgentCard } from "../types.js";
+import type { JsonObject } from "../wire.js";
 import type { Exchange } from "./exchange.js";
 
 const MAX_AGE_SECONDS = 300;
@@ -48,7 +49,7 @@ export class CardPublisher {
   }
 
   /** The base URL, and the card as it is served there. */
-  async published(localUrl: string): Promise<{ url: string; card: object }> {
+  async published(localUrl: string): Promise<{ url: string; card: JsonObject }> {
     const url = this.publicUrl || localUrl;
     return { url, card: JSON.parse((await this.#document(url)).body) };
   }

@@ -3,6 +3,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { JsonObject } from "../wire.js";
 import type { Server } from "./app.js";
 import { env } from "./environment.js";
 import { isLoopback } from "./hosts.js";
@@ -20,7 +21,7 @@ const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 /** Makes a server known for as long as it listens. A `Registration` is one. */
 export interface Presence {
   /** Is given the base URL and the card as served, and resolves soon after `stop` aborts. */
-  keep(url: string, card: object, stop: AbortSignal): Promise<void>;
+  keep(url: string, card: JsonObject, stop: AbortSignal): Promise<void>;
 }
 
 /** Where to listen. */
