@@ -14,7 +14,7 @@ const MAX_DEPTH: usize = 4096;
 /// Enough stack for that depth, which a cycle through many types can reach.
 pub(super) const STACK_BYTES: usize = MAX_DEPTH * (32 << 10);
 /// Bounds the work in all, where a glance at a pair of cases is one step.
-const MAX_STEPS: usize = 50_000_000;
+const MAX_STEPS: usize = 15_000_000;
 const STEPS_PER_SHAPE: usize = 50;
 /// How many problems are kept of one value. A type that is used twice would double them.
 const MAX_PROBLEMS: usize = 50;
