@@ -44,7 +44,10 @@ async fn the_stop_hook_follows_the_start_hook_even_if_the_store_cannot_open() {
     let builder = Agent::builder("test")
         .database_url(format!("sqlite:{}", path.display()))
         .on_start(move || ready(starts.send("start").map_err(Into::into)))
-        .on_stop(move || ready(notes.send("stop").unwrap()));
+        .on_stop(move || {
+            notes.send("stop").unwrap();
+            ready(())
+        });
     let agent = echo(builder).unwrap();
 
     std::fs::write(&path, "not a database, and long enough to tell").unwrap();
