@@ -25,7 +25,7 @@ pub(crate) const METHODS: Methods = Methods {
     is_reserved: |name| syntax::is_keyword(name) || MEMBERS.contains(&name),
 };
 
-pub(crate) const SYNTAX: Syntax = Syntax {
+const SYNTAX: Syntax = Syntax {
     docs: syntax::docstring,
     method_depth: 2,
     json: syntax::JSON,
@@ -162,9 +162,14 @@ fn when<const N: usize>(is_needed: bool, names: [&str; N]) -> impl Iterator<Item
 }
 
 /// An import statement with its line end, or nothing if there are no names.
-pub(crate) fn from<'a>(module: &str, names: impl IntoIterator<Item = &'a str>) -> String {
+fn from<'a>(module: &str, names: impl IntoIterator<Item = &'a str>) -> String {
     let mut names: Vec<_> = names.into_iter().map(str::to_owned).collect();
-    names.sort_by_cached_key(|name| name.to_lowercase());
+    // As isort has it: constants, classes, and then the rest.
+    names.sort_by_cached_key(|name| {
+        let is_constant = name.len() > 1 && !name.contains(char::is_lowercase);
+        let is_other = name.starts_with(char::is_lowercase);
+        (!is_constant, is_other, name.to_lowercase())
+    });
     let flat = format!("from {module} import {}", names.join(", "));
     match names.len() {
         0 => String::new(),
@@ -181,7 +186,7 @@ pub(crate) fn from<'a>(module: &str, names: impl IntoIterator<Item = &'a str>) -
 }
 
 /// Groups of statements, with a blank line between them.
-pub(crate) fn imports(groups: &[&[String]]) -> String {
+fn imports(groups: &[&[String]]) -> String {
     let groups = groups.iter().map(|statements| statements.concat());
     Vec::from_iter(groups.filter(|group| !group.is_empty())).join("\n")
 }

@@ -1,6 +1,6 @@
 //! Emits a Python distribution: the `a2a_bindings` package, and one package for each agent.
 
-mod agent;
+pub(crate) mod agent;
 mod annotation;
 pub(crate) mod syntax;
 mod types;

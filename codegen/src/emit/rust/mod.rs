@@ -1,6 +1,6 @@
 //! Emits a Cargo package: `a2a-bindings`, or a package of agents' modules that depends on it.
 
-mod agent;
+pub(crate) mod agent;
 mod manifest;
 mod skeleton;
 mod stubs;

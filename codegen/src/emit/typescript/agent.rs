@@ -17,7 +17,7 @@ pub(crate) const METHODS: Methods = Methods {
     is_reserved: |name| syntax::is_inherited(name) || matches!(name, "client" | "then"),
 };
 
-pub(crate) const SYNTAX: Syntax = Syntax {
+const SYNTAX: Syntax = Syntax {
     docs: syntax::comment,
     method_depth: 1,
     json: syntax::JSON,
@@ -81,7 +81,7 @@ fn server(agent: &nodes::Agent, entry: &str) -> Result<File> {
 }
 
 /// An import or export of names with its line end, or nothing if there are none.
-pub(crate) fn statement(keyword: &str, names: &[&str], module: &str) -> String {
+fn statement(keyword: &str, names: &[&str], module: &str) -> String {
     let mut names = Vec::from_iter(names.iter().map(|&name| name.to_owned()));
     names.sort_by_cached_key(|name| name.trim_start_matches("type ").to_lowercase());
     if names.is_empty() {

@@ -1,6 +1,6 @@
 //! Emits an npm package: the bindings at its root, and each agent under a path of its own.
 
-mod agent;
+pub(crate) mod agent;
 mod reader;
 pub(crate) mod syntax;
 mod types;

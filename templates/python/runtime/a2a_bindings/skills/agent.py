@@ -108,7 +108,9 @@ class _Router:
         result = await self._routes[skill](request, SkillContext(skill, context, answers))
         if isinstance(result, Outcome):
             if skill.output and result.state is TaskState.COMPLETED:
-                raise TypeError(f"{skill.id} completed without its output. Return the value itself.")
+                raise TypeError(
+                    f"{skill.id} completed without its output. Return the value itself."
+                )
             return result
         try:
             return skill.output.part(result) if skill.output else None

@@ -230,7 +230,9 @@ class SkillCall(Generic[Output, Chunk]):
         return run
 
 
-def opening_message(skill: Skill[Input, Any, Any], request: Input, options: SkillOptions) -> Message:
+def opening_message(
+    skill: Skill[Input, Any, Any], request: Input, options: SkillOptions
+) -> Message:
     """The message that calls a skill."""
     return Message(
         message_id=options.get("message_id") or str(uuid4()),

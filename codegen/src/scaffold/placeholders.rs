@@ -1,0 +1,95 @@
+//! The words in a scaffold's files that stand for the project's own names.
+//!
+//! They are valid code where they stand, so linters can check the scaffolds as they are.
+
+use toml_edit::DocumentMut;
+
+use super::contract::Contract;
+use super::requests::Requests;
+use super::{ProjectLanguage, word};
+use crate::contract::Agent;
+use crate::emit::layout::quote;
+use crate::emit::skills::Stubs;
+use crate::emit::{Package, kebab, python};
+use crate::{Error, Result};
+
+/// The project's name, and in a template's contract the agent's.
+pub(super) const NAME: &str = "sample-name";
+
+/// Cargo has folders of these names beside the programs that it builds.
+const CARGO_FOLDERS: [&str; 4] = ["build", "deps", "examples", "incremental"];
+
+pub(super) struct Placeholders(Vec<(&'static str, String)>);
+
+impl Placeholders {
+    pub fn new(language: ProjectLanguage, contract: &Contract) -> Result<Self> {
+        let agent = &contract.agent;
+        let module = module_name(agent);
+        // Types have the same names in every language.
+        let stubs = Stubs::new(agent, &python::agent::METHODS);
+        let requests = Requests::new(&stubs);
+        Ok(Self(vec![
+            (NAME, project_name(agent)),
+            ("sample-path", kebab(&module)),
+            ("sample_name", module),
+            ("SampleNameAgent", stubs.server),
+            ("SampleNameClient", stubs.client),
+            ("SampleNameHandlers", stubs.handlers),
+            ("sample-contract", contract.path.clone()),
+            ("sample-language", word(&language)),
+            ("sample-version", env!("CARGO_PKG_VERSION").to_owned()),
+            ("sample-keys ", requests.environment),
+            ("sample-requests", requests.commands),
+            ("\"sample-dependencies\"", python_dependencies()?),
+        ]))
+    }
+
+    /// Goes through the text once, so that no value is taken for a placeholder.
+    pub fn fill(&self, mut text: &str) -> String {
+        let mut filled = String::with_capacity(text.len());
+        while let Some(character) = text.chars().next() {
+            let found = self.0.iter().find(|(word, _)| text.starts_with(word));
+            match found {
+                Some((_, value)) => filled.push_str(value),
+                None => filled.push(character),
+            }
+            text = &text[found.map_or(character.len_utf8(), |(word, _)| word.len())..];
+        }
+        filled
+    }
+}
+
+/// The agent's module in the generated package.
+pub(super) fn module_name(agent: &Agent) -> String {
+    let package = Package {
+        name: None,
+        agents: std::slice::from_ref(agent),
+        bindings: None,
+        a2a_types: None,
+    };
+    package.modules().map(|(name, _)| name).collect()
+}
+
+pub(super) fn project_name(agent: &Agent) -> String {
+    match kebab(&module_name(agent)) {
+        name if CARGO_FOLDERS.contains(&name.as_str()) => name + "-agent",
+        name => name,
+    }
+}
+
+/// What the Python bindings need to serve, as the items of a TOML array.
+fn python_dependencies() -> Result<String> {
+    let runtime = super::Files::from_iter(a2a_codegen_templates::files("python/runtime"));
+    let manifest: DocumentMut = runtime["pyproject.toml"].parse().map_err(Error::new)?;
+    let project = &manifest["project"];
+    let extras = &project["optional-dependencies"];
+    let lists = [
+        &project["dependencies"],
+        &extras["server"],
+        &extras["postgres"],
+    ];
+    let items = lists.into_iter().filter_map(|it| it.as_array()).flatten();
+    let mut requirements = Vec::from_iter(items.filter_map(|it| it.as_str()).map(quote));
+    requirements.sort();
+    Ok(requirements.join(",\n    "))
+}
