@@ -29,6 +29,7 @@ class AgentOptions(ServerOptions, total=False):
     anonymous_listing: bool
     on_start: Callable[[], Awaitable[object]] | None
     on_stop: Callable[[], Awaitable[object]] | None
+    on_cancel: Callable[[Task], Awaitable[object]] | None
 
 
 class SkillAgent(Agent):

@@ -5,7 +5,7 @@ mod settings;
 #[cfg(test)]
 mod tests;
 
-use a2a::SetupError;
+use a2a::{Registration, SetupError};
 
 use settings::Settings;
 
@@ -13,5 +13,5 @@ use settings::Settings;
 async fn main() -> Result<(), SetupError> {
     tracing_subscriber::fmt::init();
     let agent = Settings::from_environment().apply(handlers::agent())?;
-    agent.serve().await
+    agent.serve_with(Registration::from_environment()?).await
 }

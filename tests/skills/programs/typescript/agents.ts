@@ -1,0 +1,80 @@
+/** Serves the agent that the argument names. */
+
+import { once } from "node:events";
+import { textOf } from "a2a-bindings";
+import { serve } from "a2a-bindings/node";
+import { apiKeyVerifier, type Handler, Outcome } from "a2a-bindings/server";
+import { Operator } from "stubs/cai-wu-agent";
+import { CaiWuAgent, type CaiWuAgentHandlers } from "stubs/cai-wu-agent/server";
+import { FinanceAnalystAgent, type FinanceAnalystHandlers } from "stubs/finance-analyst/server";
+import { WorkshopAgent, type WorkshopHandlers } from "stubs/workshop/server";
+
+const finance: FinanceAnalystHandlers = {
+  ratios({ revenueMinor, costMinor }) {
+    const profitMinor = revenueMinor - costMinor;
+    return { profitMinor, margin: profitMinor / revenueMinor };
+  },
+
+  async quarterlyReport(request, context) {
+    const currency = request.currency ?? context.answers.currency;
+    if (!currency) return context.ask("currency", "Which currency?");
+    let revenueMinor = 0;
+    for (const quarter of request.quarters) {
+      await context.chunk(`${request.company} ${quarter.period}`);
+      revenueMinor += quarter.revenueMinor;
+    }
+    return { currency, revenueMinor };
+  },
+};
+
+const awkward: CaiWuAgentHandlers = {
+  type: (names) => ({ children: [...(names.class + names.self)].map(() => ({})) }),
+  n2faVerifyV2: (shape) => ({ [shape.kind]: shape.kind === "circle" ? shape.radius : shape.side }),
+  fanYi: (text) => [Operator.parse(text), ""],
+};
+
+const workshop: WorkshopHandlers = {
+  async act(script, context) {
+    await context.progress("acting");
+    await context.chunk(1);
+    if (script === "fail") return Outcome.fail("out of glue");
+    if (script === "reject") return Outcome.reject("not today");
+    if (script === "crash") throw new Error("secret-detail");
+    if (script === "bad-output") return -1;
+    if (script === "bad-chunk") await context.chunk(-1);
+    if (script === "wait") await once(context.signal, "abort");
+    if (script === "authorize" && textOf(context.message) !== "granted") {
+      return Outcome.requireAuth("sign in");
+    }
+    return 7;
+  },
+
+  async order(item, context) {
+    const { size = 13, "gift wrap": wrap } = context.answers;
+    await context.chunk(`${Object.keys(context.answers).length} answered`);
+    if (size === 13) return context.ask("size", "Which size?");
+    if (wrap === undefined) return context.ask("gift wrap", "Wrap it?");
+    return `${item} ${size} ${wrap === null ? "plain" : "decided"}`;
+  },
+
+  notify() {},
+
+  async stall(_, context) {
+    await once(context.signal, "abort");
+  },
+
+  vault: (_, context) => context.caller?.subject ?? "",
+  audit: (_, context) => context.caller?.subject ?? "",
+};
+
+const chat: Handler = (message) =>
+  textOf(message) === "ask" ? Outcome.ask("Yes?") : `plain: ${textOf(message)}`;
+
+function agent(name: string | undefined) {
+  const verifiers = { apiKey: apiKeyVerifier({ ann: "key-a" }) };
+  if (name === "finance") return new FinanceAnalystAgent(finance, { verifiers });
+  if (name === "workshop") return new WorkshopAgent(workshop, { onMessage: chat, verifiers });
+  return new CaiWuAgent(awkward);
+}
+
+await serve(agent(process.argv[2]));
