@@ -27,6 +27,19 @@ skills:
           minimum: 1
           maximum: 86400
           description: How long the entry lasts unless it is renewed. A minute if left out.
+      examples:
+        - url: https://weather.example
+          card:
+            name: Weather
+            description: Forecasts the weather.
+            version: 1.0.0
+            supportedInterfaces:
+              - {url: "https://weather.example", protocolBinding: JSONRPC, protocolVersion: "1.0"}
+            capabilities: {}
+            defaultInputModes: [text/plain]
+            defaultOutputModes: [text/plain]
+            skills:
+              - {id: forecast, name: Forecast, description: The weather in a city., tags: [weather]}
     output:
       type: object
       required: [ttlSeconds, warnings]
@@ -44,6 +57,8 @@ skills:
       properties:
         url: {$ref: "#/$defs/AgentUrl"}
         instance: {$ref: "#/$defs/Instance"}
+      examples:
+        - {url: "https://gone.example"}
     output:
       type: object
       required: [removed]
@@ -66,7 +81,7 @@ skills:
         limit: {type: integer, minimum: 1, maximum: 100, description: 20 if left out.}
         includeCards: {type: boolean, description: Whether to return each agent's card.}
       examples:
-        - {text: quarterly report}
+        - {text: weather}
     output:
       type: object
       required: [agents]

@@ -84,7 +84,7 @@ class Orchestrator:
                 reason = self._note_failure(match, error)
                 if not did_not_run(error):
                     return _in_doubt(reason)
-        return ask_again(task)
+        return _ask_again(task)
 
     def _note_failure(self, match: Match, error: A2AError) -> str:
         """Logs a failed call, and words it for the caller, who is not shown addresses."""
@@ -103,7 +103,7 @@ def create_agent(team: Team, **options: Unpack[AgentOptions]) -> Agent:
     return SampleNameAgent(on_message=Orchestrator(team).handle, **options)
 
 
-def ask_again(task: Task) -> Outcome:
+def _ask_again(task: Task) -> Outcome:
     """Keeps a task waiting, since the agent that asked is still waiting too."""
     question = task.status.message or agent_says("")
     parts = [UNDELIVERED, *(part for part in question.parts if part != UNDELIVERED)]

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Coroutine, Mapping
+from collections.abc import Awaitable, Coroutine, Iterable, Mapping
 from typing import Self
 
 from a2a_bindings import (
@@ -58,8 +58,12 @@ class Team:
         self._spawn(_cancel(client, task_id))
 
     async def cancel_linked(self, task: Task) -> None:
-        """Cancels, in the background, the tasks that wait for the answer to a task's question."""
-        for link in links_of(task):
+        """Cancels the tasks that wait for the answer to a task's question."""
+        self.cancel_links(links_of(task))
+
+    def cancel_links(self, links: Iterable[Link]) -> None:
+        """Cancels linked tasks in the background."""
+        for link in links:
             self._spawn(self._cancel_link(link))
 
     async def close(self) -> None:
