@@ -17,15 +17,15 @@ def _snake_case(key: str) -> str:
     return re.sub("[A-Z]", r"_\g<0>", key).lower()
 
 
-def _spelling(owner: Object, key: str) -> str:
-    return key if owner.get(key) is not None else _snake_case(key)
-
-
 def find(owner: Any, place: str) -> Any:
     """The value at a place, or None."""
-    for key in place.split("."):
-        owner = owner.get(_spelling(owner, key)) if isinstance(owner, dict) else None
-    return owner
+    if not isinstance(owner, dict):
+        return None
+    if "." in place:
+        key, _, rest = place.partition(".")
+        return find(find(owner, key), rest)
+    value = owner.get(place)
+    return owner.get(_snake_case(place)) if value is None else value
 
 
 def take(owner: Object, place: str) -> Any:
@@ -33,7 +33,8 @@ def take(owner: Object, place: str) -> Any:
     value = find(owner, place)
     if value is not None:
         key, _, rest = place.partition(".")
-        key = _spelling(owner, key)
+        if owner.get(key) is None:
+            key = _snake_case(key)
         parent = owner.pop(key)
         if rest:
             parent = dict(parent)
@@ -45,11 +46,12 @@ def take(owner: Object, place: str) -> Any:
 
 def put(owner: Object, place: str, value: Any) -> None:
     """Sets the value at a place, unless that would overwrite one of the user's."""
+    if "." not in place:
+        owner[place] = value
+        return
     key, _, rest = place.partition(".")
     parent = owner.get(key)
-    if not rest:
-        owner[key] = value
-    elif parent is None or isinstance(parent, dict):
+    if parent is None or isinstance(parent, dict):
         owner[key] = {rest: value, **(parent or {})}
 
 

@@ -109,8 +109,10 @@ def _choose(rule: Rule, value: Object) -> Arm | None:
         return any(find(value, key) is not None for key in arm.get("hints", ()))
 
     tag = next((value[key] for key in rule["tags"] if value.get(key) is not None), None)
-    word = letters(tag) if isinstance(tag, str) else ""
-    if named := [arm for arm in rule["arms"] if word in map(letters, arm["kinds"])]:
+    named = [arm for arm in rule["arms"] if tag in arm["kinds"]]
+    if not named and isinstance(tag, str):
+        named = [arm for arm in rule["arms"] if letters(tag) in map(letters, arm["kinds"])]
+    if named:
         return next(filter(shown, named), named[-1])
     if value.get(rule["tags"][0]) is None:
         return next(filter(shown, rule["arms"]), None)

@@ -14,16 +14,16 @@ ENVELOPE_FLAG: Final = "metadata.data_part_compat"
 def write(type_name: str, value: Any, *, dual: bool = False) -> Any:
     """Writes a value of the named type. With `dual`, the 1.0 fields stay beside their copies."""
     rule = MAPPING["types"].get(type_name, {})
-    if rule.get("builtin") == "first":
-        return [value]
-    if rule.get("builtin") == "empty":
-        return None
-    if "written" in rule:
-        return next((word for word, meaning in rule["words"].items() if meaning == value), value)
     if "fields" in rule and isinstance(value, dict):
         return _record(rule, dict(value), dual)
     if "arms" in rule and isinstance(value, dict):
         return _union(rule, value, dual)
+    if "written" in rule:
+        return next((word for word, meaning in rule["words"].items() if meaning == value), value)
+    if rule.get("builtin") == "first":
+        return [value]
+    if rule.get("builtin") == "empty":
+        return None
     return value
 
 
@@ -41,7 +41,8 @@ def _record(rule: Rule, record: Object, dual: bool) -> Any:
 
 
 def _field(field: Field, record: Object, dual: bool) -> None:
-    value = (find if dual else take)(record, field["name"])
+    is_moved = not dual and ("legacy" in field or "lost" in field)
+    value = (take if is_moved else find)(record, field["name"])
     if value is None:
         value = field.get("fill")
     if value is None or "lost" in field:

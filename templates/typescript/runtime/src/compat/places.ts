@@ -10,15 +10,24 @@ export function isObject(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** Places and keys come from the mapping, so there are few, and each is worked out once. */
+function remembered<T>(compute: (text: string) => T): (text: string) => T {
+  const known = new Map<string, T>();
+  return (text) => known.get(text) ?? (known.set(text, compute(text)).get(text) as T);
+}
+
+const keysOf = /* @__PURE__ */ remembered((place) => place.split("."));
+const snakeCase = /* @__PURE__ */ remembered((key) => key.replace(/[A-Z]/g, "_$&").toLowerCase());
+
 function spelling(owner: Fields, key: string): string {
-  return owner[key] != null ? key : key.replace(/[A-Z]/g, "_$&").toLowerCase();
+  return owner[key] != null ? key : snakeCase(key);
 }
 
 /** The value at a place. Null counts as missing. */
 export function find(owner: unknown, place: string): unknown {
-  return place
-    .split(".")
-    .reduce((it, key) => (isObject(it) ? (it[spelling(it, key)] ?? undefined) : undefined), owner);
+  let found = owner;
+  for (const key of keysOf(place)) found = isObject(found) ? found[spelling(found, key)] : null;
+  return found ?? undefined;
 }
 
 export function has(owner: unknown, place: string): boolean {
@@ -29,11 +38,11 @@ export function has(owner: unknown, place: string): boolean {
 export function take(owner: Fields, place: string): unknown {
   const value = find(owner, place);
   if (value !== undefined) {
-    const [first = "", rest] = place.split(".");
+    const [first = "", rest] = keysOf(place);
     const key = spelling(owner, first);
-    const parent = rest ? { ...(owner[key] as Fields) } : {};
-    if (rest) take(parent, rest);
-    if (Object.keys(parent).length > 0) owner[key] = parent;
+    const parent = rest && { ...(owner[key] as Fields) };
+    if (parent) take(parent, rest);
+    if (parent && Object.keys(parent).length > 0) owner[key] = parent;
     else delete owner[key];
   }
   return value;
@@ -41,7 +50,7 @@ export function take(owner: Fields, place: string): unknown {
 
 /** Sets the value at a place, unless that would overwrite one of the user's. */
 export function put(owner: Fields, place: string, value: unknown): void {
-  const [key = "", rest] = place.split(".");
+  const [key = "", rest] = keysOf(place);
   const parent = owner[key] ?? {};
   if (!rest) owner[key] = value;
   else if (isObject(parent)) owner[key] = { [rest]: value, ...parent };

@@ -25,6 +25,7 @@ export function read(type: string | undefined, value: unknown): unknown {
   if (!rule) return value;
   if ("builtin" in rule) return readBuiltin(rule, value);
   if ("words" in rule) {
+    if (typeof value === "string" && Object.hasOwn(rule.words, value)) return rule.words[value];
     const wanted = letters(value);
     return Object.entries(rule.words).find(([word]) => letters(word) === wanted)?.[1] ?? value;
   }

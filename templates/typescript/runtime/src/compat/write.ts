@@ -28,7 +28,9 @@ export function write(type: string | undefined, value: unknown, dual = false): u
 
 function writeRecord(rule: RecordRule, record: Fields, dual: boolean): unknown {
   for (const field of [...rule.fields].reverse()) {
-    const value = (dual ? find : take)(record, field.name) ?? field.fill;
+    // Deleting a key slows an object down, so a field that keeps its place is only overwritten.
+    const isMoved = !dual && (field.legacy || field.lost);
+    const value = (isMoved ? take : find)(record, field.name) ?? field.fill;
     if (value === undefined || field.lost) continue;
     const writeOne = (item: unknown) => (field.negated ? !item : write(field.type, item, dual));
     const place = field.legacy ?? field.name;
