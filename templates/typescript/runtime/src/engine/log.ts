@@ -1,17 +1,20 @@
-/** Between the protocol's objects and a task's log. */
+/**
+ * Between the protocol's objects and a task's log.
+ *
+ * A value is validated and serialized once, on its way in. Tasks and events are then put together
+ * from that JSON, which costs a fraction of parsing it only to serialize it again.
+ */
 
-import {
-  type Artifact,
-  type Message,
-  type StreamResponse,
-  type Task,
-  type TaskArtifactUpdateEvent,
-  TaskState,
-  type TaskStatus,
-} from "../types.js";
+import { type Artifact, type Message, type Task, TaskState, type TaskStatus } from "../types.js";
 import type { Entry, Head, Kind } from "./store/base.js";
 
 const ESCAPE = /\\(?:\\|ud[89a-f][0-9a-f]{2})/g;
+const FLAGS = {
+  artifact: ',"lastChunk":true',
+  first_chunk: "",
+  chunk: ',"append":true',
+  last_chunk: ',"append":true,"lastChunk":true',
+};
 
 let stampedAt = 0;
 let stamp = "";
@@ -36,54 +39,66 @@ export function statusEntry(state: TaskState, at: number, message?: Message): En
   return entryOf("status", { state, message, timestamp: stamp });
 }
 
-/** What subscribers and webhooks are told of an entry. Messages only go into the history. */
-export function eventOf({ id: taskId, contextId }: Head, entry: Entry): StreamResponse | undefined {
-  const { kind, body } = entry;
-  if (kind === "message") return undefined;
-  if (kind === "status") return { statusUpdate: { taskId, contextId, status: statusOf(body) } };
-  const artifactUpdate: TaskArtifactUpdateEvent = { taskId, contextId, artifact: JSON.parse(body) };
-  if (appends(kind)) artifactUpdate.append = true;
-  if (kind === "artifact" || kind === "last_chunk") artifactUpdate.lastChunk = true;
-  return { artifactUpdate };
-}
-
 /** Whether an entry is a terminal or an interrupted status. */
 export function endsTurn({ kind, body }: Entry): boolean {
   return kind === "status" && statusOf(body).state !== TaskState.Working;
 }
 
-/** The task that a log adds up to. */
-export function taskOf(head: Head, entries: readonly Entry[], historyLength?: number): Task {
-  const messages: string[] = [];
-  const artifacts = new Map<string, Artifact>();
-  for (const { kind, body } of entries) {
-    if (kind === "message") messages.push(body);
-    else if (kind !== "status") {
-      const artifact: Artifact = JSON.parse(body);
-      const whole = appends(kind) && artifacts.get(artifact.artifactId);
-      if (whole) {
-        for (const part of artifact.parts) whole.parts.push(part);
-        if (artifact.metadata) whole.metadata = { ...whole.metadata, ...artifact.metadata };
-      } else artifacts.set(artifact.artifactId, artifact);
-    }
-  }
-  const task: Task = { id: head.id, contextId: head.contextId, status: statusOf(head.status) };
-  if (artifacts.size > 0) task.artifacts = [...artifacts.values()];
-  if (historyLength !== 0 && messages.length > 0) {
-    task.history = messages.slice(-(historyLength ?? 0)).map((body) => JSON.parse(body));
-  }
-  return task;
+/** The members that every event of a task starts with. */
+export function eventIds({ id, contextId }: Head): string {
+  return `"taskId":"${id}","contextId":${JSON.stringify(contextId)}`;
 }
 
-/** The message that a handler gave instead of a task, if it did. */
-export function replyOf(head: Head): Message | undefined {
-  return head.listed ? undefined : statusOf(head.status).message;
+/** The `StreamResponse` that tells of an entry. Messages only go into the history. */
+export function eventJson(ids: string, { kind, body }: Entry): string | undefined {
+  if (kind === "message") return undefined;
+  if (kind === "status") return `{"statusUpdate":{${ids},"status":${body}}}`;
+  return `{"artifactUpdate":{${ids},"artifact":${body}${FLAGS[kind]}}}`;
+}
+
+/** The `Task` that a log adds up to. */
+export function taskJson(head: Head, entries: readonly Entry[], historyLength?: number): string {
+  const messages: string[] = [];
+  const outputs: Entry[] = [];
+  for (const entry of entries) {
+    if (entry.kind === "message") messages.push(entry.body);
+    else if (entry.kind !== "status") outputs.push(entry);
+  }
+  const [first] = outputs;
+  const contextId = JSON.stringify(head.contextId);
+  let members = `"id":"${head.id}","contextId":${contextId},"status":${head.status}`;
+  if (outputs.length > 1) members += `,"artifacts":${JSON.stringify(fold(outputs))}`;
+  else if (first) members += `,"artifacts":[${first.body}]`;
+  if (historyLength !== 0 && messages.length > 0) {
+    members += `,"history":[${messages.slice(-(historyLength ?? 0)).join(",")}]`;
+  }
+  return `{${members}}`;
+}
+
+/** The same task as values, for the application's code. */
+export function taskOf(head: Head, entries: readonly Entry[]): Task {
+  return JSON.parse(taskJson(head, entries));
+}
+
+/** What a sender is told first: the task, or the message that its handler gave instead. */
+export function answerJson(head: Head, entries: readonly Entry[], historyLength?: number): string {
+  if (head.listed) return `{"task":${taskJson(head, entries, historyLength)}}`;
+  return JSON.stringify({ message: statusOf(head.status).message });
+}
+
+function fold(outputs: readonly Entry[]): Artifact[] {
+  const artifacts = new Map<string, Artifact>();
+  for (const { kind, body } of outputs) {
+    const artifact: Artifact = JSON.parse(body);
+    const whole = (kind === "chunk" || kind === "last_chunk") && artifacts.get(artifact.artifactId);
+    if (whole) {
+      for (const part of artifact.parts) whole.parts.push(part);
+      if (artifact.metadata) whole.metadata = { ...whole.metadata, ...artifact.metadata };
+    } else artifacts.set(artifact.artifactId, artifact);
+  }
+  return [...artifacts.values()];
 }
 
 function statusOf(json: string): TaskStatus {
   return JSON.parse(json);
-}
-
-function appends(kind: Kind): boolean {
-  return kind === "chunk" || kind === "last_chunk";
 }

@@ -7,6 +7,7 @@ import {
   UnsupportedOperationError,
 } from "../errors.js";
 import type { Limits } from "../limits.js";
+import { encoded } from "../server/encoded.js";
 import type { CallContext, Lifecycle, Logger, Service } from "../server/index.js";
 import {
   type AgentCard,
@@ -31,7 +32,7 @@ import { detach } from "./background.js";
 import type { Admit } from "./context.js";
 import { invalid, Keys } from "./identity.js";
 import { Intake } from "./intake.js";
-import { replyOf, taskOf } from "./log.js";
+import { answerJson } from "./log.js";
 import { Configs } from "./push/configs.js";
 import { Replica } from "./replica.js";
 import type { Entry, Head } from "./store/base.js";
@@ -118,7 +119,7 @@ export class Engine implements Service, Lifecycle {
 
   async getTask({ id, historyLength }: GetTaskRequest, call: CallContext): Promise<Task> {
     checkHistoryLength("historyLength", historyLength);
-    return this.#tasks.load(await this.#tasks.find(id, call), historyLength);
+    return encoded(await this.#tasks.load(await this.#tasks.find(id, call), historyLength));
   }
 
   async listTasks(request: ListTasksRequest, call: CallContext): Promise<ListTasksResponse> {
@@ -137,8 +138,11 @@ export class Engine implements Service, Lifecycle {
       throw new TaskNotCancelableError("The task has already ended.");
     }
     const { onCancel, logger } = this.#settings;
-    if (onCancel && !head.replica) detach(this.#tasks.load(head).then(onCancel), logger);
-    return this.#tasks.load(await this.#tasks.find(id, call));
+    if (onCancel && !head.replica) {
+      const told = this.#tasks.load(head).then((json) => onCancel(JSON.parse(json)));
+      detach(told, logger);
+    }
+    return encoded(await this.#tasks.load(await this.#tasks.find(id, call)));
   }
 
   async *subscribeToTask(
@@ -149,7 +153,7 @@ export class Engine implements Service, Lifecycle {
     if (isTerminal(head.state)) {
       throw new UnsupportedOperationError("The task has ended, so it has no events to follow.");
     }
-    yield { task: await this.#tasks.load(head) };
+    yield encoded(`{"task":${await this.#tasks.load(head)}}`);
     yield* this.#tasks.events(head, call.signal);
   }
 
@@ -207,6 +211,5 @@ export class Engine implements Service, Lifecycle {
 }
 
 function answerOf(request: SendMessageRequest, head: Head, log: Entry[]): SendMessageResponse {
-  const message = replyOf(head);
-  return message ? { message } : { task: taskOf(head, log, request.configuration?.historyLength) };
+  return encoded(answerJson(head, log, request.configuration?.historyLength));
 }

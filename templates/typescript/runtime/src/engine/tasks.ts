@@ -2,11 +2,12 @@
 
 import { TaskNotFoundError, UnavailableError } from "../errors.js";
 import type { Limits } from "../limits.js";
+import { encoded } from "../server/encoded.js";
 import type { CallContext } from "../server/index.js";
-import type { ListTasksRequest, ListTasksResponse, StreamResponse, Task } from "../types.js";
+import type { ListTasksRequest, ListTasksResponse, StreamResponse } from "../types.js";
 import type { Feed } from "./feed.js";
 import { invalid, isStorable, type Keys, requireStorable } from "./identity.js";
-import { endsTurn, eventOf, taskOf } from "./log.js";
+import { endsTurn, eventIds, eventJson, taskJson } from "./log.js";
 import type { Cursor, Entry, Head, Store } from "./store/base.js";
 
 const CURSOR = /^([0-9]{1,18}) ([0-9a-f-]{36})$/;
@@ -35,9 +36,9 @@ export class Tasks {
     return entries;
   }
 
-  /** The task as of a head. */
-  async load(head: Head, historyLength?: number): Promise<Task> {
-    return taskOf(head, await this.readLog(head), historyLength);
+  /** The JSON of the task as of a head. */
+  async load(head: Head, historyLength?: number): Promise<string> {
+    return taskJson(head, await this.readLog(head), historyLength);
   }
 
   /** Waits until no handler runs a task. */
@@ -58,6 +59,7 @@ export class Tasks {
   /** Every event after a head, up to the end of a turn. */
   async *events(head: Head, signal: AbortSignal): AsyncGenerator<StreamResponse> {
     const stallMs = this.limits.stallSeconds * 1000;
+    const ids = eventIds(head);
     let position = head.version;
     const follower = this.feed.follow(head.id, position);
     signal.addEventListener("abort", () => follower.close());
@@ -65,10 +67,10 @@ export class Tasks {
       while (!signal.aborted) {
         for (const entry of await follower.next()) {
           position += entry.size;
-          const event = eventOf(head, entry);
+          const event = eventJson(ids, entry);
           if (!event) continue;
           const offered = performance.now();
-          yield event;
+          yield encoded(event);
           if (endsTurn(entry)) return;
           if (performance.now() - offered > stallMs) await this.#cutOffIfBehind(head.id, position);
         }
@@ -97,19 +99,21 @@ export class Tasks {
       limit: pageSize + 1,
     });
     const last = heads.length > pageSize && heads[pageSize - 1];
-    return {
-      tasks: await Promise.all(heads.slice(0, pageSize).map((head) => this.#listed(head, request))),
-      nextPageToken: last ? writeToken(last) : "",
-      pageSize,
-      totalSize: total,
-    };
+    const tasks = await Promise.all(
+      heads.slice(0, pageSize).map((head) => this.#listed(head, request)),
+    );
+    const paging = { nextPageToken: last ? writeToken(last) : "", pageSize, totalSize: total };
+    return encoded(`{"tasks":[${tasks.join(",")}],${JSON.stringify(paging).slice(1)}`);
   }
 
-  async #listed(head: Head, { includeArtifacts, historyLength }: ListTasksRequest): Promise<Task> {
+  async #listed(
+    head: Head,
+    { includeArtifacts, historyLength }: ListTasksRequest,
+  ): Promise<string> {
     let entries: Entry[] = [];
     if (includeArtifacts) entries = await this.store.read(head.id, 0, head.version);
     else if (historyLength !== 0) entries = await this.store.readMessages(head.id, head.version);
-    return taskOf(head, entries, historyLength);
+    return taskJson(head, entries, historyLength);
   }
 
   async #cutOffIfBehind(taskId: string, position: number): Promise<void> {

@@ -18,6 +18,7 @@ import {
 import { OPERATIONS, PROTOCOL_VERSION } from "../protocol.js";
 import { type AnyOperation, type Binding, type Invocation, requestedVersion } from "./binding.js";
 import { isObject } from "./body.js";
+import { toJson, toWire } from "./encoded.js";
 import type { Exchange } from "./exchange.js";
 
 const BY_NAME = new Map<string, AnyOperation>(OPERATIONS.map((each) => [each.name, each]));
@@ -57,8 +58,9 @@ export class JsonRpc implements Binding {
   }
 
   encode(result: unknown): string {
-    const value = this.#legacyOperation ? downgradeResponse(this.#legacyOperation, result) : result;
-    return `{"jsonrpc":"2.0","id":${this.#id},"result":${JSON.stringify(value)}}`;
+    const legacy = this.#legacyOperation;
+    const value = legacy ? downgradeResponse(legacy, toWire(result)) : result;
+    return `{"jsonrpc":"2.0","id":${this.#id},"result":${toJson(value)}}`;
   }
 
   encodeError(error: A2AError): [number, string] {

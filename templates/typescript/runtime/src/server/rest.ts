@@ -11,6 +11,7 @@ import {
   requestedVersion,
 } from "./binding.js";
 import { isObject } from "./body.js";
+import { toJson } from "./encoded.js";
 import type { Exchange } from "./exchange.js";
 
 const VERSIONS = [PROTOCOL_VERSION];
@@ -66,7 +67,7 @@ export class Rest implements Binding {
   }
 
   encode(result: unknown): string {
-    return JSON.stringify(result);
+    return toJson(result);
   }
 
   #fromQuery(query: URLSearchParams | undefined): Record<string, unknown> {

@@ -5,7 +5,7 @@ import { TaskNotFoundError } from "../../errors.js";
 import { A2A_MEDIA_TYPE } from "../../protocol.js";
 import { after, detach } from "../background.js";
 import type { Feed } from "../feed.js";
-import { endsTurn, eventOf, taskOf } from "../log.js";
+import { endsTurn, eventIds, eventJson, taskOf } from "../log.js";
 import type { Settings } from "../service.js";
 import type { Entry, Head, Store, Webhook } from "../store/base.js";
 import type { Guard } from "./guard.js";
@@ -109,8 +109,8 @@ export class Pusher {
     position: number,
   ): Promise<Payload | undefined> {
     if (webhook.protocolVersion !== LEGACY_VERSION) {
-      const event = eventOf(head, entry);
-      return event && { mediaType: A2A_MEDIA_TYPE, body: JSON.stringify(event) };
+      const body = eventJson(eventIds(head), entry);
+      return body ? { mediaType: A2A_MEDIA_TYPE, body } : undefined;
     }
     if (entry.kind !== "status") return undefined;
     // A 0.3 receiver expects the whole task at each change of status.
