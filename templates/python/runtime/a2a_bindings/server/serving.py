@@ -1,6 +1,7 @@
 """Runs a server on uvicorn."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -21,6 +22,8 @@ _DEFAULT_PORT = 8000
 _CLOSE_SECONDS = 2
 # Longer than load balancers keep an idle connection, so that they are the side to close it.
 _IDLE_SECONDS = 75
+# Python's 700 is fewer than a burst of calls holds, so it would keep scanning live objects.
+_OBJECTS_PER_COLLECTION = 20_000
 
 
 class Presence(Protocol):
@@ -40,6 +43,7 @@ def serve(
     """Serves until SIGTERM or Ctrl-C, then drains. A second signal ends the process at once.
 
     `host` and `port` default to `HOST` and `PORT`, and then to 127.0.0.1 and 8000.
+    As the process's main function, it also sets logging up and makes garbage collections rarer.
     """
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     package = logging.getLogger(__name__.partition(".")[0])
@@ -48,6 +52,8 @@ def serve(
         listener = _bind(host, port)
     except (OSError, ValueError) as error:
         raise SystemExit(f"cannot listen: {error}") from None
+    if 0 < gc.get_threshold()[0] < _OBJECTS_PER_COLLECTION:
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
 
     async def run() -> None:
         loop = asyncio.get_running_loop()
