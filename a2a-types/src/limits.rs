@@ -69,7 +69,7 @@ limits! {
     /// How long a subscriber over the backlog limit may take nothing before it is cut off.
     stall_seconds = 5;
     /// The most tasks that the in-memory store keeps.
-    max_memory_tasks = 100_000;
+    max_memory_tasks = 20_000;
     /// The most bytes of tasks that the in-memory store keeps.
     max_memory_bytes = 512 * MIB;
     /// The size of a page when the request names none.
