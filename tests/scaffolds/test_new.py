@@ -5,9 +5,9 @@ import os
 
 import pytest
 import yaml
+
 from scaffolds.projects import new
 from skills.builds import CONTRACTS
-
 from support import run_cli
 
 FINANCE = CONTRACTS[0]
@@ -32,6 +32,11 @@ def test_a_project_is_complete(language, tmp_path):
     assert not [path for path in own if "sample" in path.read_text().lower()]
     assert yaml.safe_load((project.folder / "agent.a2a.yaml").read_text())["name"] == "my-agent-2"
     assert run_cli("lint", "agent.a2a.yaml", cwd=project.folder).returncode == 0
+
+
+def test_the_python_starter_passes_its_own_type_check(tmp_path):
+    """The other two are type-checked whenever they are built."""
+    new(tmp_path, "python").sh("mypy", MYPYPATH="generated")
 
 
 def test_the_workflow_catches_drift_and_breakage(tmp_path):

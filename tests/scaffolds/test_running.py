@@ -3,9 +3,9 @@
 import shutil
 
 import pytest
+
 from scaffolds.projects import new
 from skills.builds import CONTRACTS
-
 from support.raw import RawClient, Refusal
 
 INSTALLED = {

@@ -35,6 +35,13 @@ def generate(language, folder, sources):
     return folder / "stubs"
 
 
+def build_library(stubs):
+    """Compiles Rust stubs beside their folder."""
+    options = ["--crate-type=lib", f"--out-dir={stubs.parent}", "-Dwarnings", *BOTH_HALVES]
+    rustc(stubs / "src" / "lib.rs", *options, crate_name="stubs")
+    return stubs.parent / "libstubs.rlib"
+
+
 def run(*command, cwd, check=True, **env):
     result = subprocess.run(command, cwd=cwd, env=os.environ | env, capture_output=True, text=True)
     assert not check or result.returncode == 0, result.stdout + result.stderr
@@ -72,10 +79,6 @@ class Build:
     def env(self):
         return {"PYTHONPATH": str(self.folder / "stubs")}
 
-    def rustc(self, name, *options, check=True):
-        stubs = f"--extern=stubs={self.folder / 'libstubs.rlib'}"
-        return rustc(name, stubs, "-Dwarnings", *options, crate_name="program", check=check)
-
     def _command(self, script, mode):
         return {
             "python": [sys.executable, f"{script}.py"],
@@ -97,6 +100,5 @@ class Build:
             tsc(stubs)
             tsc(folder)
         elif self.language == "rust":
-            library = ["--crate-type=lib", f"--out-dir={folder}", "-Dwarnings", *BOTH_HALVES]
-            rustc(stubs / "src" / "lib.rs", *library, crate_name="stubs")
-            self.rustc(folder / "main.rs")
+            library = f"--extern=stubs={build_library(stubs)}"
+            rustc(folder / "main.rs", library, "-Dwarnings", crate_name="program")

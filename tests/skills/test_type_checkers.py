@@ -5,8 +5,8 @@ import shutil
 import sys
 
 import pytest
-from skills.builds import CONTRACTS, run, tsc
 
+from skills.builds import CONTRACTS, run, tsc
 from support import ROOT, run_cli
 from support.rust import rustc
 

@@ -7,8 +7,8 @@ from a2a.types import a2a_pb2 as a2a
 from a2a.utils.errors import InvalidParamsError
 from google.protobuf.json_format import MessageToDict
 from jsonschema import Draft202012Validator
-from skills.builds import CONTRACTS, generate
 
+from skills.builds import CONTRACTS, generate
 from support import LANGUAGES, wait_until
 from support.raw import RawClient, Refusal, http, message, new_id
 
