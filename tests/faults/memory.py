@@ -15,8 +15,6 @@ from support.raw import message
 
 CONNECTIONS = 8
 READINGS = 10
-# A memory store that is full before the first reading, so that any later growth is a leak.
-LIMITS = {"max_memory_tasks": 10_000}
 # Garbage collectors and allocators move a flat line by about this much.
 ALLOWED_GROWTH = 1.15
 
@@ -43,7 +41,7 @@ def measure(language, database, tasks):
     """The agent's resident size after each tenth of the tasks."""
     share = [tasks // READINGS // CONNECTIONS] * CONNECTIONS
     with (
-        scripted_agent(language, DATABASE_URL=database, limits=LIMITS) as server,
+        scripted_agent(language, DATABASE_URL=database) as server,
         ThreadPoolExecutor(CONNECTIONS) as threads,
     ):
         for _ in range(READINGS):
