@@ -1,6 +1,7 @@
 """Each runtime, and the official SDKs, started when a test first asks for it."""
 
 import pytest
+
 from compat.runtimes import START
 
 

@@ -5,6 +5,8 @@ import random
 
 import pytest
 from a2a.client.card_resolver import parse_agent_card
+from google.protobuf.json_format import MessageToDict
+
 from compat.cards import (
     CASES,
     COMMON,
@@ -20,8 +22,6 @@ from compat.cards import (
     secured,
 )
 from compat.runtimes import Refused
-from google.protobuf.json_format import MessageToDict
-
 from support import LANGUAGES
 from support.samples import Sampler
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 import yaml
-from compat.cards import CASES, URL, contains, current, interface, legacy, needs, secured
-from compat.keys import ALGORITHMS, is_signed, key, signed
 from cryptography.hazmat.primitives.serialization import PrivateFormat
 
+from compat.cards import CASES, URL, contains, current, interface, legacy, needs, secured
+from compat.keys import ALGORITHMS, is_signed, key, signed
 from support import run_cli
 
 

@@ -4,9 +4,9 @@ import copy
 import random
 
 import pytest
-from compat.runtimes import Refused
 
 from a2a_bindings.protocol import OPERATIONS
+from compat.runtimes import Refused
 from support import LANGUAGES
 from support.samples import MESSAGES, Sampler
 

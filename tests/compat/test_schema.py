@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from compat.cards import current, legacy, secured
-from compat.test_mapping import SHARED, samples
 from jsonschema import Draft202012Validator
 
+from compat.cards import current, legacy, secured
+from compat.test_mapping import SHARED, samples
 from support import GENERATED
 
 

@@ -7,10 +7,11 @@ import json
 import pytest
 from a2a.client.card_resolver import parse_agent_card
 from a2a.utils import signing as official
+from google.protobuf.json_format import MessageToDict
+
 from compat.cards import URL, current, interface, legacy, needs, secured
 from compat.keys import ALGORITHMS, encode, is_signed, key, signed, signing_input
 from compat.runtimes import Refused
-from google.protobuf.json_format import MessageToDict
 
 TEXT = "Größe 财务 🙂 \u2028"
 # Canonical by the specification, with everything that implementations disagree on.

@@ -7,8 +7,8 @@ import shutil
 import sys
 
 import pytest
-from packages.commands import WITH_TOOLS, shell
 
+from packages.commands import WITH_TOOLS, shell
 from support import ROOT
 
 pytestmark = pytest.mark.timeout(3600)

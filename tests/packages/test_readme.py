@@ -4,7 +4,6 @@ import re
 import sys
 
 from packages.commands import WITH_TOOLS, shell
-
 from support import ROOT, Server
 
 BLOCK = re.compile(r"^```\w+ title=(\S+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)

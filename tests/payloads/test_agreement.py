@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 import yaml
 from jsonschema import Draft202012Validator, ValidationError, validators
-from payloads.values import Values
 
+from payloads.values import Values
 from support import ROOT, run_cli
 from support.rust import rustc
 

@@ -4,7 +4,6 @@ import asyncio
 import os
 
 import pytest
-from clients.peer import Peer, result, task
 
 from a2a_bindings import (
     Agent,
@@ -18,6 +17,7 @@ from a2a_bindings import (
     did_not_run,
     listen,
 )
+from clients.peer import Peer, result, task
 from support import scripted_agent
 
 
