@@ -75,7 +75,7 @@ impl Context {
     /// Tells subscribers how the work is going.
     pub async fn progress(&self, message: impl IntoMessage) {
         let message = agent_message(message, Some(self.task_id()), self.context_id());
-        let status = new_status(TaskState::Working, Some(message));
+        let status = new_status(TaskState::Working, Some(&message));
         self.0.output(|queue, _| queue.set_status(status)).await;
     }
 

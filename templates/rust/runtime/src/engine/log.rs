@@ -3,6 +3,7 @@
 //! A value is serialized once, on its way in. Tasks and events are then put together from that
 //! JSON, which costs a fraction of parsing it only to serialize it again.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use a2a_types::{
@@ -10,7 +11,6 @@ use a2a_types::{
     Timestamp,
 };
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
 use super::failure::internal;
 use super::identity::now;
@@ -27,31 +27,47 @@ pub fn to_json(value: &impl Serialize) -> Arc<str> {
 }
 
 /// A status as of now. Its timestamp shows milliseconds.
-pub fn new_status(state: TaskState, message: Option<Message>) -> Status {
+pub fn new_status(state: TaskState, message: Option<&Message>) -> Status {
     let updated_at = now();
-    let mut status = TaskStatus::new(state);
-    status.message = message;
-    status.timestamp = Timestamp::from_unix_millis((updated_at / 1000).cast_signed()).ok();
+    let mut json = String::with_capacity(BUFFER_BYTES);
+    json.extend([r#"{"state":""#, state.as_str(), "\""]);
+    if let Some(message) = message {
+        json.extend([r#","message":"#, &to_json(message)]);
+    }
+    json.push_str(r#","timestamp":""#);
+    push_timestamp(&mut json, updated_at / 1000);
+    json.push_str(r#""}"#);
     Status {
         state,
-        json: to_json(&status),
+        json: json.into(),
         updated_at,
     }
 }
 
-/// The members of a stored status that the engine looks at.
-#[derive(Deserialize)]
-struct StatusView<'a> {
-    state: TaskState,
-    #[serde(borrow)]
-    message: Option<&'a RawValue>,
+/// A busy agent asks for each millisecond many times, so the latest is kept.
+fn push_timestamp(json: &mut String, milliseconds: u64) {
+    thread_local! {
+        static LATEST: RefCell<(u64, String)> = const { RefCell::new((u64::MAX, String::new())) };
+    }
+    LATEST.with_borrow_mut(|(at, text)| {
+        if *at != milliseconds {
+            let time = Timestamp::from_unix_millis(milliseconds.cast_signed());
+            (*at, *text) = (milliseconds, time.unwrap_or_default().to_string());
+        }
+        json.push_str(text);
+    });
 }
 
 /// Whether an entry is a terminal or an interrupted status.
 pub fn ends_turn(entry: &Entry) -> bool {
+    #[derive(Deserialize)]
+    struct Brief {
+        state: TaskState,
+    }
+
     entry.kind == Kind::Status
         && serde_json::from_str(&entry.body)
-            .is_ok_and(|status: StatusView<'_>| status.state != TaskState::Working)
+            .is_ok_and(|Brief { state }| state != TaskState::Working)
 }
 
 /// Makes the `StreamResponse`s that tell of one task's entries.
@@ -108,10 +124,9 @@ impl Snapshot {
     /// What a sender is told first: the task, or the message that its handler gave instead.
     pub fn answer_json(&self, history_length: Option<usize>) -> Result<String, Error> {
         if !self.head.listed {
-            let status: StatusView<'_> =
-                serde_json::from_str(&self.head.status.json).map_err(internal)?;
+            let status = TaskStatus::from_json(&*self.head.status.json).map_err(internal)?;
             let reply = (status.message).ok_or_else(|| internal("a reply has no message"))?;
-            return Ok([r#"{"message":"#, reply.get(), "}"].concat());
+            return Ok([r#"{"message":"#, &to_json(&reply), "}"].concat());
         }
         let mut json = String::with_capacity(2 * BUFFER_BYTES);
         json.push_str(r#"{"task":"#);

@@ -157,7 +157,7 @@ impl Replica {
         base: Base,
     ) -> Result<bool, Error> {
         let message = reason.map(|text| agent_message(text, Some(&head.id), &head.context_id));
-        head.status = new_status(state, message);
+        head.status = new_status(state, message.as_ref());
         head.replica = None;
         let change = Change {
             head: &head,

@@ -274,7 +274,7 @@ impl Turn {
         {
             queue.append(Entry::new(Kind::Message, to_json(question)));
         }
-        queue.set_status(new_status(outcome.state, message));
+        queue.set_status(new_status(outcome.state, message.as_ref()));
     }
 
     fn update(&self, change: impl FnOnce(&mut State)) {
