@@ -57,76 +57,33 @@ const MODEL_ATTRIBUTES: &[&str] = &[
     "wire",
 ];
 
-/// Modules that an agent's package must not hide: likely names in the standard library, our
-/// dependencies, and the scaffold's own.
-const MODULES: &[&str] = &[
-    "a2a",
-    "a2a_bindings",
-    "abc",
-    "agent",
-    "anyio",
-    "array",
-    "ast",
-    "asyncio",
-    "base64",
-    "calendar",
-    "cmd",
-    "code",
-    "collections",
-    "copy",
-    "csv",
-    "datetime",
-    "decimal",
-    "email",
-    "enum",
-    "fractions",
-    "html",
-    "http",
-    "httpx",
-    "inspect",
-    "io",
-    "json",
-    "keyword",
-    "locale",
-    "logging",
-    "mailbox",
-    "math",
-    "mcp",
-    "numbers",
-    "operator",
-    "os",
-    "platform",
-    "profile",
-    "pydantic",
-    "queue",
-    "random",
-    "re",
-    "resource",
-    "sched",
-    "secrets",
-    "select",
-    "signal",
-    "site",
-    "socket",
-    "ssl",
-    "stat",
-    "statistics",
-    "string",
-    "struct",
-    "sys",
-    "test",
-    "tests",
-    "time",
-    "token",
-    "trace",
-    "turtle",
-    "types",
-    "typing",
-    "uuid",
-    "warnings",
-    "wave",
-    "xml",
-];
+/// The standard library's modules, which would hide an agent's package or be hidden by it.
+const STANDARD_MODULES: &str = "\
+    abc aifc annotationlib antigravity argparse array ast asynchat asyncio asyncore atexit \
+    audioop base64 bdb binascii bisect builtins bz2 calendar cgi cgitb chunk cmath cmd code \
+    codecs codeop collections colorsys compileall compression concurrent configparser contextlib \
+    contextvars copy copyreg cprofile crypt csv ctypes curses dataclasses datetime dbm decimal \
+    difflib dis distutils doctest email encodings ensurepip enum errno faulthandler fcntl \
+    filecmp fileinput fnmatch fractions ftplib functools gc genericpath getopt getpass gettext \
+    glob graphlib grp gzip hashlib heapq hmac html http idlelib imaplib imghdr imp importlib \
+    inspect io ipaddress itertools json keyword lib2to3 linecache locale logging lzma mailbox \
+    mailcap marshal math mimetypes mmap modulefinder msilib msvcrt multiprocessing netrc nis \
+    nntplib nt ntpath nturl2path numbers opcode operator optparse os ossaudiodev pathlib pdb \
+    pickle pickletools pipes pkgutil platform plistlib poplib posix posixpath pprint profile \
+    pstats pty pwd py_compile pyclbr pydoc pydoc_data pyexpat queue quopri random re readline \
+    reprlib resource rlcompleter runpy sched secrets select selectors shelve shlex shutil signal \
+    site smtpd smtplib sndhdr socket socketserver spwd sqlite3 sre_compile sre_constants \
+    sre_parse ssl stat statistics string stringprep struct subprocess sunau symtable sys \
+    sysconfig syslog tabnanny tarfile telnetlib tempfile termios textwrap this threading time \
+    timeit tkinter token tokenize tomllib trace traceback tracemalloc tty turtle turtledemo \
+    types typing unicodedata unittest urllib uu uuid venv warnings wave weakref webbrowser \
+    winreg winsound wsgiref xdrlib xml xmlrpc zipapp zipfile zipimport zlib zoneinfo";
+
+/// The same for our dependencies, their usual neighbours and a project's own folders.
+const OTHER_MODULES: &str = "\
+    a2a a2a_bindings agent annotated_types anyio asyncpg build certifi click cryptography dist \
+    fastapi h11 httpcore httptools httpx idna joserfc mcp opentelemetry pip pydantic \
+    pydantic_core pytest rfc8785 starlette test tests typing_extensions uvicorn uvloop";
 
 pub fn is_keyword(name: &str) -> bool {
     KEYWORDS.contains(&name)
@@ -137,7 +94,8 @@ pub fn is_reserved_attribute(name: &str) -> bool {
 }
 
 pub fn is_reserved_module(name: &str) -> bool {
-    is_keyword(name) || MODULES.contains(&name)
+    let mut modules = STANDARD_MODULES.split(' ').chain(OTHER_MODULES.split(' '));
+    is_keyword(name) || modules.any(|it| it == name)
 }
 
 /// A docstring with its line end at this depth of indentation, or nothing if there is no text.
