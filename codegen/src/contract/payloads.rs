@@ -64,17 +64,19 @@ pub(super) fn lower(
         };
         Some(start.join(inside))
     };
+    let traced = |severity, error: &SchemaError| {
+        let place = trace(&error.pointer).unwrap_or(Place::main(String::new()));
+        diagnostic(files, &place, severity, error)
+    };
+    report.extend(lowering.doubts().map(|it| traced(Severity::Warning, it)));
     let types = lowering.finish().unwrap_or_else(|errors| {
-        report.extend(errors.into_iter().map(|error| {
-            let place = trace(&error.pointer).unwrap_or(Place::main(String::new()));
-            diagnostic(files, &place, error)
-        }));
+        report.extend(errors.iter().map(|it| traced(Severity::Error, it)));
         Types::default()
     });
     Ok((types, payloads))
 }
 
-fn diagnostic(files: &Files, place: &Place, error: SchemaError) -> Diagnostic {
+fn diagnostic(files: &Files, place: &Place, severity: Severity, error: &SchemaError) -> Diagnostic {
     let keyword = place.pointer.rsplit('/').next().unwrap_or_default();
     let is_about_keyword = error.message.starts_with(&format!("`{keyword}`"));
     let location = if is_about_keyword {
@@ -82,5 +84,5 @@ fn diagnostic(files: &Files, place: &Place, error: SchemaError) -> Diagnostic {
     } else {
         files.locate(place)
     };
-    Diagnostic::new(Severity::Error, location, error.message).with_hint(error.hint)
+    Diagnostic::new(severity, location, &error.message).with_hint(error.hint.clone())
 }

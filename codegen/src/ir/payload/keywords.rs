@@ -79,6 +79,8 @@ const OTHERS: &[(&str, Holds)] = &[
     ("contentMediaType", Holds::Text),
     ("contentSchema", Holds::Anything),
     ("discriminator", Holds::Anything),
+    ("externalDocs", Holds::Anything),
+    ("xml", Holds::Anything),
     ("markdownDescription", Holds::Text),
     ("$schema", Holds::Text),
     ("$id", Holds::Text),
@@ -129,29 +131,28 @@ pub(super) fn subject(keyword: &str) -> Option<&'static str> {
     CONSTRAINTS.iter().find(|(name, ..)| *name == keyword)?.2
 }
 
-/// Reports each wrong keyword in a schema and below it, and returns how many schemas there are.
-pub(super) fn check(schema: &Node, errors: &mut BTreeSet<SchemaError>) -> usize {
+/// Reports each wrong keyword in a schema, and returns the schemas directly below it.
+pub(super) fn check<'a>(schema: &Node<'a>, errors: &mut BTreeSet<SchemaError>) -> Vec<Node<'a>> {
     if !schema.value.is_object() && !schema.value.is_boolean() {
-        let hint = "a schema is an object, such as `{type: string}`";
+        let hint = if schema.pointer.ends_with("/properties/required") {
+            "`required` goes beside `properties`, not under it"
+        } else {
+            "a schema is an object, such as `{type: string}`"
+        };
         errors.insert(schema.error("expected a schema", Some(hint)));
     }
-    let mut count = 1;
+    let mut below = Vec::new();
     for (keyword, node) in schema.entries() {
         match known().find(|(name, _)| *name == keyword) {
             Some((_, holds)) => match mismatch(holds, &node) {
                 Some(error) => drop(errors.insert(error)),
-                None => {
-                    count += children(holds, node)
-                        .iter()
-                        .map(|it| check(it, errors))
-                        .sum::<usize>()
-                }
+                None => below.extend(children(holds, node)),
             },
             None if keyword.starts_with("x-") => {}
             None => drop(errors.insert(unknown(keyword, &node))),
         }
     }
-    count
+    below
 }
 
 fn known() -> impl Iterator<Item = (&'static str, Holds)> {
@@ -184,6 +185,10 @@ fn mismatch(holds: Holds, node: &Node) -> Option<SchemaError> {
         Holds::EmptySchema => {
             let is_empty = *value == true || value.as_object().is_some_and(|it| it.is_empty());
             return (!is_empty).then(|| node.error("`not` is not supported", Some(IN_HANDLER)));
+        }
+        Holds::Texts if value.is_boolean() => {
+            let hint = "name the field in its object's own list, as in `required: [id]`";
+            return Some(node.error("expected a list of names", Some(hint)));
         }
         Holds::Boolean => (value.is_boolean(), "true or false"),
         Holds::Text => (value.is_string(), "a string"),

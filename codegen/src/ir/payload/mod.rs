@@ -6,6 +6,7 @@
 
 mod clause;
 mod collection;
+mod doubts;
 mod keywords;
 mod pattern;
 mod scalar;
@@ -48,6 +49,7 @@ pub struct Lowering<'a> {
     checks: Vec<settle::Check>,
     visits_left: usize,
     errors: BTreeSet<SchemaError>,
+    doubts: BTreeSet<SchemaError>,
 }
 
 struct Pending<'a> {
@@ -99,6 +101,7 @@ impl<'a> Lowering<'a> {
             checks: Vec::new(),
             visits_left: 0,
             errors: BTreeSet::new(),
+            doubts: BTreeSet::new(),
         };
         for (key, schema) in definitions {
             let node = Node::new(schema, format!("/$defs/{}", clause::escape(key)));
@@ -128,6 +131,11 @@ impl<'a> Lowering<'a> {
         shape
     }
 
+    /// What is valid in the schemas so far, but likely a mistake.
+    pub fn doubts(&self) -> impl Iterator<Item = &SchemaError> {
+        self.doubts.iter()
+    }
+
     /// The types, or every error in the schemas.
     pub fn finish(mut self) -> Result<Types, Vec<SchemaError>> {
         if self.errors.is_empty() {
@@ -141,7 +149,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn admit(&mut self, node: &Node<'a>) {
-        self.visits_left += MAX_VISITS_PER_SCHEMA * keywords::check(node, &mut self.errors);
+        self.visits_left += MAX_VISITS_PER_SCHEMA;
+        doubts::find(node, &mut self.doubts);
+        for inner in keywords::check(node, &mut self.errors) {
+            self.admit(&inner);
+        }
     }
 
     fn refuse(&mut self, node: &Node, message: impl Into<String>, hint: Option<&str>) {

@@ -44,7 +44,12 @@ pub(super) fn portable(source: &str) -> Result<Pattern, String> {
     }
     let source = speller.pieces.concat();
     regress::Regex::with_flags(&source, "u").map_err(|error| error.to_string().to_lowercase())?;
-    fancy_regex::Regex::new(&source).map_err(|error| error.to_string().to_lowercase())?;
+    fancy_regex::Regex::new(&source).map_err(|error| match error.to_string().to_lowercase() {
+        cause if cause.contains("error building nfa") => {
+            "it compiles too large; write a long count as `+` or `*`, with `maxLength`".to_owned()
+        }
+        cause => cause,
+    })?;
     // Python's `$` also matches before a final line feed.
     let for_python = speller
         .pieces
@@ -282,6 +287,12 @@ mod tests {
     fn lookaround_gets_a_spelling_for_python() {
         let pattern = portable(r"^(?!\.)[$a]+$").unwrap();
         assert_eq!(pattern.backtracking.as_deref(), Some(r"^(?!\.)[$a]+\Z"));
+    }
+
+    #[test]
+    fn a_pattern_too_large_to_compile_is_refused_with_a_way_around() {
+        let cause = portable(r"^\p{L}{1,999}$").unwrap_err();
+        assert!(cause.contains("maxLength"), "{cause}");
     }
 
     #[test]
