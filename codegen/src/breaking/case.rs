@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::ir::{Choice, Kind, List, Map, Numeric, Object, Shape, Text, Types};
+use crate::ir::{Choice, Field, Kind, List, Map, Numeric, Object, Presence, Shape, Text, Types};
 
 /// A range of at most this many integers is taken as a list of them.
 const MAX_LISTED: f64 = 32.0;
@@ -112,13 +112,21 @@ impl<'a> Case<'a> {
         })
     }
 
-    /// The required fields that hold one fixed string, which tell the arms of a union apart.
+    /// The fields that always hold one fixed string, which tell the arms of a union apart.
+    /// A sender fills in one that has a default.
     fn tags(self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let object = match self {
-            Self::Object(object) => Some(object),
-            _ => None,
+        let fields = match self {
+            Self::Object(object) => object.fields.as_slice(),
+            _ => &[],
         };
-        object.into_iter().flat_map(Object::constants)
+        let is_sent = |it: &&Field| it.presence == Presence::Required || it.default.is_some();
+        fields
+            .iter()
+            .filter(is_sent)
+            .filter_map(|field| match &field.shape {
+                Shape::Constant(tag) => Some((field.name.as_str(), tag.as_str())),
+                _ => None,
+            })
     }
 
     /// Whether it is plain that no value belongs to both cases.

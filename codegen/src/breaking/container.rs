@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use serde_json::Value;
+
 use super::case::Case;
 use super::compare::{Comparison, Flow, Sides};
 use super::problem::{Cause, Problem, member};
@@ -79,7 +81,7 @@ impl<'a> Record<'a> {
                     Rest::Refused => &Shape::Never,
                     Rest::Kept(shape) => shape,
                 },
-                ignores_rest: object.rest == Rest::Ignored,
+                ignores_rest: object.rest == Rest::Ignored || object.rest_is_implied,
                 keys: None,
                 only_matching: None,
                 size: Bounds {
@@ -144,15 +146,16 @@ impl Comparison {
             let step = member(&field.name);
             let is_unsent =
                 *sent.rest == Shape::Never || sent.ignores_rest && sides.flow != Flow::Literal;
+            // A map whose keys are described may still have it.
+            let is_read = sides.flow == Flow::Result && field.shape != Shape::Never;
+            let is_dropped = is_read && (is_unsent || sent.keys.is_none());
             let cause = match own.get(&field.name) {
                 Some(own) => {
                     problems.extend(self.inner(sides, &step, &own.shape, &field.shape));
                     presence(sides.flow, own, field)
                 }
-                None if is_unsent => {
-                    let is_read = sides.flow == Flow::Result && field.shape != Shape::Never;
-                    (is_read || is_required(field)).then_some(Cause::Absent)
-                }
+                None if is_dropped => Some(Cause::Absent),
+                None if is_unsent => is_required(field).then_some(Cause::Absent),
                 None => {
                     let rest = sent.only_matching.map_or(sent.rest, |_| &Shape::Any);
                     problems.extend(self.inner(sides, &step, rest, &field.shape));
@@ -217,6 +220,8 @@ fn presence(flow: Flow, sent: &Field, accepted: &Field) -> Option<Cause> {
         Some(Cause::Optional)
     } else {
         let matters = flow != Flow::Literal && old.default.is_some();
-        (matters && sent.default != accepted.default).then_some(Cause::Default)
+        // pydantic gives a null default to every field that is merely optional.
+        let [one, other] = [sent, accepted].map(|it| it.default.as_ref().unwrap_or(&Value::Null));
+        (matters && one != other).then_some(Cause::Default)
     }
 }

@@ -7,7 +7,6 @@ mod case;
 mod compare;
 mod container;
 mod problem;
-
 mod scalar;
 mod security;
 
@@ -155,7 +154,12 @@ impl<'a> Review<'a> {
     }
 
     fn capabilities(&mut self, old: &AgentCapabilities, new: &AgentCapabilities) {
+        // A card that is extended only by its hidden skills loses nothing when they are shown.
+        let was_extended = old
+            .extended_agent_card
+            .filter(|_| self.old.extended_card.is_none());
         for (name, before, after) in [
+            ("extendedAgentCard", was_extended, new.extended_agent_card),
             ("streaming", old.streaming, new.streaming),
             (
                 "pushNotifications",

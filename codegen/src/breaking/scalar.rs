@@ -1,7 +1,7 @@
 //! Whether the sender's rules for a number, a string or a size imply the receiver's.
 
 use super::problem::Cause;
-use crate::ir::{Bounds, Numeric, Text};
+use crate::ir::{Bounds, Numeric, Text, is_multiple};
 
 /// A lower or upper bound, turned so that a greater one is a tighter one.
 type Limit = (f64, bool);
@@ -18,7 +18,7 @@ pub(super) fn numbers(
             .copied()
             .chain(is_whole.then_some(1.0))
     };
-    let is_multiple_of = |divisor: f64| steps().any(|step| step % divisor == 0.0);
+    let is_multiple_of = |divisor: f64| steps().any(|step| is_multiple(step, divisor));
     let mut causes = Vec::new();
     if needs_whole && !is_multiple_of(1.0) {
         causes.push(Cause::Unaccepted("a number with a fraction".to_owned()));

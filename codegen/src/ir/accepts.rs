@@ -148,7 +148,7 @@ impl Text {
 }
 
 /// Decimal, as the runtimes have it: 0.3 is a multiple of 0.1.
-fn is_multiple(number: f64, step: f64) -> bool {
+pub(crate) fn is_multiple(number: f64, step: f64) -> bool {
     let decimals = step
         .to_string()
         .split_once('.')

@@ -12,6 +12,7 @@ mod scalar;
 use indexmap::IndexMap;
 use serde_json::Value;
 
+pub(crate) use accepts::is_multiple;
 pub use protocol::Protocol;
 pub use scalar::{Bounds, Format, MAX_SAFE_INTEGER, Numeric, Pattern, Text};
 
@@ -56,6 +57,8 @@ pub struct Object {
     pub fields: Vec<Field>,
     pub oneof: Option<Oneof>,
     pub rest: Rest,
+    /// Whether the rest is kept only because another arm of a union may name it.
+    pub rest_is_implied: bool,
 }
 
 /// Fields of which exactly one is set.

@@ -85,6 +85,7 @@ fn message(name: &str, schema: &Value) -> Result<Object> {
         fields: fields.collect::<Result<_>>()?,
         oneof,
         rest: Rest::Ignored,
+        rest_is_implied: false,
     })
 }
 

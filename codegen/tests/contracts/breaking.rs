@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 /// Each finding as `path: message`.
-fn changes(old: impl ToString, new: impl ToString) -> Vec<String> {
+pub fn changes(old: impl ToString, new: impl ToString) -> Vec<String> {
     let findings = a2a_codegen::breaking::compare(&load(old).unwrap(), &load(new).unwrap());
     findings
         .iter()
@@ -11,7 +11,7 @@ fn changes(old: impl ToString, new: impl ToString) -> Vec<String> {
         .collect()
 }
 
-fn schema_changes(key: &str, old: &str, new: &str) -> Vec<String> {
+pub fn schema_changes(key: &str, old: &str, new: &str) -> Vec<String> {
     changes(
         with_skill(&format!("{key}: {old}")),
         with_skill(&format!("{key}: {new}")),

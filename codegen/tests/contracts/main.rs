@@ -3,8 +3,10 @@
 mod breaking;
 mod cards;
 mod contract;
+mod evolution;
 mod fuzz;
 mod lint;
+mod mistakes;
 mod references;
 mod soundness;
 mod source;

@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
-use super::clause::Node;
+use super::clause::{self, Clause, Node};
 use super::scalar::{all, bounds};
 use super::settle::Check;
 use super::{Draft, Lowering, child_name, keywords};
@@ -125,6 +125,7 @@ impl<'a> Lowering<'a> {
             fields,
             oneof: None,
             rest,
+            rest_is_implied: false,
         })
         .into()
     }
@@ -149,7 +150,8 @@ impl<'a> Lowering<'a> {
         let name = child_name(owner.map_or(parent, |(_, name)| name), key);
         let shape = self.shape(&properties.schemas(key), &name);
         // The last one wins, as that is the schema that extends the others.
-        let default = all(&declared, "default").last().filter(|_| !required);
+        let default = declared.iter().rev().find_map(|it| self.default(it));
+        let default = default.filter(|_| !required);
         if let Some(node) = &default {
             let (pointer, value) = (node.pointer.to_string(), node.value.clone());
             self.checks.push(Check::Default {
@@ -174,6 +176,20 @@ impl<'a> Lowering<'a> {
             default: default.map(|node| node.value.clone()),
             deprecated: declared.iter().any(|node| node.value["deprecated"] == true),
         }
+    }
+
+    /// A field's own default, or that of the definition it refers to. An object there is passed
+    /// over, since in a type that holds itself it would be filled in for ever.
+    fn default(&self, field: &Node<'a>) -> Option<Node<'a>> {
+        field
+            .get("default")
+            .or_else(|| match clause::of(field).as_slice() {
+                [Clause::Ref { target, .. }] => {
+                    let (definition, _) = self.sources.get(target.as_str())?;
+                    definition.get("default").filter(|it| !it.value.is_object())
+                }
+                _ => None,
+            })
     }
 
     fn rest(&mut self, nodes: &[Node<'a>], name: &str) -> Rest {

@@ -12,6 +12,8 @@ use crate::ir::{Choice, Format, Kind, Object, Presence, Rest, Shape, Shortcut, T
 const MAX_CHAIN: usize = 64;
 /// Above this, the arms of an untagged union are taken to overlap without comparing each pair.
 const MAX_COMPARED_ARMS: usize = 256;
+/// A field with more values than this is not taken for the tag of an arm.
+const MAX_TAG_VALUES: usize = 32;
 
 /// A condition on a shape that may refer to a definition not yet lowered.
 pub(super) enum Check {
@@ -239,7 +241,8 @@ fn keep_rest(types: &mut Types, mut arms: Vec<Shape>) {
         };
         match &mut types.definitions[&name].kind {
             Kind::Object(object) if object.rest == Rest::Ignored => {
-                object.rest = Rest::Kept(Shape::Any)
+                object.rest = Rest::Kept(Shape::Any);
+                object.rest_is_implied = true;
             }
             Kind::Union(inner) => arms.extend_from_slice(&inner.arms),
             _ => {}
@@ -303,14 +306,41 @@ fn shortcut(types: &Types, arms: &[Shape]) -> Option<Shortcut> {
 /// True only if no value can fit both.
 fn are_disjoint(types: &Types, a: &Shape, b: &Shape) -> bool {
     let excludes = |a: &Object, b: &Object| {
-        let refused = |key| b.rest == Rest::Refused && b.field(key).is_none();
-        required(a).any(refused)
-            || a.constants()
-                .any(|(key, one)| b.constants().any(|it| it.0 == key && it.1 != one))
+        let refused = |key: &str| b.rest == Rest::Refused && b.field(key).is_none();
+        let mut fields = a.fields.iter();
+        fields.any(|field| {
+            let differs = |values: Vec<Value>| {
+                let other = b
+                    .field(&field.name)
+                    .and_then(|it| few_values(types, &it.shape));
+                other.is_some_and(|other| !values.iter().any(|it| other.contains(it)))
+            };
+            field.presence == Presence::Required
+                && (refused(&field.name) || few_values(types, &field.shape).is_some_and(differs))
+        })
     };
     match (object(types, a), object(types, b)) {
         (Some(a), Some(b)) => excludes(a, b) || excludes(b, a),
         _ => json_types(types, a) & json_types(types, b) == 0,
+    }
+}
+
+/// The values of a shape that could be a tag.
+fn few_values(types: &Types, shape: &Shape) -> Option<Vec<Value>> {
+    let is_few = |count| (1..=MAX_TAG_VALUES).contains(&count);
+    match (types.resolve(shape), types.kind(shape)) {
+        (Shape::Constant(text), _) => Some(vec![text.as_str().into()]),
+        (Shape::Boolean(Some(flag)), _) => Some(vec![(*flag).into()]),
+        (Shape::Integer(rules), _) if is_few(rules.values.len()) => {
+            Some(rules.values.iter().map(|&it| it.into()).collect())
+        }
+        (_, Some(Kind::Enum(set))) if is_few(set.members.len()) => Some(
+            set.members
+                .iter()
+                .map(|it| it.value.as_str().into())
+                .collect(),
+        ),
+        _ => None,
     }
 }
 
