@@ -84,7 +84,7 @@ limits! {
     drain_seconds = 25;
     /// How long a replica may be silent before the others take it for dead.
     replica_lease_seconds = 20;
-    /// How long a client waits for a response.
+    /// How long a client waits for a response, and a server for a request's body.
     request_timeout_seconds = 300;
     /// How long one webhook call may take.
     webhook_timeout_seconds = 10;

@@ -117,6 +117,7 @@ def mounts(issuer):
         "current": {"card": card(), "legacy": False},
         "signed": {"card": card(), "public_url": PUBLIC_URL, "signing_key": signing_key},
         "extended": {"card": card(extensions=[{"uri": "urn:test:required", "required": True}])},
+        "hasty": {"card": card(), "limits": {"request_timeout_seconds": 1}},
         "tight": {
             "card": card(),
             "limits": {

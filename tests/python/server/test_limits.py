@@ -4,6 +4,8 @@ import dataclasses
 import json
 import re
 import socket
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 
@@ -48,6 +50,14 @@ def test_a_refusal_does_not_wait_for_the_body(app, name, status):
     with socket.create_connection(("127.0.0.1", app.port), timeout=30) as connection:
         connection.sendall(head.encode())
         assert connection.recv(1000).split()[1] == status
+
+
+def test_a_stalled_upload_is_given_up(app):
+    with closing(HTTPConnection("127.0.0.1", app.port, timeout=30)) as connection:
+        connection.request("POST", "/agents/hasty/message:send", b"{", {"Content-Length": "5000"})
+        response = connection.getresponse()
+        assert response.status == 400
+        assert "did not arrive within 1 s" in json.load(response)["error"]["message"]
 
 
 def test_nesting(client, binding):

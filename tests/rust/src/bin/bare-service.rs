@@ -137,6 +137,7 @@ fn build(settings: Settings) -> Result<Server, SetupError> {
             "max_streams" => &mut limits.max_streams,
             "keep_alive_seconds" => &mut limits.keep_alive_seconds,
             "requests_per_minute" => &mut limits.requests_per_minute,
+            "request_timeout_seconds" => &mut limits.request_timeout_seconds,
             other => panic!("no test sets {other}"),
         } = value;
     }

@@ -1,5 +1,6 @@
 """What a request body must be before it is parsed."""
 
+import asyncio
 import codecs
 import re
 from itertools import accumulate
@@ -20,7 +21,12 @@ _STRING = re.compile(rb'"[^"]*"?')
 
 async def read_json_body(exchange: Exchange, limits: Limits) -> bytes:
     """Reads a POST's body, which is empty or declared as JSON, and within the limits."""
-    body = await exchange.read_body(limits.max_body_bytes)
+    seconds = limits.request_timeout_seconds
+    try:
+        async with asyncio.timeout(seconds):
+            body = await exchange.read_body(limits.max_body_bytes)
+    except TimeoutError:
+        raise InvalidRequestError(f"The request body did not arrive within {seconds} s") from None
     declared = exchange.headers.get("content-type", "")
     # Any web page can post a form or plain text to any address, but not JSON.
     if (

@@ -20,7 +20,13 @@ pub(super) async fn read_json(
     body: &mut Body,
     limits: &Limits,
 ) -> Result<Bytes, Error> {
-    let mut json = read(body, limits.max_body_bytes).await?;
+    let seconds = limits.request_timeout_seconds;
+    let reading = read(body, limits.max_body_bytes);
+    let Ok(json) = tokio::time::timeout(Duration::from_secs(seconds), reading).await else {
+        let message = format!("The request body did not arrive within {seconds} s");
+        return Err(Error::new(ErrorKind::InvalidRequest, message));
+    };
+    let mut json = json?;
     let declared = head.header(CONTENT_TYPE).unwrap_or_default();
     let essence = declared.split(';').next().unwrap_or_default().trim();
     let is_json = [JSON_MEDIA_TYPE, A2A_MEDIA_TYPE]

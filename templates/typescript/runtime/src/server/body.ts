@@ -8,12 +8,23 @@ import { type Exchange, tooLarge } from "./exchange.js";
 const JSON_TYPES = ["application/json", A2A_MEDIA_TYPE];
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
 const SAFE_DIGITS = 308;
+/** Longer delays overflow `setTimeout`, which then fires at once. */
+const MAX_DELAY_MS = 2 ** 31 - 1;
 const ESCAPE = /\\(?:\\|ud[89ab]..\\ud[c-f]|(ud[89a-f]))/gi;
 
-/** Reads a POST's body, and stops as soon as it is known to be too large. */
-export function readBody(exchange: Exchange, { maxBodyBytes }: Limits): Promise<Uint8Array> {
+/** Reads a POST's body, and stops as soon as it is known to be too large or too late. */
+export function readBody(exchange: Exchange, limits: Limits): Promise<Uint8Array> {
+  const { maxBodyBytes, requestTimeoutSeconds: seconds } = limits;
   if (Number(exchange.headers.get("content-length")) > maxBodyBytes) throw tooLarge(maxBodyBytes);
-  return exchange.readBody(maxBodyBytes);
+  return new Promise((resolve, reject) => {
+    const expire = () =>
+      reject(new InvalidRequestError(`The request body did not arrive within ${seconds} s`));
+    const timer = setTimeout(expire, Math.min(seconds * 1000, MAX_DELAY_MS));
+    exchange
+      .readBody(maxBodyBytes)
+      .then(resolve, reject)
+      .then(() => clearTimeout(timer));
+  });
 }
 
 /** The JSON in a POST's body, or undefined for an empty one. */
