@@ -22,6 +22,19 @@ class Envelope(BaseModel):
     latest_task: Task
 
 
+@pytest.mark.parametrize("number", [float("nan"), float("inf"), float("-inf")])
+def test_a_number_that_json_cannot_hold_is_refused(number):
+    for name, fields in [
+        ("data", {"data": number}),
+        ("data", {"data": {"rows": [(1, number)]}}),
+        ("metadata", {"text": "", "metadata": {"score": number}}),
+    ]:
+        with pytest.raises(ValidationError) as raised:
+            Part(**fields)
+        assert [each.field for each in wire.violations(raised.value)] == [name]
+    assert Part(data=["NaN", 1e308]).to_wire() == {"data": ["NaN", 1e308]}
+
+
 def test_a_field_of_a_users_model_is_wire_json():
     envelope = Envelope.model_validate_json(json.dumps({"latest_task": WIRE}))
 

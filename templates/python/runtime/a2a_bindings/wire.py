@@ -4,13 +4,23 @@ The rules live in the annotations, so they also hold when a model is a field of 
 """
 
 import binascii
+import json
 import operator
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
-from functools import partial
-from typing import Annotated, Any, NamedTuple, Self, SupportsIndex, TypeAlias, TypeVar
+from functools import cache, partial
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    NamedTuple,
+    Self,
+    SupportsIndex,
+    TypeAlias,
+    TypeVar,
+)
 
 from pydantic import (
     AfterValidator,
@@ -35,6 +45,8 @@ _TIMESTAMP = re.compile(
     r"\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.(\d{1,9}))?(?:Z|[+-]\d\d:[0-5]\d)", re.ASCII
 )
 _TO_STANDARD_BASE64 = str.maketrans("-_", "+/")
+_FREE_JSON = (Any | None, dict[str, Any] | None)
+_encode_finite = json.JSONEncoder(allow_nan=False, skipkeys=True, default=lambda _: None).encode
 
 
 def _json_name(name: str) -> str:
@@ -53,6 +65,17 @@ class Model(BaseModel):
         hide_input_in_errors=True,
     )
 
+    if not TYPE_CHECKING:
+
+        def __init__(self, /, **fields: Any) -> None:
+            self.__pydantic_validator__.validate_python(fields, self_instance=self)
+            for name in _free_json_fields(type(self)):
+                if (value := self.__dict__[name]) is not None:
+                    _require_finite(type(self).__name__, name, value)
+
+        # Keeps pydantic from calling it when it reads JSON, which has no need of the check.
+        __init__.__pydantic_base_init__ = True
+
     @classmethod
     def from_json(cls, data: bytes | bytearray | str) -> Self:
         """Reads JSON text, or raises a `ValidationError` that names each faulty field."""
@@ -65,6 +88,22 @@ class Model(BaseModel):
     def to_wire(self) -> dict[str, Any]:
         """The canonical JSON as plain values."""
         return self.model_dump(mode="json")
+
+
+@cache
+def _free_json_fields(model: type[Model]) -> list[str]:
+    return [name for name, field in model.model_fields.items() if field.annotation in _FREE_JSON]
+
+
+def _require_finite(title: str, name: str, value: object) -> None:
+    """Refuses what would otherwise be written as null without a word."""
+    try:
+        _encode_finite(value)
+    except (ValueError, RecursionError):
+        fault = invalid("Input should be JSON, which has no NaN, infinity or cycle")
+        raise ValidationError.from_exception_data(
+            title, [{"type": fault, "loc": (name,), "input": None}], hide_input=True
+        ) from None
 
 
 def load_json(data: bytes | bytearray | str, title: str) -> Any:
