@@ -9,7 +9,7 @@ use super::read::Reader;
 use super::repair::Place;
 use super::repair::RepairKind::{Dropped, Malformed, Outdated};
 use super::table::MAPPING;
-use crate::{Model, SecurityScheme};
+use crate::{Model, SecurityScheme, parse_json};
 
 const REQUIREMENTS: &str = "securityRequirements";
 /// How many alternatives of each list are kept when two lists must both hold.
@@ -155,11 +155,9 @@ fn authentication(block: Value, schemes: &mut Object) -> Vec<Value> {
     }
     // The details of a scheme, such as a header's name, came as JSON text.
     let details = block.get("credentials").and_then(Value::as_str);
-    block.extend(
-        details
-            .and_then(|text| serde_json::from_str::<Object>(text).ok())
-            .unwrap_or_default(),
-    );
+    if let Some(Ok(Value::Object(details))) = details.map(parse_json) {
+        block.extend(details);
+    }
 
     let mut alternatives = Vec::new();
     let mut is_open = required == Some(false);

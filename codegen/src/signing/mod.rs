@@ -5,7 +5,7 @@ use std::path::Path;
 use a2a_codegen_templates::signing::{SignatureError, sign_card, verify_card};
 pub use a2a_codegen_templates::signing::{SigningKey, TrustStore};
 use a2a_types::compat::{self, RepairKind};
-use a2a_types::{AgentCard, Model};
+use a2a_types::{AgentCard, Model, parse_json};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use serde::Serialize;
@@ -108,8 +108,7 @@ pub fn verify(document: &Document, trust: &TrustStore) -> Result<Verdict> {
 }
 
 fn key_id(protected: &str) -> Option<String> {
-    let header: Value =
-        serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(protected).ok()?).ok()?;
+    let header = parse_json(BASE64_URL_SAFE_NO_PAD.decode(protected).ok()?).ok()?;
     Some(header["kid"].as_str()?.to_owned())
 }
 

@@ -234,8 +234,24 @@ fn open(schema: &mut Value) {
 }
 
 fn convert<T: DeserializeOwned>(mut value: Value) -> Result<T, Violation> {
+    if has_reserved_key(&value) {
+        return Err(violation("", "holds a key that serde_json reserves"));
+    }
     make_whole(&mut value);
     serde_json::from_value(value).map_err(|error| violation("", error))
+}
+
+/// `Value`'s own `Deserialize` takes this key as an order to parse that entry's string, which would
+/// change a free-form field after it was checked.
+fn has_reserved_key(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_reserved_key),
+        Value::Object(entries) => {
+            entries.contains_key("$serde_json::private::RawValue")
+                || entries.values().any(has_reserved_key)
+        }
+        _ => false,
+    }
 }
 
 /// Protobuf peers write every number as a float, so 40.0 is an integer.

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use a2a_types::{Error, ErrorKind};
+use a2a_types::{Error, ErrorKind, parse_json};
 use http_body_util::{BodyExt, Limited};
 use jsonwebtoken::DecodingKey;
 use jsonwebtoken::jwk::Jwk;
 use parking_lot::RwLock;
 use serde::Deserialize;
-use serde_json::Value;
 use url::Url;
 
 use super::SetupError;
@@ -28,7 +27,7 @@ pub(super) struct Key {
 
 /// The usable keys of a JWKS, or the one key of a JWK. `None` if there is none.
 pub(super) fn parse_keys(json: &[u8]) -> Option<Arc<[Key]>> {
-    let json: Value = serde_json::from_slice(json).ok()?;
+    let json = parse_json(json).ok()?;
     let listed = json["keys"]
         .as_array()
         .map_or(std::slice::from_ref(&json), Vec::as_slice);
