@@ -16,6 +16,7 @@ pub mod server;
 pub mod signing;
 #[cfg(feature = "skills")]
 pub mod skills;
+#[cfg(any(feature = "client", feature = "server"))]
 mod telemetry;
 
 pub use a2a_types::*;
