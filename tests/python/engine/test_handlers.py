@@ -48,6 +48,17 @@ async def updates_of(run):
     ]
 
 
+@pytest.mark.parametrize(
+    "error", [SystemExit(), BaseExceptionGroup("", [asyncio.CancelledError()])]
+)
+async def test_an_error_that_is_no_exception_fails_the_task_too(error):
+    async def handler(message, context):
+        raise error
+
+    async with connect(handler) as client:
+        assert (await client.send("go", timeout=30)).status.state is TaskState.FAILED
+
+
 async def test_named_artifacts_interleave_and_are_replaced():
     async def handler(message, context):
         for text in "ab":

@@ -146,7 +146,9 @@ class Turn:
                 return
             self.artifacts.close_all()
             self._record(result)
-        except (Exception, asyncio.CancelledError, SystemExit):
+        except (KeyboardInterrupt, GeneratorExit):
+            raise
+        except BaseException:
             if self.is_over:
                 return
             logger.exception("The handler of task %s failed", self.opening.id)
