@@ -116,6 +116,13 @@ def test_a_first_generation_task_is_given_the_ids_that_it_lacks(convert):
     assert "/artifacts/0/artifactId" in places
 
 
+def test_a_first_generation_status_event_is_given_a_context(convert):
+    old = {"id": "t", "status": {"state": "working"}, "final": False}
+    event, places = convert(old, "1.0", "TaskStatusUpdateEvent")
+    assert (event["taskId"], event["contextId"]) == ("t", "context-1")
+    assert "/contextId" in places
+
+
 @pytest.mark.parametrize(
     ("type_name", "complaint"),
     [

@@ -121,7 +121,16 @@ def test_keys_can_be_rotated(runtime):
         assert runtime.verify_card(card, signer.jwk) == current(signatures=[signature])
 
 
+def test_keys_are_read_as_tools_write_them(runtime):
+    card = runtime.sign_card(current(), f"Bag Attributes\n{key().private}", "one")
+    assert runtime.verify_card(card, f"# ours\n{key().public}# the end\n") == card
+    assert runtime.verify_card(card, {"keys": [key().jwk | {"key_ops": None}]}) == card
+
+
 def test_unusable_keys_are_refused(runtime):
+    for jwks in (None, {"keys": 5}):
+        with pytest.raises(Refused, match="expected a JWKS"):
+            runtime.verify_card(signed(current(), key()), jwks)
     for pem in ("", "not a key", key().public, key("ES384").private):
         with pytest.raises(Refused, match="expected an unencrypted private key"):
             runtime.sign_card(current(), pem, "one")

@@ -131,6 +131,8 @@ impl Reader {
         };
         let at = Place::Field(at, &spelled);
         let is_legacy = field.legacy == Some(place);
+        // An event without parts shows its generation only by calling its task's id `id`.
+        self.saw_first_generation |= !is_legacy && (name, place) == ("taskId", "id");
         if spelled != name {
             let kind = if is_legacy { Outdated } else { Malformed };
             let meaning = if field.negated && is_legacy {

@@ -5,10 +5,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Final, Self
+
+from ..compat.places import find, items
 
 if TYPE_CHECKING:
     from joserfc.jwk import Key
@@ -79,13 +80,13 @@ class TrustStore:
         return cls((TrustedKey(found[0], kid, found[1]),))
 
     @classmethod
-    def from_jwks(cls, jwks: Mapping[str, Any]) -> Self:
+    def from_jwks(cls, jwks: dict[str, Any]) -> Self:
         """Trusts the signature keys of a JSON Web Key Set, or one JSON Web Key. Others are skipped.
 
         Raises:
             ValueError: It has no such key.
         """
-        keys = tuple(filter(None, map(_from_jwk, jwks.get("keys") or [jwks])))
+        keys = tuple(filter(None, map(_from_jwk, items(find(jwks, "keys") or jwks))))
         if not keys:
             raise _invalid("a JWKS with a key for signatures")
         return cls(keys)
@@ -108,7 +109,7 @@ def _from_jwk(jwk: object) -> TrustedKey | None:
         found is None
         or jwk.get("use") not in (None, "sig")
         or jwk.get("alg") not in (None, found[0])
-        or "verify" not in jwk.get("key_ops", ["verify"])
+        or (jwk.get("key_ops") is not None and "verify" not in items(jwk["key_ops"]))
     ):
         return None
     return TrustedKey(found[0], jwk.get("kid"), found[1])

@@ -39,7 +39,7 @@ export class SigningKey {
    * @throws {TypeError} It is not a P-256, Ed25519 or RSA private key.
    */
   static async fromPem(pem: string, kid: string): Promise<SigningKey> {
-    const found = await load((algorithm) => importPKCS8(pem.trim(), algorithm));
+    const found = await load((algorithm) => importPKCS8(firstBlock(pem), algorithm));
     if (!found) throw invalid("an unencrypted private key in PKCS #8 PEM (BEGIN PRIVATE KEY)");
     return new SigningKey(found.algorithm, kid, found.key);
   }
@@ -80,7 +80,7 @@ export class TrustStore {
    * @throws {TypeError} It is not a P-256, Ed25519 or RSA public key.
    */
   static async fromPem(pem: string, kid?: string): Promise<TrustStore> {
-    const found = await load((algorithm) => importSPKI(pem.trim(), algorithm));
+    const found = await load((algorithm) => importSPKI(firstBlock(pem), algorithm));
     if (!found) throw invalid("a public key in PEM (BEGIN PUBLIC KEY)");
     return new TrustStore([new TrustedKey(found.algorithm, kid, found.key)]);
   }
@@ -130,6 +130,11 @@ async function load(
     if (typeof bits !== "number" || bits >= MIN_RSA_BITS) return { algorithm, key };
   }
   return undefined;
+}
+
+/** Tools put text around a key, such as the attributes of a PKCS #12 file. */
+function firstBlock(pem: string): string {
+  return /-----BEGIN [^-]*KEY-----[^-]*-----END [^-]*-----/.exec(pem)?.[0] ?? "";
 }
 
 function invalid(expected: string): TypeError {
