@@ -1,5 +1,7 @@
 """Finding a card, trusting it, caching it and choosing an interface."""
 
+import gzip
+
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -58,6 +60,15 @@ def test_escapes_in_the_agents_url_are_kept(client, peer):
 def test_a_validator_that_is_not_ascii_does_not_break_the_next_discovery(client, peer):
     peer.routes[CARD_PATH] = document(peer.card, headers={"ETag": '"café"'})
     assert client.connect(peer.url) == client.connect(peer.url)
+
+
+@pytest.mark.parametrize("client", ["python"], indirect=True)
+def test_only_one_layer_of_compression_is_undone(client, peer):
+    once = gzip.compress(b"".join(document(peer.card).chunks))
+    peer.routes[CARD_PATH] = Raw(200, {"Content-Encoding": "gzip"}, [once])
+    assert client.connect(peer.url)["card"]["name"] == "peer"
+    peer.routes[CARD_PATH] = Raw(200, {"Content-Encoding": "gzip, gzip"}, [gzip.compress(once)])
+    assert client.try_connect(peer.url).failure == ("DiscoveryError", True)
 
 
 def test_no_card_is_an_error_that_names_both_paths(client, peer):

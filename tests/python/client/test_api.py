@@ -104,3 +104,8 @@ def test_delays_double_with_jitter_up_to_the_limit(failures, ceiling):
     delays = {RetryPolicy().delay(failures) for _ in range(20)}
     assert len(delays) > 1
     assert all(ceiling / 2 <= delay <= ceiling for delay in delays)
+
+
+async def test_a_misspelt_option_is_refused():
+    with pytest.raises(TypeError, match="'trust_store'"):
+        await Client.connect(Agent("echo", echo), trust_store=None)

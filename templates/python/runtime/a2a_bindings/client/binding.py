@@ -164,8 +164,9 @@ def _segment(name: str, value: str) -> str:
 def _json_object(body: bytes) -> dict[str, Any]:
     try:
         document = wire.load_json(body, "answer")
-    except ValidationError:
-        document = None
+    except ValidationError as error:
+        cause = wire.violations(error)[0]
+        raise InvalidAgentResponseError(f"The answer cannot be read: {cause}") from None
     if not isinstance(document, dict):
         raise InvalidAgentResponseError("The answer is not a JSON object")
     return document

@@ -33,7 +33,7 @@ from .urls import origin, parse_url
 
 _T = TypeVar("_T")
 
-_SEND_TIMEOUT = 3600.0
+SEND_TIMEOUT = 3600.0
 _IDLE_TIMEOUT = 300.0
 # How long to wait for a finished stream to close, which keeps its connection usable.
 _CLOSE_TIMEOUT = 1.0
@@ -53,6 +53,9 @@ class Channel:
         transport: httpx.AsyncBaseTransport,
         options: ClientOptions,
     ) -> None:
+        # Otherwise a misspelt `trust` would turn the check of signatures off in silence.
+        if unknown := options.keys() - ClientOptions.__optional_keys__:
+            raise TypeError(f"A client has no option {min(unknown)!r}")
         trusted = {origin(parse_url(each)) for each in options.get("trusted_origins", ())}
 
         def trusts(url: httpx.URL) -> bool:
@@ -78,6 +81,10 @@ class Channel:
     def retry_policy(self, options: CallOptions) -> RetryPolicy:
         """The policy in force for a call with these options."""
         return options.get("retry") or self._defaults.get("retry") or _DEFAULT_RETRY
+
+    def timeout(self, options: CallOptions, default: float) -> float:
+        """The seconds allowed to a call with these options."""
+        return options.get("timeout", self._defaults.get("timeout", default))
 
     async def call(
         self, operation: Operation[Request, Response], request: Request, options: CallOptions
@@ -198,8 +205,8 @@ class Channel:
             operation.streaming
             or not (request.configuration and request.configuration.return_immediately)
         )
-        default = _SEND_TIMEOUT if waits_for_task else self._limits.request_timeout_seconds
-        seconds = options.get("timeout", self._defaults.get("timeout", default))
+        default = SEND_TIMEOUT if waits_for_task else self._limits.request_timeout_seconds
+        seconds = self.timeout(options, default)
         policy = self.retry_policy(options)
         return with_retries(attempt, policy, idempotent=operation.idempotent, seconds=seconds)
 

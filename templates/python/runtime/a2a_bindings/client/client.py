@@ -1,5 +1,6 @@
 """The asynchronous client."""
 
+import asyncio
 from collections.abc import AsyncGenerator, Coroutine, Generator, Sequence
 from typing import Any, Self, TypeAlias, Unpack
 from uuid import uuid4
@@ -18,8 +19,9 @@ from ..types import (
     Task,
 )
 from . import in_process
-from .channel import Channel
+from .channel import SEND_TIMEOUT, Channel
 from .discovery import cache_for, discover
+from .errors import CallTimeoutError
 from .options import CallOptions, ClientOptions
 from .pool import Pool
 from .run import Run
@@ -80,7 +82,13 @@ class Client(AsyncStub):
     ) -> Task | Message:
         """Send a message, and wait until its task is terminal or interrupted."""
         request = _request(content, task_id, context_id)
-        return await Run(self._channel, request, options, streaming=False).result()
+        seconds = self._channel.timeout(options, SEND_TIMEOUT)
+        try:
+            # Some agents answer before the task has ended, and polling it counts as waiting too.
+            async with asyncio.timeout(seconds):
+                return await Run(self._channel, request, options, streaming=False).result()
+        except TimeoutError:
+            raise CallTimeoutError(f"No answer within {seconds:g} s") from None
 
     def run(
         self,

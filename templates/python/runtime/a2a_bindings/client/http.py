@@ -42,6 +42,9 @@ async def send(
         except (httpx.TransportError, ssl.SSLError) as error:
             raise broken(url, error) from None
         response.request = request
+        # httpx inflates each chunk whole, and other or stacked codings have no bound on that.
+        if response.headers.get("content-encoding", "gzip") != "gzip":
+            del response.headers["content-encoding"]
         if not response.has_redirect_location:
             return response
         await response.aclose()

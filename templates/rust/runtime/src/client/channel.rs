@@ -20,7 +20,7 @@ use super::urls::{self, Trusted};
 use super::{ClientBuilder, ClientError, Fault};
 use crate::telemetry::Span;
 
-const SEND_TIMEOUT: Duration = Duration::from_secs(3600);
+pub(super) const SEND_TIMEOUT: Duration = Duration::from_secs(3600);
 
 /// An agent's interfaces, with the credentials and limits of its calls.
 pub(super) struct Channel {

@@ -27,7 +27,7 @@ use a2a_types::{
 };
 
 use binding::Payload;
-use channel::Channel;
+use channel::{Channel, SEND_TIMEOUT};
 use options::CallOptions;
 use run::Start;
 
@@ -84,7 +84,10 @@ impl Client {
         request: impl Into<SendMessageRequest>,
     ) -> Result<SendMessageResponse, ClientError> {
         let start = Start::Send(Box::new(request.into()));
-        Run::new(self.clone(), start, false).result().await
+        let limit = self.options.timeout.unwrap_or(SEND_TIMEOUT);
+        // Some agents answer before the task has ended, and polling it counts as waiting too.
+        let outcome = tokio::time::timeout(limit, Run::new(self.clone(), start, false).result());
+        outcome.await.map_err(|_| Fault::Timeout(limit))?
     }
 
     /// Sends a message when first polled, and follows its task event by event.

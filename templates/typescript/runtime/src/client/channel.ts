@@ -30,7 +30,7 @@ import { EventDecoder } from "./sse.js";
 import { origin, parseUrl, shown } from "./urls.js";
 import { Watchdog } from "./watchdog.js";
 
-const SEND_TIMEOUT_MS = 3_600_000;
+export const SEND_TIMEOUT_MS = 3_600_000;
 const IDLE_TIMEOUT_MS = 300_000;
 /** How long to wait for a finished stream to close, which keeps its connection usable. */
 const CLOSE_TIMEOUT_MS = 1000;

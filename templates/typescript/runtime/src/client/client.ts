@@ -9,7 +9,7 @@ import {
   type StreamResponse,
   type Task,
 } from "../types.js";
-import { Channel } from "./channel.js";
+import { Channel, SEND_TIMEOUT_MS } from "./channel.js";
 import { cacheFor, discover } from "./discovery.js";
 import type { Fetch } from "./http.js";
 import type { CallOptions, ClientOptions } from "./options.js";
@@ -72,7 +72,9 @@ export class Client extends Stub {
 
   /** Sends a message, and waits until its task is terminal or interrupted. */
   send(content: Content, options: SendOptions = {}): Promise<Task | Message> {
-    return new Run(this.#channel, toRequest(content, options), options, false).result();
+    // Some agents answer before the task has ended, and polling it counts as waiting too.
+    const limitMs = options.timeoutMs ?? this.#channel.defaults.timeoutMs ?? SEND_TIMEOUT_MS;
+    return new Run(this.#channel, toRequest(content, options), options, false, limitMs).result();
   }
 
   /** Sends a message when first iterated, and follows its task event by event. */

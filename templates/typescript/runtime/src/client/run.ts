@@ -18,7 +18,7 @@ import {
   type Task,
 } from "../types.js";
 import { type Channel, endsStream, stateOf } from "./channel.js";
-import { isTransient, markNotRun } from "./errors.js";
+import { CallTimeoutError, isTransient, markNotRun } from "./errors.js";
 import type { CallOptions } from "./options.js";
 import { backoff } from "./retry.js";
 import { aligned, difference } from "./snapshots.js";
@@ -37,6 +37,7 @@ export class Run implements AsyncIterable<StreamResponse> {
   readonly #channel: Channel;
   readonly #options: CallOptions;
   readonly #streaming: boolean;
+  readonly #deadline: number;
   readonly #events: Events;
   readonly #fold = new TaskFold();
   #taskId: string | undefined;
@@ -49,10 +50,12 @@ export class Run implements AsyncIterable<StreamResponse> {
     start: SendMessageRequest | string,
     options: CallOptions,
     streaming: boolean,
+    limitMs = Infinity,
   ) {
     this.#channel = channel;
     this.#options = options;
     this.#streaming = streaming;
+    this.#deadline = Date.now() + limitMs;
     if (typeof start === "string") this.#taskId = start;
     this.#events =
       typeof start === "string"
@@ -128,7 +131,10 @@ export class Run implements AsyncIterable<StreamResponse> {
     // In 0.3 a subscription starts with no snapshot, so what it missed cannot be told.
     let subscribe = this.#streaming && channel.endpoint.binding.version === PROTOCOL_VERSION;
     do {
-      if (rounds) await sleep(backoff(Math.min(rounds, SLOWEST_POLL), retry), signal);
+      const pause = rounds && backoff(Math.min(rounds, SLOWEST_POLL), retry);
+      const left = Math.max(0, this.#deadline - Date.now());
+      if (pause) await sleep(Math.min(pause, left), signal);
+      if (pause >= left) throw new CallTimeoutError("The task did not end in time");
       rounds++;
       if (subscribe) {
         subscribe = false;
