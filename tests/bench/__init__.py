@@ -1,0 +1,1 @@
+"""Measures us beside the peers. docs/benchmarks.md gives the method."""

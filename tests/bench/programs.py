@@ -1,0 +1,78 @@
+"""How to start the programs under test, and how to read their clocks."""
+
+import contextlib
+import ctypes
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from support import ROOT, Postgres, Server
+
+HERE = Path(__file__).parent
+BUILD = HERE / "build"
+RELEASE = ROOT / "target" / "release"
+LANGUAGES = ["python", "typescript", "rust"]
+TITLES = {"python": "Python", "typescript": "TypeScript", "rust": "Rust"}
+STORES = {"memory": "memory", "sqlite": "SQLite", "postgres": "PostgreSQL"}
+PEER_AGENTS = {
+    "python": ["a2a-sdk"],
+    "typescript": ["@a2a-js/sdk"],
+    "rust": ["a2a-server-lf", "a2a-protocol-server"],
+}
+ENVIRONMENT = {
+    "PYTHONPATH": str(BUILD / "python"),
+    "NODE_ENV": "production",
+    "OTEL_INSTRUMENTATION_A2A_SDK_ENABLED": "false",
+}
+
+_CORES = sorted(os.sched_getaffinity(0))
+ON_MEASURED_CORE = ["taskset", "--cpu-list", str(_CORES[0])]
+ON_OTHER_CORE = ["taskset", "--cpu-list", str(_CORES[-1])]
+
+
+def command(language, program):
+    """The command for `agent`, `peer_agent`, `client` or `codec`."""
+    return {
+        "python": [sys.executable, HERE / "python" / f"{program}.py"],
+        "typescript": ["node", HERE / "typescript" / f"{program.replace('_', '-')}.mjs"],
+        "rust": [RELEASE / "bench", program.removeprefix("peer_")],
+    }[language]
+
+
+def output(*arguments, **options):
+    """Runs a program and returns what it printed."""
+    environment = os.environ | ENVIRONMENT
+    return subprocess.check_output(arguments, env=environment, text=True, timeout=300, **options)
+
+
+def agent(language, name, database="memory:", binding="JSONRPC", core=ON_MEASURED_CORE):
+    """An echo agent on one core: `ours`, `typed` or a peer's."""
+    program = "agent" if name in ("ours", "typed") else "peer_agent"
+    environment = ENVIRONMENT | {"DATABASE_URL": database, "BINDING": binding}
+    return Server([*core, *command(language, program), name], environment)
+
+
+def cpu_seconds(server):
+    """The CPU time that a server has used, on all its threads."""
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(server.process.pid, ctypes.byref(clock))
+    return time.clock_gettime(clock.value)
+
+
+@contextlib.contextmanager
+def databases():
+    """Gives a function that returns the URL of a new, empty and durable store of a given kind."""
+    with (
+        tempfile.TemporaryDirectory(dir=BUILD) as folder,
+        Postgres(fsync="on", shared_buffers="512MB", max_wal_size="8GB") as postgres,
+    ):
+
+        def create(store):
+            if store == "sqlite":
+                return f"sqlite:{tempfile.mkdtemp(dir=folder)}/tasks.db"
+            return postgres.new_database() if store == "postgres" else "memory:"
+
+        yield create

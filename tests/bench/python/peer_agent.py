@@ -1,0 +1,71 @@
+"""The echo agent on the official SDK."""
+
+import os
+
+import uvicorn
+from a2a.server.agent_execution import AgentExecutor
+from a2a.server.request_handlers import DefaultRequestHandler
+from a2a.server.routes import create_jsonrpc_routes, create_rest_routes
+from a2a.server.tasks import DatabaseTaskStore, InMemoryTaskStore, TaskUpdater
+from a2a.types import AgentCard, Part, Task
+from sqlalchemy import event
+from sqlalchemy.ext.asyncio import create_async_engine
+from starlette.applications import Starlette
+
+
+class Echo(AgentExecutor):
+    async def execute(self, context, event_queue):
+        message, status = context.message, {"state": "TASK_STATE_WORKING"}
+        await event_queue.enqueue_event(
+            Task(
+                id=context.task_id, context_id=context.context_id, status=status, history=[message]
+            )
+        )
+        updater = TaskUpdater(event_queue, context.task_id, context.context_id)
+        text = message.parts[0].text
+        if text.startswith("chunks "):
+            for index in range(int(text.removeprefix("chunks "))):
+                await updater.add_artifact([Part(text=f"{index} ")], "chunks", append=index > 0)
+        else:
+            await updater.add_artifact(message.parts)
+        await updater.complete()
+
+    async def cancel(self, context, event_queue):
+        await TaskUpdater(event_queue, context.task_id, context.context_id).cancel()
+
+
+def open_store(url):
+    if url == "memory:":
+        return InMemoryTaskStore()
+    if url.startswith("postgres:"):
+        url = url.replace("postgres:", "postgresql+asyncpg:")
+        return DatabaseTaskStore(create_async_engine(url, pool_size=32))
+    # One connection, so that writers queue rather than sleep on the file's lock.
+    url = url.replace("sqlite:", "sqlite+aiosqlite:///")
+    engine = create_async_engine(url, pool_size=1, max_overflow=0)
+
+    @event.listens_for(engine.sync_engine, "connect")
+    def configure(connection, _):
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA synchronous = FULL")
+
+    return DatabaseTaskStore(engine)
+
+
+card = AgentCard(name="echo", capabilities={"streaming": True}, default_input_modes=["*/*"])
+handler = DefaultRequestHandler(Echo(), open_store(os.environ["DATABASE_URL"]), card)
+routes = [
+    *create_jsonrpc_routes(handler, "/", enable_v0_3_compat=True),
+    *create_rest_routes(handler),
+]
+uvicorn.run(
+    Starlette(routes=routes),
+    host=os.environ["HOST"],
+    port=int(os.environ["PORT"]),
+    loop="uvloop",
+    http="httptools",
+    access_log=False,
+    proxy_headers=False,
+    server_header=False,
+    log_level="error",
+)

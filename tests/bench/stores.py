@@ -1,0 +1,117 @@
+"""Whether reads slow down as a store fills: the median time of calls made one after another."""
+
+import contextlib
+import json
+import random
+import re
+import socket
+import sqlite3
+import statistics
+import time
+import uuid
+
+from . import inputs, servers
+from .programs import STORES, TITLES, agent, databases, output
+from .report import Row
+
+FEW, MANY, MEMORY_CAPACITY = 1000, 1_000_000, 20_000
+TASKS_PER_CONTEXT, CALLS = 20, 500
+
+# Copies the one stored task. A context's tasks lie far apart, as they do after months of use.
+_COPY = """
+WITH RECURSIVE numbers (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < {count})
+INSERT INTO a2a_tasks
+    (id, agent, owner, context_id, state, updated_at, version, finished, listed, status)
+SELECT 'task-' || (10000000 + n), agent, owner, 'context-' || (n % {contexts}), state,
+    updated_at - {count} + n, version, finished, listed, status
+FROM numbers, (SELECT * FROM a2a_tasks LIMIT 1) AS original;
+INSERT INTO a2a_entries (task_id, position, size, kind, body)
+SELECT id, position, size, kind, body
+FROM a2a_tasks CROSS JOIN (SELECT * FROM a2a_entries LIMIT 10) AS original
+WHERE id LIKE 'task-%';
+"""
+
+
+def measure(options):
+    with databases() as create:
+        for store, title in STORES.items():
+            many = MEMORY_CAPACITY if store == "memory" else MANY
+            urls = {count: _fill(create(store), count) for count in (FEW, many)}
+            for language in options.languages:
+                small, large = (_read(language, url, count) for count, url in urls.items())
+                for method, seconds in large.items():
+                    label = f"{TITLES[language]}, {title}, {method} of {many:,}"
+                    yield Row(label, "s", seconds, "ours with 1,000", small[method], 1 / 2)
+
+
+def _fill(url, count):
+    if url == "memory:":
+        return url
+    with agent("python", "ours", url) as server, _connect(server) as call:
+        _send(call, "original")
+    script = _COPY.format(count=count, contexts=count // TASKS_PER_CONTEXT)
+    if url.startswith("sqlite:"):
+        with contextlib.closing(sqlite3.connect(url.removeprefix("sqlite:"))) as database:
+            database.executescript(f"PRAGMA cache_size = -1000000; {script}")
+    else:
+        # As a replica, PostgreSQL does not check the foreign key of each copied row.
+        script = f"SET session_replication_role = replica; {script} ANALYZE;"
+        output("psql", "--no-psqlrc", "--quiet", f"--command={script}", url)
+    return url
+
+
+def _read(language, url, count):
+    with agent(language, "ours", url) as server:
+        filled = FEW
+        while url == "memory:" and filled < count:
+            filled += servers.apply(server, servers.ECHO, 1)[0]
+        with _connect(server) as call:
+            if url == "memory:":
+                contexts = FEW // TASKS_PER_CONTEXT
+                ids = [_send(call, f"context-{n % contexts}") for n in range(FEW)]
+            else:
+                contexts = count // TASKS_PER_CONTEXT
+                ids = [f"task-{10000000 + random.randrange(count)}" for _ in range(2 * CALLS)]
+            pages = [f"context-{random.randrange(contexts)}" for _ in ids]
+            return {
+                "GetTask": _median(call, "GetTask", [{"id": each} for each in ids], 1),
+                "ListTasks": _median(
+                    call, "ListTasks", [{"contextId": each} for each in pages], TASKS_PER_CONTEXT
+                ),
+            }
+
+
+def _median(call, method, requests, tasks):
+    """The first half of the calls warms the server up."""
+    times = []
+    for parameters in requests:
+        answer, seconds = call(method, parameters)
+        assert answer.count(b"TASK_STATE_COMPLETED") == tasks, answer
+        times.append(seconds)
+    return statistics.median(times[-CALLS:])
+
+
+def _send(call, context_id):
+    parameters = inputs.send(inputs.SMALL_PARTS, str(uuid.uuid4()), contextId=context_id)
+    return json.loads(call("SendMessage", parameters)[0])["result"]["task"]["id"]
+
+
+@contextlib.contextmanager
+def _connect(server):
+    """A bare HTTP client, since a library's own time would hide the store's."""
+
+    def call(method, parameters):
+        body = inputs.encode(inputs.call(method, parameters))
+        head = f"POST / HTTP/1.1\r\nHost: {server.url.removeprefix('http://')}\r\n"
+        head += f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
+        started = time.perf_counter()
+        connection.sendall((head + body).encode())
+        headers = b"".join(iter(reader.readline, b"\r\n"))
+        answer = reader.read(int(re.search(rb"(?i)content-length: (\d+)", headers)[1]))
+        return answer, time.perf_counter() - started
+
+    with (
+        socket.create_connection((server.env["HOST"], server.port), timeout=60) as connection,
+        connection.makefile("rb") as reader,
+    ):
+        yield call
