@@ -109,3 +109,5 @@ def test_delays_double_with_jitter_up_to_the_limit(failures, ceiling):
 async def test_a_misspelt_option_is_refused():
     with pytest.raises(TypeError, match="'trust_store'"):
         await Client.connect(Agent("echo", echo), trust_store=None)
+    with pytest.raises(TypeError, match="'database'"):
+        Agent("echo", echo, database="sqlite:tasks.db")

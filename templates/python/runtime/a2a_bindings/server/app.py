@@ -50,6 +50,8 @@ class Server:
     """
 
     def __init__(self, service: Service, card: AgentCard, **options: Unpack[ServerOptions]) -> None:
+        if unknown := options.keys() - ServerOptions.__optional_keys__:
+            raise TypeError(f"A server has no option {min(unknown)!r}")
         limits = options.get("limits") or Limits()
         legacy = options.get("legacy", True)
         public_url = options.get("public_url") or os.environ.get("PUBLIC_URL") or None
