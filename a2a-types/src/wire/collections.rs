@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use serde::Serializer;
-use serde::de::{MapAccess, SeqAccess};
+use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess};
 
 use super::read::Reader;
-use super::{Found, Place, Presence, Scalar, Wire, Written};
+use super::{Found, Place, Presence, Scalar, Wire, Written, write};
 use crate::ModelType;
+
+const FIRST_LIST_BYTES: usize = 256;
 
 impl<T: Wire> Wire for Option<T> {
     const EXPECTED: &'static str = T::EXPECTED;
@@ -52,6 +54,13 @@ impl<T: Wire> Wire for Option<T> {
         }
     }
 
+    fn write_json(&self, out: &mut Vec<u8>) {
+        match self {
+            Some(value) => value.write_json(out),
+            None => out.extend_from_slice(b"null"),
+        }
+    }
+
     fn register(catalog: &mut Vec<ModelType>) {
         T::register(catalog);
     }
@@ -74,24 +83,16 @@ impl<T: Wire> Wire for Vec<T> {
         mut array: A,
         place: &Place<'_>,
     ) -> Result<Found, A::Error> {
-        loop {
-            let (mut item, here) = (T::default(), place.index(self.len()));
-            if array
-                .next_element_seed(Reader::element(&mut item, &here))?
-                .is_none()
-            {
-                return Ok(Found::new(self.is_empty()));
-            }
-            // Most lists hold one item, and a first `push` would make room for four.
-            if self.is_empty() {
-                self.reserve_exact(1);
-            }
-            self.push(item);
-        }
+        while array.next_element_seed(Append(self, place))?.is_some() {}
+        Ok(Found::new(self.is_empty()))
     }
 
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(self.iter().map(Written))
+    }
+
+    fn write_json(&self, out: &mut Vec<u8>) {
+        write::array(self, out);
     }
 
     fn register(catalog: &mut Vec<ModelType>) {
@@ -101,6 +102,24 @@ impl<T: Wire> Wire for Vec<T> {
     #[cfg(feature = "schemars")]
     fn schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
         schemars::json_schema!({ "type": "array", "items": T::schema(generator) })
+    }
+}
+
+/// Reads an item where it will lie, at the end of the list in this place.
+struct Append<'a, T>(&'a mut Vec<T>, &'a Place<'a>);
+
+impl<'de, T: Wire> DeserializeSeed<'de> for Append<'_, T> {
+    type Value = Found;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Found, D::Error> {
+        let Self(list, place) = self;
+        let index = list.len();
+        // Most lists are short, and a first `push` would make room for four items of any size.
+        if index == 0 {
+            list.reserve_exact((FIRST_LIST_BYTES / size_of::<T>().max(1)).clamp(1, 4));
+        }
+        list.push(T::default());
+        Reader::element(&mut list[index], &place.index(index)).deserialize(deserializer)
     }
 }
 
@@ -126,6 +145,10 @@ impl<T: Wire> Wire for BTreeMap<String, T> {
 
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.iter().map(|(key, value)| (key, Written(value))))
+    }
+
+    fn write_json(&self, out: &mut Vec<u8>) {
+        write::map(self, out);
     }
 
     fn register(catalog: &mut Vec<ModelType>) {

@@ -1,5 +1,6 @@
 //! Reading and writing a message: its fields, and the arms of its oneof.
 
+use std::convert::Infallible;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -7,7 +8,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visi
 use serde::ser::{SerializeMap, Serializer};
 
 use super::read::Reader;
-use super::{Field, Found, Place, Presence, Wire};
+use super::{Field, Found, Place, Presence, Wire, Written, write};
 
 /// A message, as the macros describe it.
 pub(crate) trait Object {
@@ -41,15 +42,52 @@ pub(crate) trait Object {
         skip(object)
     }
 
-    fn write_entries<M: SerializeMap>(&self, _object: &mut M) -> Result<(), M::Error> {
+    fn write_entries<M: Entries>(&self, _object: &mut M) -> Result<(), M::Error> {
+        Ok(())
+    }
+}
+
+/// Where the fields of a message are written: a serializer, or JSON text.
+pub(crate) trait Entries {
+    type Error;
+
+    fn entry(&mut self, name: &'static str, value: &impl Wire) -> Result<(), Self::Error>;
+}
+
+struct Serialized<M>(M);
+
+impl<M: SerializeMap> Entries for Serialized<M> {
+    type Error = M::Error;
+
+    fn entry(&mut self, name: &'static str, value: &impl Wire) -> Result<(), M::Error> {
+        self.0.serialize_entry(name, &Written(value))
+    }
+}
+
+impl Entries for Vec<u8> {
+    type Error = Infallible;
+
+    #[inline]
+    fn entry(&mut self, name: &'static str, value: &impl Wire) -> Result<(), Infallible> {
+        self.push(b'"');
+        self.extend_from_slice(name.as_bytes());
+        self.extend_from_slice(b"\":");
+        value.write_json(self);
+        self.push(b',');
         Ok(())
     }
 }
 
 pub(crate) fn write<T: Object, S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
-    let mut object = serializer.serialize_map(None)?;
+    let mut object = Serialized(serializer.serialize_map(None)?);
     value.write_entries(&mut object)?;
-    object.end()
+    object.0.end()
+}
+
+pub(crate) fn write_json(value: &impl Object, out: &mut Vec<u8>) {
+    out.push(b'{');
+    let Ok(()) = value.write_entries(out);
+    write::close(b'}', out);
 }
 
 pub(crate) fn read<'de, T: Object, A: MapAccess<'de>>(
@@ -91,6 +129,7 @@ pub(crate) fn read<'de, T: Object, A: MapAccess<'de>>(
     Ok(Found::Value)
 }
 
+#[inline(always)]
 fn check_missing<E: de::Error>(fields: &[Field], given: u64, place: &Place<'_>) -> Result<(), E> {
     for (index, field) in fields.iter().enumerate() {
         if given & (1 << index) == 0 {
@@ -105,6 +144,7 @@ fn check_missing<E: de::Error>(fields: &[Field], given: u64, place: &Place<'_>) 
     Ok(())
 }
 
+#[inline]
 pub(crate) fn read_field<'de, T: Wire, A: MapAccess<'de>>(
     slot: &mut T,
     field: &Field,
@@ -198,16 +238,27 @@ impl<T: Object> Visitor<'_> for KeyOf<T> {
         f.write_str("a field name")
     }
 
+    #[inline]
     fn visit_str<E: de::Error>(self, key: &str) -> Result<Self::Value, E> {
-        let find = |spell: fn(&Field) -> &'static str| {
-            let mut fields = T::FIELDS.iter().chain(T::ARMS).enumerate();
-            let (index, field) = fields.find(|(_, field)| spell(field) == key)?;
-            Some(Key {
-                index,
-                field,
-                spelled: spell(field),
-            })
-        };
-        Ok(find(|field| field.json_name).or_else(|| find(|field| field.proto_name)))
+        let by_json_name = find::<T>(key, |field| field.json_name);
+        Ok(by_json_name.or_else(|| find::<T>(key, |field| field.proto_name)))
     }
+}
+
+/// Once inlined, each search is over a constant, and unrolls into a comparison with each name.
+#[inline(always)]
+fn find<T: Object>(key: &str, spell: impl Fn(&Field) -> &'static str) -> Option<Key> {
+    let is_named = |field| spell(field) == key;
+    let (index, field) = match T::FIELDS.iter().position(is_named) {
+        Some(index) => (index, &T::FIELDS[index]),
+        None => {
+            let arm = T::ARMS.iter().position(is_named)?;
+            (T::FIELDS.len() + arm, &T::ARMS[arm])
+        }
+    };
+    Some(Key {
+        index,
+        field,
+        spelled: spell(field),
+    })
 }
