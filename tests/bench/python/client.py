@@ -8,8 +8,8 @@ import uuid
 from pathlib import Path
 
 import uvloop
-from a2a import types as official
 from a2a.client import ClientConfig, create_client
+from a2a.types import a2a_pb2 as official
 from echo import EchoClient, Order
 from google.protobuf import json_format
 

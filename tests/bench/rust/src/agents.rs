@@ -173,7 +173,11 @@ mod community {
     });
 
     pub async fn serve(address: SocketAddr) -> Result {
-        let handler = Arc::new(RequestHandlerBuilder::new(Echo).build()?);
+        let handler = Arc::new(
+            RequestHandlerBuilder::new(Echo)
+                .without_agent_card()
+                .build()?,
+        );
         // One port has one binding.
         if env::var("BINDING")? == "JSONRPC" {
             Ok(a2a_protocol_server::serve(address, JsonRpcDispatcher::new(handler)).await?)
