@@ -18,6 +18,7 @@ pub struct Config {
     #[serde(default)]
     sources: Vec<String>,
     /// The folders to generate.
+    #[serde(default)]
     target: Vec<TargetTable>,
 }
 
@@ -157,5 +158,10 @@ fn located(file: &Path, text: &str, error: &toml::de::Error) -> Error {
         .count();
     let place = format!("{}:{}:{}", file.display(), line + 1, column + 1);
     let source = text.lines().nth(line).unwrap_or_default();
-    Error::report(&format!("{place}: {}\n  | {source}", error.message()))
+    let message = error.message().replace("a sequence", "a list");
+    let hint = match source.trim() {
+        "[target]" => "\n  = hint: write `[[target]]`",
+        _ => "",
+    };
+    Error::report(&format!("{place}: {message}\n  | {source}{hint}"))
 }

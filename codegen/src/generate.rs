@@ -134,8 +134,16 @@ impl Target {
                     .chars()
                     .all(|it| it.is_ascii_alphanumeric() || it == '-' || it == '_')
         };
+        let is_dependency = |name: &str| match name.replace('_', "-").as_str() {
+            "a2a-types" => self.language == Language::Rust,
+            emit::BINDINGS if self.language == Language::Rust => !self.sources.is_empty(),
+            emit::BINDINGS => self.bindings.is_some(),
+            _ => false,
+        };
         if self.package.as_deref().is_some_and(|name| !is_name(name)) {
             Err("a `package` name starts with a letter, and has only letters, digits, `-` and `_`")
+        } else if self.package.as_deref().is_some_and(is_dependency) {
+            Err("the output depends on a package of this name, so `package` needs another")
         } else if self.bindings.is_some() && self.sources.is_empty() {
             Err("with `bindings` set and no sources, there is nothing to generate")
         } else if self.a2a_types.is_some()

@@ -321,6 +321,12 @@ fn a_faulty_config_is_named_with_its_cause() {
             "a2a-codegen.toml:3:1: unknown field `output`",
         ),
         ("target = []", "no `[[target]]`"),
+        ("sources = []", "no `[[target]]`"),
+        ("[target]\nlang = 'rust'\nout = 'a'", "write `[[target]]`"),
+        (
+            "target = [{lang = 'rust', out = 'a', sources = ['echo.yaml'], package = 'a2a-bindings'}]",
+            "`package` needs another",
+        ),
         ("target = [{lang = 'rust', out = ''}]", "`out` is empty"),
         (
             "target = [{lang = 'rust', out = 'a'}, {lang = 'python', out = './a/'}]",

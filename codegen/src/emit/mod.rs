@@ -19,7 +19,7 @@ use crate::ir::names::{Case, Namer};
 use crate::{Error, Result};
 
 /// The name of the package that holds the protocol's bindings, in every language.
-const BINDINGS: &str = "a2a-bindings";
+pub(crate) const BINDINGS: &str = "a2a-bindings";
 
 /// What can be generated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Deserialize, JsonSchema)]
