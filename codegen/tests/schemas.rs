@@ -38,7 +38,7 @@ fn what_cannot_be_honoured_is_refused_with_its_place() {
         ),
         (json!({ "type": ["string", null] }), "/type/1", "not a type"),
         (json!({ "minimum": "1" }), "/minimum", "expected a number"),
-        (json!({ "items": 1 }), "/items", "expected a schema"),
+        (json!({ "items": 1 }), "/items", "expected a JSON Schema"),
         (
             json!({ "enum": [1, [2]] }),
             "/enum/1",

@@ -241,7 +241,8 @@ impl Planner<'_> {
             Role::Answer(name) => pointer::child(&format!("{skill_at}/asks"), name),
         };
         let schema = self.contract.value.pointer(&at)?;
-        if !schema.is_object() && (!schema.is_boolean() || role == Role::Chunk) {
+        // Lowering reports the other values that are no schema, with the skill's other errors.
+        if schema.is_null() || schema.is_boolean() && role == Role::Chunk {
             let hint = "such as `{type: string}` or `{$ref: \"#/$defs/Name\"}`";
             let error = self.contract.error(&at, "expected a JSON Schema");
             self.report.push(error.with_hint(hint));

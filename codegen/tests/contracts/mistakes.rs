@@ -61,6 +61,12 @@ fn a_misplaced_required_is_told_where_it_goes() {
 }
 
 #[test]
+fn an_input_that_is_no_schema_hides_no_other_error() {
+    let error = load(with_skill("input: string, output: {type: text}")).unwrap_err();
+    assert_mentions(error, &["4:22", "expected a JSON Schema", "is not a type"]);
+}
+
+#[test]
 fn an_agent_does_not_take_the_name_of_a_python_module() {
     for name in ["tokenize", "zoneinfo", "uvicorn"] {
         let agent = load(with_skill("input: {}").replace("Test", name)).unwrap();

@@ -139,7 +139,7 @@ pub(super) fn check<'a>(schema: &Node<'a>, errors: &mut BTreeSet<SchemaError>) -
         } else {
             "a schema is an object, such as `{type: string}`"
         };
-        errors.insert(schema.error("expected a schema", Some(hint)));
+        errors.insert(schema.error("expected a JSON Schema", Some(hint)));
     }
     let mut below = Vec::new();
     for (keyword, node) in schema.entries() {
