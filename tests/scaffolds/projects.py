@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from support import CLI, ROOT, Server, run_cli
+from support import CLI, ROOT, Server, run_cli, wait_until
 
 # Registry crates are already compiled here, with this profile and from this lock file.
 ENV = {
@@ -77,9 +77,11 @@ class Project:
         # Left unset, so that the project's own default is what listens.
         del server.env["HOST"]
         try:
-            with server:
-                yield server
+            # `cargo run` may first wait for another test's build in the shared target folder.
+            wait_until(server.launch()._is_listening, timeout=600)
+            yield server
         finally:
+            server.kill()
             with suppress(ProcessLookupError):
                 os.killpg(server.process.pid, signal.SIGKILL)
 
