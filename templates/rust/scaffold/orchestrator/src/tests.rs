@@ -7,7 +7,7 @@ use a2a::{
     Agent, Client, Context, Directory, HandlerResult, Message, Outcome, SendMessageResponse,
     SetupError, Task, TaskState,
 };
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
@@ -109,6 +109,8 @@ async fn falls_back_when_an_agent_is_gone() -> HandlerResult<()> {
     send(&client, Message::user("How is the weather?")).await?;
     first.stop.cancel();
     first.serving.await??;
+    let address = first.url.trim_start_matches("http://");
+    assert!(TcpStream::connect(address).await.is_err());
 
     let done = send(&client, Message::user("How is the weather?")).await?;
     assert_eq!(done.text(), "From the spare");

@@ -56,6 +56,7 @@ test("passes a cancellation down", async () => {
 
 test("falls back when an agent is gone", async () => {
   await first.close();
+  await assert.rejects(fetch(first.url));
 
   assert.equal(textOf(await send("How is the weather?")), "From the spare");
 });
