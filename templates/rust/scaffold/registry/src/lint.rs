@@ -1,6 +1,6 @@
 //! Checks what a caller registers. Nothing here, or anywhere in the registry, fetches a URL.
 
-use a2a::compat::{RepairKind, read_card, repair_card};
+use a2a::compat::{read_card, repair_card};
 use a2a::{AgentCard, HTTP_JSON_BINDING, JSONRPC_BINDING, Model, TrustStore, verify_card};
 use serde_json::Value;
 use url::Url;
@@ -34,32 +34,22 @@ pub fn check(json: &Value, url: &str, trust: Option<&TrustStore>) -> Findings {
         Ok(card) => {
             check_specification(json, &mut findings);
             check_addresses(&card, url, &mut findings);
-            check_modes(&card, &mut findings);
         }
         Err(error) => findings.errors.push(error),
     }
     findings
 }
 
-/// Reports what a lenient reader has to forgive. An older generation is only worth a warning.
+/// Reports what clients have to forgive. Many cards in use have such faults, and work.
 fn check_specification(json: &Value, findings: &mut Findings) {
     let Ok(reading) = repair_card(json.clone()) else {
         return;
     };
-    for repair in reading.repairs {
-        let list = match repair.kind {
-            RepairKind::Malformed => &mut findings.errors,
-            _ => &mut findings.warnings,
-        };
-        list.push(format!(
-            "{}: {}; {}",
-            repair.pointer, repair.problem, repair.fix
-        ));
-    }
-    // Protobuf writers leave out required fields that are empty, so these cannot be errors.
+    let repairs = reading.repairs.into_iter();
+    let repairs = repairs.map(|it| format!("{}: {}; {}", it.pointer, it.problem, it.fix));
     let faults = AgentCard::validate_json(&reading.value).into_iter();
-    let faults = faults.map(|fault| format!("{}: {}", fault.pointer, fault.description));
-    findings.warnings.extend(faults);
+    let faults = faults.map(|it| format!("{}: {}", it.pointer, it.description));
+    findings.warnings.extend(repairs.chain(faults));
 }
 
 fn check_addresses(card: &AgentCard, url: &str, findings: &mut Findings) {
@@ -85,12 +75,4 @@ fn check_addresses(card: &AgentCard, url: &str, findings: &mut Findings) {
         let error = format!("/supportedInterfaces: none is an HTTP interface at or below {url}");
         findings.errors.push(error);
     }
-}
-
-fn check_modes(card: &AgentCard, findings: &mut Findings) {
-    let of_skills = (card.skills.iter()).flat_map(|it| [&it.input_modes, &it.output_modes]);
-    let defaults = [&card.default_input_modes, &card.default_output_modes];
-    let modes = defaults.into_iter().chain(of_skills).flatten();
-    let odd = modes.filter(|mode| !mode.contains('/'));
-    (findings.warnings).extend(odd.map(|mode| format!("{mode:?} is not a media type")));
 }

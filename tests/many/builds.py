@@ -1,0 +1,64 @@
+"""Makes and installs projects, compiling nothing that the checkout has compiled."""
+
+import fcntl
+import shutil
+
+from scaffolds.projects import Project, new, share_compiled_crates
+from support import GENERATED, ROOT, Server, run_cli
+
+
+def use_compiled_bindings(folder):
+    """Points a Rust project at the checkout's bindings, in place of its own copy of them."""
+    bindings = GENERATED / "rust"
+    with open(folder / "a2a-codegen.toml", "a") as config:
+        config.write(f'bindings = {{ path = "{bindings}" }}\n')
+    result = run_cli("generate", cwd=folder)
+    assert result.returncode == 0, result.stderr
+    share_compiled_crates(folder, bindings)
+
+
+def once(folder, make):
+    """Calls `make` unless one of the parallel workers has."""
+    with open(folder.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.with_suffix(".made").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            make()
+            folder.with_suffix(".made").touch()
+
+
+class Built:
+    """A template in a fresh folder, installed and ready to start."""
+
+    def __init__(self, parent, language, template):
+        self.name = f"{language}-{template}"
+        self.project = Project(parent / self.name, language)
+        once(self.project.folder, lambda: self._make(template))
+
+    def server(self, **env):
+        folder = self.project.folder
+        command = {
+            "python": [folder / ".venv/bin/python", "-m", "agent"],
+            "typescript": ["node", "dist/main.js"],
+            "rust": [folder / self.name],
+        }[self.project.language]
+        return Server(command, {"DATABASE_URL": "memory:", **env}, folder)
+
+    def run_own_tests(self):
+        [command] = self.project.commands("Test")
+        if self.project.language == "typescript":
+            # Building again would rewrite the files that other tests are starting.
+            command = command.replace("npm test", "npm test --ignore-scripts")
+        return self.project.sh(f"exec 2>&1\n{command}")
+
+    def _make(self, template):
+        folder, language = self.project.folder, self.project.language
+        new(folder, language, "--template", template)
+        if language == "rust":
+            use_compiled_bindings(folder)
+            self.project.sh("cargo build")
+            shutil.copy(ROOT / "target/debug" / self.name, folder)
+        else:
+            self.project.install()
+        if language == "typescript":
+            self.project.sh("npm run build")
