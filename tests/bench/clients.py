@@ -17,6 +17,7 @@ CASES = {
     "1,000 chunks": ([{"text": "chunks 1000"}], {"streaming": True}),
     "typed": (inputs.order_parts(3), {"client": "typed"}),
 }
+TYPESCRIPT_CASES = CASES | {"nodeFetch": (inputs.SMALL_PARTS, {"nodeFetch": True})}
 OUR_ENTRY = 'export { Client } from "a2a-bindings"'
 # With 0.3 left off, which makes it smaller.
 PEER_ENTRY = 'export { ClientFactory } from "@a2a-js/sdk/client"'
@@ -25,10 +26,11 @@ PEER_ENTRY = 'export { ClientFactory } from "@a2a-js/sdk/client"'
 def measure(options):
     for language in options.languages:
         peer, target = PEERS[language]
-        for name, (parts, settings) in CASES.items():
+        cases = TYPESCRIPT_CASES if language == "typescript" else CASES
+        for name, (parts, settings) in cases.items():
             job = DEFAULTS | settings | {"parts": inputs.save("parts", parts), "seconds": 0.7}
             ours, theirs = _rate(language, job), _rate(language, job, peer)
-            is_plain = job["client"] == "ours"
+            is_plain = name not in ("typed", "nodeFetch")
             label = f"{TITLES[language]}, {name}"
             yield Row(label, "/s", ours, peer, theirs, target if is_plain else None)
     if "typescript" in options.languages:

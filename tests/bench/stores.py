@@ -38,10 +38,16 @@ def measure(options):
             many = MEMORY_CAPACITY if store == "memory" else MANY
             urls = {count: _fill(create(store), count) for count in (FEW, many)}
             for language in options.languages:
-                small, large = (_read(language, url, count) for count, url in urls.items())
-                for method, seconds in large.items():
-                    label = f"{TITLES[language]}, {title}, {method} of {many:,}"
-                    yield Row(label, "s", seconds, "ours with 1,000", small[method], 1 / 2)
+                with (
+                    _reader(language, urls[FEW], FEW) as small,
+                    _reader(language, urls[many], many) as large,
+                ):
+                    for method in ("GetTask", "ListTasks"):
+                        # The two take turns, and the first half of the calls warms them up.
+                        pairs = [(small(method), large(method)) for _ in range(2 * CALLS)]
+                        before, after = map(statistics.median, zip(*pairs[CALLS:], strict=True))
+                        label = f"{TITLES[language]}, {title}, {method} of {many:,}"
+                        yield Row(label, "s", after, "ours with 1,000", before, 1 / 2)
 
 
 def _fill(url, count):
@@ -60,7 +66,20 @@ def _fill(url, count):
     return url
 
 
-def _read(language, url, count):
+@contextlib.contextmanager
+def _reader(language, url, count):
+    """Gives a function that times one random read, by an agent whose store holds `count` tasks."""
+
+    def read(method):
+        if method == "GetTask":
+            parameters, tasks = {"id": random.choice(ids)}, 1
+        else:
+            parameters = {"contextId": f"context-{random.randrange(contexts)}"}
+            tasks = TASKS_PER_CONTEXT
+        answer, seconds = call(method, parameters)
+        assert answer.count(b"TASK_STATE_COMPLETED") == tasks, answer
+        return seconds
+
     with agent(language, "ours", url) as server:
         filled = FEW
         while url == "memory:" and filled < count:
@@ -71,24 +90,8 @@ def _read(language, url, count):
                 ids = [_send(call, f"context-{n % contexts}") for n in range(FEW)]
             else:
                 contexts = count // TASKS_PER_CONTEXT
-                ids = [f"task-{10000000 + random.randrange(count)}" for _ in range(2 * CALLS)]
-            pages = [f"context-{random.randrange(contexts)}" for _ in ids]
-            return {
-                "GetTask": _median(call, "GetTask", [{"id": each} for each in ids], 1),
-                "ListTasks": _median(
-                    call, "ListTasks", [{"contextId": each} for each in pages], TASKS_PER_CONTEXT
-                ),
-            }
-
-
-def _median(call, method, requests, tasks):
-    """The first half of the calls warms the server up."""
-    times = []
-    for parameters in requests:
-        answer, seconds = call(method, parameters)
-        assert answer.count(b"TASK_STATE_COMPLETED") == tasks, answer
-        times.append(seconds)
-    return statistics.median(times[-CALLS:])
+                ids = [f"task-{10000000 + random.randrange(count)}" for _ in range(20 * CALLS)]
+            yield read
 
 
 def _send(call, context_id):

@@ -5,6 +5,7 @@ import { readFileSync } from "node:fs";
 import * as official from "@a2a-js/sdk";
 import { ClientFactory, JsonRpcTransportFactory, RestTransportFactory } from "@a2a-js/sdk/client";
 import { Client, TaskState } from "a2a-bindings";
+import { nodeFetch } from "a2a-bindings/node";
 import { EchoClient } from "../build/typescript/dist/agents/echo/index.js";
 
 const job = JSON.parse(process.argv[2]);
@@ -17,7 +18,8 @@ async function lastOf(events) {
 }
 
 async function ours() {
-  const client = await Client.connect(job.url, { binding: job.binding });
+  const fetch = job.nodeFetch ? nodeFetch() : undefined;
+  const client = await Client.connect(job.url, { binding: job.binding, fetch });
   return async () => {
     const request = { message: { messageId: randomUUID(), role: "ROLE_USER", parts } };
     const last = await (job.streaming
