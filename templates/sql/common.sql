@@ -85,9 +85,10 @@ WHERE owner = $1 AND listed AND ($2 = '' OR state = $2) AND updated_at >= $3;
 
 -- name: list_context_tasks
 -- As list_tasks, then $7 context id
+-- Without `+ 0`, SQLite prefers the index by owner for its two-sided range, and reads every task.
 SELECT id, owner, context_id, state, status, updated_at, version, replica, listed
 FROM a2a_tasks
-WHERE owner = $1 AND listed AND ($2 = '' OR state = $2) AND updated_at >= $3
+WHERE owner = $1 AND listed AND ($2 = '' OR state = $2) AND updated_at + 0 >= $3
     AND (updated_at, id) < ($4, $5) AND context_id = $7
 ORDER BY updated_at DESC, id DESC
 LIMIT $6;
