@@ -17,7 +17,7 @@ pub async fn relay(
     context: &Context,
     team: &Team,
 ) -> Result<Outcome, ClientError> {
-    let extensions = context.call().extensions().into_iter();
+    let extensions = context.call().extensions().iter();
     let client = extensions.fold(found.client.clone(), |client, uri| {
         client.with_extension(uri)
     });

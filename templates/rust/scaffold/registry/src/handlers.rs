@@ -33,7 +33,7 @@ impl api::SampleNameHandlers for Handlers {
         context: RegisterContext,
     ) -> Result<RegisterOutput, Stop> {
         let url = lint::base_url(&request.url).map_err(Stop::reject)?;
-        let claim = claim(&url, request.instance.as_deref(), &context)?;
+        let claim = claim(&url, request.instance.as_deref(), &context).map_err(Stop::reject)?;
         let card = Value::from_iter(request.card);
         let text = card.to_string();
         if text.len() > MAX_CARD_BYTES {
@@ -62,7 +62,7 @@ impl api::SampleNameHandlers for Handlers {
         context: RemoveContext,
     ) -> Result<RemoveOutput, Stop> {
         let url = lint::base_url(&request.url).map_err(Stop::reject)?;
-        let claim = claim(&url, request.instance.as_deref(), &context)?;
+        let claim = claim(&url, request.instance.as_deref(), &context).map_err(Stop::reject)?;
         let removed = self.entries.remove(&claim).await?.map_err(refuse)?;
         Ok(RemoveOutput { removed })
     }
@@ -84,11 +84,11 @@ fn claim<'a>(
     url: &'a str,
     instance: Option<&'a str>,
     context: &'a Context,
-) -> Result<Claim<'a>, Stop> {
-    let anonymous = || Stop::reject("Only an authenticated caller can change entries.");
+) -> Result<Claim<'a>, &'static str> {
+    let anonymous = "Only an authenticated caller can change entries.";
     Ok(Claim {
         url,
-        owner: &context.caller().ok_or_else(anonymous)?.id,
+        owner: &context.caller().ok_or(anonymous)?.id,
         instance,
     })
 }
