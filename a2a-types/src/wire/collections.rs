@@ -6,7 +6,7 @@ use serde::Serializer;
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess};
 
 use super::read::Reader;
-use super::{Found, Place, Presence, Scalar, Wire, Written, write};
+use super::{Found, Place, Presence, Scalar, Wire, Written};
 use crate::ModelType;
 
 const FIRST_LIST_BYTES: usize = 256;
@@ -54,13 +54,6 @@ impl<T: Wire> Wire for Option<T> {
         }
     }
 
-    fn write_json(&self, out: &mut Vec<u8>) {
-        match self {
-            Some(value) => value.write_json(out),
-            None => out.extend_from_slice(b"null"),
-        }
-    }
-
     fn register(catalog: &mut Vec<ModelType>) {
         T::register(catalog);
     }
@@ -89,10 +82,6 @@ impl<T: Wire> Wire for Vec<T> {
 
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(self.iter().map(Written))
-    }
-
-    fn write_json(&self, out: &mut Vec<u8>) {
-        write::array(self, out);
     }
 
     fn register(catalog: &mut Vec<ModelType>) {
@@ -145,10 +134,6 @@ impl<T: Wire> Wire for BTreeMap<String, T> {
 
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.iter().map(|(key, value)| (key, Written(value))))
-    }
-
-    fn write_json(&self, out: &mut Vec<u8>) {
-        write::map(self, out);
     }
 
     fn register(catalog: &mut Vec<ModelType>) {

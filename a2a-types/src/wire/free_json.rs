@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Number, Value};
 
 use super::read::{self, Reader};
-use super::{Found, Place, Presence, Scalar, Wire, write};
+use super::{Found, Place, Presence, Scalar, Wire};
 use crate::Violation;
 
 /// Parses JSON text of no particular type, as `data` and `metadata` are parsed.
@@ -58,15 +58,6 @@ impl Wire for Value {
         self.serialize(serializer)
     }
 
-    fn write_json(&self, out: &mut Vec<u8>) {
-        match self {
-            Self::String(text) => write::string(text, out),
-            Self::Array(items) => write::array(items, out),
-            Self::Object(entries) => write::map(entries, out),
-            scalar => write::with_serde(scalar, out),
-        }
-    }
-
     fixed_schema!({});
 }
 
@@ -96,10 +87,6 @@ impl Wire for Map<String, Value> {
 
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.serialize(serializer)
-    }
-
-    fn write_json(&self, out: &mut Vec<u8>) {
-        write::map(self, out);
     }
 
     fixed_schema!({ "type": "object" });

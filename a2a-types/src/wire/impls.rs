@@ -17,7 +17,7 @@ macro_rules! model {
             use serde::{Deserialize, Deserializer, Serialize, Serializer, de::MapAccess};
             use serde_json::Value;
             use $crate::wire::object::{self, Object};
-            use $crate::wire::{Found, Place, Presence, Wire, field, read, write};
+            use $crate::wire::{Found, Place, Presence, Wire, field, read};
             use $crate::{Model, ModelType, Violation};
 
             impl $name {
@@ -50,10 +50,6 @@ macro_rules! model {
                     read::parse(deserializer)
                 }
 
-                fn to_json(&self) -> Vec<u8> {
-                    write::to_json(self)
-                }
-
                 fn validate_json(json: &Value) -> Vec<Violation> {
                     read::validate::<Self>(json)
                 }
@@ -73,10 +69,6 @@ macro_rules! model {
 
                 fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                     object::write(self, serializer)
-                }
-
-                fn write_json(&self, out: &mut Vec<u8>) {
-                    object::write_json(self, out);
                 }
 
                 fn register(catalog: &mut Vec<ModelType>) {

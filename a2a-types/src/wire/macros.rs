@@ -29,9 +29,9 @@ macro_rules! message {
         // A message with no fields leaves parts of this unused.
         #[allow(non_camel_case_types, dead_code, unused_imports, unused_variables)]
         const _: () = {
-            use serde::de::MapAccess;
-            use $crate::wire::object::{self, Entries, Object};
-            use $crate::wire::{Field, Found, Place};
+            use serde::{de::MapAccess, ser::SerializeMap};
+            use $crate::wire::object::{self, Object};
+            use $crate::wire::{Field, Found, Place, Written};
 
             enum Index { $($field),* }
 
@@ -67,12 +67,12 @@ macro_rules! message {
                     object::skip(object)
                 }
 
-                fn write_entries<M: Entries>(&self, object: &mut M) -> Result<(), M::Error> {
+                fn write_entries<M: SerializeMap>(&self, object: &mut M) -> Result<(), M::Error> {
                     $(self.$oneof.write_entries(object)?;)?
                     $(
                         let field = &Self::FIELDS[Index::$field as usize];
                         if field.is_written(&self.$field) {
-                            object.entry(field.json_name, &self.$field)?;
+                            object.serialize_entry(field.json_name, &Written(&self.$field))?;
                         }
                     )*
                     Ok(())
@@ -124,9 +124,9 @@ macro_rules! oneof {
         }
 
         const _: () = {
-            use serde::de::MapAccess;
-            use $crate::wire::object::{self, Entries, Object};
-            use $crate::wire::{Field, Found, Place};
+            use serde::{de::MapAccess, ser::SerializeMap};
+            use $crate::wire::object::{self, Object};
+            use $crate::wire::{Field, Found, Place, Written};
 
             enum Index { $($variant),+ }
 
@@ -149,11 +149,11 @@ macro_rules! oneof {
                     object::skip(object)
                 }
 
-                fn write_entries<M: Entries>(&self, object: &mut M) -> Result<(), M::Error> {
+                fn write_entries<M: SerializeMap>(&self, object: &mut M) -> Result<(), M::Error> {
                     match self {$(
                         Self::$variant(value) => {
                             let arm = &Self::ARMS[Index::$variant as usize];
-                            object.entry(arm.json_name, value)
+                            object.serialize_entry(arm.json_name, &Written(value))
                         }
                     )+}
                 }

@@ -18,7 +18,6 @@ pub(crate) mod read;
 mod scalars;
 #[cfg(feature = "schemars")]
 pub(crate) mod schema;
-pub(crate) mod write;
 
 use std::borrow::Cow;
 
@@ -120,11 +119,6 @@ pub(crate) trait Wire: Default {
     }
 
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error>;
-
-    /// Appends what `write` would give serde_json. Types that hold much text do it faster.
-    fn write_json(&self, out: &mut Vec<u8>) {
-        write::with_serde(&Written(self), out);
-    }
 
     /// Adds the messages that this type is or holds.
     fn register(_catalog: &mut Vec<ModelType>) {}

@@ -1,6 +1,5 @@
 //! Reading and writing a message: its fields, and the arms of its oneof.
 
-use std::convert::Infallible;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -8,7 +7,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visi
 use serde::ser::{SerializeMap, Serializer};
 
 use super::read::Reader;
-use super::{Field, Found, Place, Presence, Wire, Written, write};
+use super::{Field, Found, Place, Presence, Wire};
 
 /// A message, as the macros describe it.
 pub(crate) trait Object {
@@ -42,52 +41,15 @@ pub(crate) trait Object {
         skip(object)
     }
 
-    fn write_entries<M: Entries>(&self, _object: &mut M) -> Result<(), M::Error> {
-        Ok(())
-    }
-}
-
-/// Where the fields of a message are written: a serializer, or JSON text.
-pub(crate) trait Entries {
-    type Error;
-
-    fn entry(&mut self, name: &'static str, value: &impl Wire) -> Result<(), Self::Error>;
-}
-
-struct Serialized<M>(M);
-
-impl<M: SerializeMap> Entries for Serialized<M> {
-    type Error = M::Error;
-
-    fn entry(&mut self, name: &'static str, value: &impl Wire) -> Result<(), M::Error> {
-        self.0.serialize_entry(name, &Written(value))
-    }
-}
-
-impl Entries for Vec<u8> {
-    type Error = Infallible;
-
-    #[inline]
-    fn entry(&mut self, name: &'static str, value: &impl Wire) -> Result<(), Infallible> {
-        self.push(b'"');
-        self.extend_from_slice(name.as_bytes());
-        self.extend_from_slice(b"\":");
-        value.write_json(self);
-        self.push(b',');
+    fn write_entries<M: SerializeMap>(&self, _object: &mut M) -> Result<(), M::Error> {
         Ok(())
     }
 }
 
 pub(crate) fn write<T: Object, S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
-    let mut object = Serialized(serializer.serialize_map(None)?);
+    let mut object = serializer.serialize_map(None)?;
     value.write_entries(&mut object)?;
-    object.0.end()
-}
-
-pub(crate) fn write_json(value: &impl Object, out: &mut Vec<u8>) {
-    out.push(b'{');
-    let Ok(()) = value.write_entries(out);
-    write::close(b'}', out);
+    object.end()
 }
 
 pub(crate) fn read<'de, T: Object, A: MapAccess<'de>>(

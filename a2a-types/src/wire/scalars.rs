@@ -7,7 +7,7 @@ use base64::{Engine, alphabet};
 use serde::{Serialize, Serializer};
 use serde_json::Number;
 
-use super::{Presence, Scalar, Wire, quote, write};
+use super::{Presence, Scalar, Wire, quote};
 use crate::Timestamp;
 
 impl Wire for String {
@@ -27,10 +27,6 @@ impl Wire for String {
 
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self)
-    }
-
-    fn write_json(&self, out: &mut Vec<u8>) {
-        write::string(self, out);
     }
 
     fixed_schema!({ "type": "string" });
@@ -140,10 +136,6 @@ impl Wire for Vec<u8> {
 
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&STANDARD.encode(self))
-    }
-
-    fn write_json(&self, out: &mut Vec<u8>) {
-        write::string(&STANDARD.encode(self), out);
     }
 
     fixed_schema!({ "type": "string", "contentEncoding": "base64" });
