@@ -1,6 +1,7 @@
 """Whether reads slow down as a store fills: the median time of calls made one after another."""
 
 import contextlib
+import itertools
 import json
 import random
 import re
@@ -109,7 +110,7 @@ def _connect(server):
         head += f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
         started = time.perf_counter()
         connection.sendall((head + body).encode())
-        headers = b"".join(iter(reader.readline, b"\r\n"))
+        headers = b"".join(itertools.takewhile(bytes.strip, reader))
         answer = reader.read(int(re.search(rb"(?i)content-length: (\d+)", headers)[1]))
         return answer, time.perf_counter() - started
 
