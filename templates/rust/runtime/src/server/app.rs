@@ -104,7 +104,7 @@ impl Server {
     pub(super) fn published(&self, local_url: &str) -> Result<(String, Value), Error> {
         let dispatcher = &self.0.dispatcher;
         let url = dispatcher.site.public_url.as_deref().unwrap_or(local_url);
-        let card = parse_json(&dispatcher.publisher.published(url))?;
+        let card = parse_json(dispatcher.publisher.published(url))?;
         Ok((url.to_owned(), card))
     }
 
