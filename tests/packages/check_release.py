@@ -1,6 +1,6 @@
 """Each package of a release does its job in a clean folder. Slow: run by `tests/run packages`.
 
-Cargo reads the last commit, so commit first.
+Cargo reads the last commit, so commit first. `PROFILE=dev` skips the release builds.
 """
 
 import shutil
@@ -45,7 +45,8 @@ def test_the_npm_package_carries_the_command(dist, tmp_path):
 
 
 def test_cargo_installs_the_command_from_git(tmp_path):
-    install = f"cargo install --locked --git {REPOSITORY} a2a-codegen --root ."
+    profile = "--profile ${PROFILE:-release}"
+    install = f"cargo install --locked --git {REPOSITORY} a2a-codegen --root . {profile}"
     shell(install, tmp_path, CARGO_TARGET_DIR=TARGET)
     assert_generates("bin/a2a-codegen", tmp_path)
 
