@@ -1,9 +1,8 @@
-//! This crate's own files, for the generator to copy into its output.
+//! This crate's own files, which the generator copies into its output.
 
-/// Everything under `src`.
+/// The manifest and the source files, by their path in the crate.
 #[derive(rust_embed::Embed)]
-#[folder = "src"]
+#[folder = "."]
+#[include = "src/*.rs"]
+#[include = "Cargo.toml*"]
 pub struct Sources;
-
-/// The crate's `Cargo.toml`.
-pub const MANIFEST: &str = include_str!("../Cargo.toml");

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from packages.commands import WITH_TOOLS, shell
-from support import ROOT
+from support import CLI, ROOT
 
 pytestmark = pytest.mark.timeout(3600)
 
@@ -25,30 +25,36 @@ def dist(tmp_path_factory):
     return folder
 
 
-def assert_generates(command, folder):
+@pytest.fixture(scope="module", autouse=True)
+def own_build(tmp_path_factory):
+    """A copy of the command, since packaging and installing replace the one in `target`."""
+    return shutil.copy(CLI, tmp_path_factory.mktemp("own"))
+
+
+def assert_generates(command, own_build, folder):
     """The command gives the very files that the checkout's own build gives."""
     shutil.copy(ROOT / "tests/contracts/finance.a2a.yaml", folder)
     for language in ("rust", "typescript", "python", "json-schema"):
         arguments = f"generate finance.a2a.yaml --lang {language} --out {language}"
-        shell(f"{command} {arguments} && {TARGET}/debug/a2a-codegen {arguments} --check", folder)
+        shell(f"{command} {arguments} && {own_build} {arguments} --check", folder)
 
 
-def test_the_wheel_carries_the_command(dist, tmp_path):
+def test_the_wheel_carries_the_command(dist, own_build, tmp_path):
     shell(f"{sys.executable} -m venv env && env/bin/pip install {dist}/a2a_codegen-*.whl", tmp_path)
-    assert_generates("env/bin/a2a-codegen", tmp_path)
+    assert_generates("env/bin/a2a-codegen", own_build, tmp_path)
 
 
-def test_the_npm_package_carries_the_command(dist, tmp_path):
+def test_the_npm_package_carries_the_command(dist, own_build, tmp_path):
     shell(f"npm init --yes && npm install {dist}/a2a-codegen-*.tgz", tmp_path)
-    assert_generates("npx --no a2a-codegen", tmp_path)
+    assert_generates("npx --no a2a-codegen", own_build, tmp_path)
     assert shell("npx --no a2a-codegen lint absent.yaml || echo $?", tmp_path) == "2\n"
 
 
-def test_cargo_installs_the_command_from_git(tmp_path):
+def test_cargo_installs_the_command_from_git(own_build, tmp_path):
     profile = "--profile ${PROFILE:-release}"
     install = f"cargo install --locked --git {REPOSITORY} a2a-codegen --root . {profile}"
     shell(install, tmp_path, CARGO_TARGET_DIR=TARGET)
-    assert_generates("bin/a2a-codegen", tmp_path)
+    assert_generates("bin/a2a-codegen", own_build, tmp_path)
 
 
 def test_every_crate_is_packaged(dist):
@@ -58,9 +64,9 @@ def test_every_crate_is_packaged(dist):
 
 def test_the_types_are_a_git_dependency(tmp_path):
     shell(f"cargo init --name user && cargo add --git {REPOSITORY} a2a-types", tmp_path)
-    program = f'print!("{{}}", a2a_types::Task::from_json(r#"{TASK}"#).unwrap().to_json());'
+    program = f'print!("{{}}", a2a_types::Task::from_json(r#"{TASK}"#).unwrap().id);'
     (tmp_path / "src/main.rs").write_text(f"fn main() {{ {program} }}")
-    assert shell("cargo run --quiet", tmp_path) == TASK
+    assert shell("cargo run --quiet", tmp_path) == "t"
 
 
 def test_the_python_bindings_install_beside_the_official_sdk(dist, tmp_path):

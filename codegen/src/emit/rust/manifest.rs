@@ -60,8 +60,8 @@ pub(super) fn for_agents(package: &Package) -> Result<File> {
 }
 
 /// The model's own manifest, less what refers to files that the copy does not have.
-pub(super) fn for_model() -> Result<File> {
-    let mut manifest = parse_toml(a2a_types::sources::MANIFEST)?;
+pub(super) fn for_model(original: &str) -> Result<File> {
+    let mut manifest = parse_toml(original)?;
     manifest.retain(|key, _| matches!(key, "package" | "lib" | "features" | "dependencies"));
     manifest["package"]
         .as_table_like_mut()

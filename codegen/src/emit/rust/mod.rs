@@ -7,6 +7,7 @@ mod stubs;
 pub(crate) mod syntax;
 mod types;
 
+use a2a_types::sources::Sources;
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -103,21 +104,25 @@ fn bindings(name: &str, a2a_types: Option<&Dependency>) -> Result<Vec<File>> {
         &syntax::print(stubs::sql())?,
     ));
     if a2a_types.is_none() {
-        files.extend(model_sources().map(|file| file.under("src").under(TYPES)));
-        files.push(manifest::for_model()?.under(TYPES));
+        files.extend(model()?.into_iter().map(|file| file.under(TYPES)));
     }
     Ok(files)
 }
 
-fn model_sources() -> impl Iterator<Item = File> {
-    use a2a_types::sources::Sources;
-    Sources::iter()
-        .filter(|path| path.ends_with(".rs"))
-        .filter_map(|path| {
-            let text = String::from_utf8_lossy(&Sources::get(&path)?.data).into_owned();
-            Some(File {
-                path: path.into_owned(),
-                text,
-            })
+/// The copy of `a2a-types`.
+fn model() -> Result<Vec<File>> {
+    let read = |path: &str| {
+        let text = String::from_utf8_lossy(&Sources::get(path)?.data).into_owned();
+        Some(File {
+            path: path.to_owned(),
+            text,
         })
+    };
+    let sources = Sources::iter().filter(|path| path.starts_with("src/"));
+    let mut files: Vec<_> = sources.filter_map(|path| read(&path)).collect();
+    // `cargo package` rewrites the manifest, and keeps ours under this name.
+    if let Some(original) = read("Cargo.toml.orig").or_else(|| read("Cargo.toml")) {
+        files.push(manifest::for_model(&original.text)?);
+    }
+    Ok(files)
 }
