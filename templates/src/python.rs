@@ -92,6 +92,12 @@ pub struct Mapping {
 }
 
 #[derive(Template)]
+#[template(path = "python/networks.py.j2")]
+pub struct Networks {
+    pub networks: Vec<tables::Networks>,
+}
+
+#[derive(Template)]
 #[template(path = "python/sql.py.j2")]
 pub struct Sql {
     pub sql: tables::Sql,

@@ -57,6 +57,13 @@ pub struct States {
     pub successors: Vec<(String, Vec<String>)>,
 }
 
+/// A named list of IP networks.
+pub struct Networks {
+    pub name: &'static str,
+    pub members: &'static [&'static str],
+    pub docs: String,
+}
+
 pub struct Sql {
     /// The statements that both databases have, as SQLite spells them.
     pub sqlite: Vec<Entry>,

@@ -97,6 +97,12 @@ pub struct Mapping {
 }
 
 #[derive(Template)]
+#[template(path = "typescript/networks.ts.j2")]
+pub struct Networks {
+    pub networks: Vec<tables::Networks>,
+}
+
+#[derive(Template)]
 #[template(path = "typescript/sql.ts.j2")]
 pub struct Sql {
     pub sql: tables::Sql,

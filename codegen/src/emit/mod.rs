@@ -2,6 +2,7 @@
 
 pub(crate) mod json_schema;
 pub(crate) mod layout;
+mod networks;
 pub(crate) mod python;
 pub(crate) mod rust;
 pub(crate) mod skills;

@@ -7,6 +7,7 @@ use a2a_types::{CONSTANTS, ErrorKind, Limits, OPERATIONS, TaskState};
 use serde_json::Value;
 
 use super::layout::quote;
+use super::networks::{NETWORKS, Networks};
 use super::sql::Statements;
 use crate::ir::names::Case;
 use crate::ir::{Enum, Format};
@@ -93,6 +94,15 @@ impl Spelling {
         let entry =
             |format: Format| bare(format.name().to_owned(), (self.regex)(&format.pattern()));
         Format::ALL.map(entry).into()
+    }
+
+    pub fn networks(&self) -> Vec<tables::Networks> {
+        let list = |networks: &Networks| tables::Networks {
+            name: networks.name,
+            members: networks.members,
+            docs: (self.docs)(networks.description, 0),
+        };
+        NETWORKS.iter().map(list).collect()
     }
 
     pub fn sql(&self) -> tables::Sql {

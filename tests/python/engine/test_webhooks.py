@@ -1,7 +1,6 @@
 """The address guard, with a fake resolver, and the receiver."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -14,8 +13,9 @@ from a2a_bindings import (
 )
 from a2a_bindings.engine.push.guard import Guard, RefusedAddressError
 from a2a_bindings.engine.push.sender import Sender
+from support import ROOT
 
-ADDRESSES = json.loads(Path(__file__).with_name("addresses.json").read_text())
+ADDRESSES = json.loads((ROOT / "tests/support/addresses.json").read_text())
 
 
 def resolving_to(*addresses):

@@ -12,7 +12,7 @@ import { Guard } from "../../../generated/typescript/dist/engine/push/guard.js";
 import { Sender } from "../../../generated/typescript/dist/engine/push/sender.js";
 
 const addresses: { public: string[]; refused: string[] } = JSON.parse(
-  readFileSync(new URL("../../python/engine/addresses.json", import.meta.url), "utf8"),
+  readFileSync(new URL("../../support/addresses.json", import.meta.url), "utf8"),
 );
 
 test("only public addresses are permitted", () => {

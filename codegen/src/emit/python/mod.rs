@@ -88,6 +88,12 @@ fn bindings(protocol: &Protocol) -> Result<Vec<File>> {
         File::render("client/stub.py", &templates::Stub { operations }),
         File::render("compat/mapping.py", &templates::Mapping { value: mapping }),
         File::render(
+            "engine/push/networks.py",
+            &templates::Networks {
+                networks: SPELLING.networks(),
+            },
+        ),
+        File::render(
             "engine/store/sql.py",
             &templates::Sql {
                 sql: SPELLING.sql(),

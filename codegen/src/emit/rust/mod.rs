@@ -91,18 +91,14 @@ fn module_items(agent: &Agent, gates: Gates) -> Result<TokenStream> {
 fn bindings(name: &str, a2a_types: Option<&Dependency>) -> Result<Vec<File>> {
     let (runtime_manifest, mut files) = super::runtime("rust", "Cargo.toml");
     files.push(manifest::for_bindings(&runtime_manifest, name, a2a_types)?);
-    files.push(File::new(
-        "src/server/service.rs",
-        &syntax::print(stubs::service())?,
-    ));
-    files.push(File::new(
-        "src/client/stub.rs",
-        &syntax::print(stubs::client())?,
-    ));
-    files.push(File::new(
-        "src/engine/store/sql.rs",
-        &syntax::print(stubs::sql())?,
-    ));
+    for (path, items) in [
+        ("src/server/service.rs", stubs::service()),
+        ("src/client/stub.rs", stubs::client()),
+        ("src/engine/push/networks.rs", stubs::networks()),
+        ("src/engine/store/sql.rs", stubs::sql()),
+    ] {
+        files.push(File::new(path, &syntax::print(items)?));
+    }
     if a2a_types.is_none() {
         files.extend(model()?.into_iter().map(|file| file.under(TYPES)));
     }

@@ -124,6 +124,12 @@ fn bindings(protocol: &Protocol) -> Result<Vec<File>> {
         File::render("client/stub.ts", &templates::Stub { operations }),
         File::render("compat/mapping.ts", &templates::Mapping { value: mapping }),
         File::render(
+            "engine/push/networks.ts",
+            &templates::Networks {
+                networks: SPELLING.networks(),
+            },
+        ),
+        File::render(
             "engine/store/sql.ts",
             &templates::Sql {
                 sql: SPELLING.sql(),

@@ -1,6 +1,10 @@
 // The guard is private, and is tested as a pure function: nothing here opens a connection.
-#[path = "../../../../templates/rust/runtime/src/engine/push/guard.rs"]
+#[path = "../../../../generated/rust/src/engine/push/guard.rs"]
 mod guard;
+#[path = "../../../../generated/rust/src/engine/push/networks.rs"]
+mod networks;
+
+use std::collections::HashMap;
 
 use a2a_bindings::{ErrorKind, NOTIFICATION_TOKEN_HEADER, TaskState, WebhookReceiver};
 use axum::http::HeaderMap;
@@ -13,13 +17,13 @@ fn permitted<'a>(guard: &Guard, host: &str, addresses: &'a str) -> Vec<&'a str> 
 
 #[test]
 fn only_public_addresses_are_permitted_by_default() {
-    let guard = Guard::default();
-    let private = "0.0.0.0 10.1.2.3 100.64.0.1 127.0.0.1 169.254.1.1 172.31.0.1 192.168.0.1 \
-        224.0.0.1 255.255.255.255 :: ::1 fe80::1 fd00::1 ff02::1 ::ffff:127.0.0.1 \
-        64:ff9b::10.0.0.1 2002:7f00:1::1 2001::1";
-    assert_eq!(permitted(&guard, "a.example", private), [""; 0]);
-    let public = ["172.32.0.1", "2600::1", "::ffff:172.32.0.1"];
-    assert_eq!(permitted(&guard, "a.example", &public.join(" ")), public);
+    let cases = include_str!("../../../support/addresses.json");
+    let cases: HashMap<&str, Vec<&str>> = serde_json::from_str(cases).unwrap();
+    // A zone such as `%lo` is no part of an `IpAddr`.
+    let candidates = [&cases["public"][..], &cases["refused"]].concat();
+    let candidates = candidates.join(" ").replace("%lo", "");
+    let permitted = permitted(&Guard::default(), "a.example", &candidates);
+    assert_eq!(permitted, cases["public"]);
 }
 
 #[test]

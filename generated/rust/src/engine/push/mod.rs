@@ -5,6 +5,7 @@
 mod configs;
 mod delivery;
 mod guard;
+mod networks;
 mod receiver;
 mod sender;
 

@@ -6,37 +6,11 @@ import socket
 from collections.abc import Awaitable, Callable, Iterable
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
+from .networks import IPV4_CARRIERS, NOT_PUBLIC
+
 Resolver = Callable[[str], Awaitable[list[str]]]
 
 _HOST_NAME = re.compile(r"[a-z0-9_.-]+")
-# The IPv6 networks that carry an IPv4 address in their last 32 bits: mapped and NAT64.
-_CARRIERS = (IPv6Network("::ffff:0:0/96"), IPv6Network("64:ff9b::/96"))
-_NOT_PUBLIC = tuple(
-    ip_network(network)
-    for network in (
-        "0.0.0.0/8",
-        "10.0.0.0/8",
-        "100.64.0.0/10",
-        "127.0.0.0/8",
-        "169.254.0.0/16",
-        "172.16.0.0/12",
-        "192.0.0.0/24",
-        "192.0.2.0/24",
-        "192.168.0.0/16",
-        "198.18.0.0/15",
-        "198.51.100.0/24",
-        "203.0.113.0/24",
-        "224.0.0.0/3",
-        # All but 2000::/3, then its tunnels and its examples.
-        "::/3",
-        "4000::/2",
-        "8000::/1",
-        "2001::/23",
-        "2001:db8::/32",
-        "2002::/16",
-        "3fff::/20",
-    )
-)
 
 
 class RefusedAddressError(Exception):
@@ -81,8 +55,8 @@ class Guard:
     def permits(self, text: str) -> bool:
         """Whether an address is public or listed."""
         address = ip_address(text)
-        if isinstance(address, IPv6Address) and any(address in each for each in _CARRIERS):
+        if isinstance(address, IPv6Address) and any(address in each for each in IPV4_CARRIERS):
             address = IPv4Address(address.packed[-4:])
         return any(address in network for network in self._networks) or not any(
-            address in network for network in _NOT_PUBLIC
+            address in network for network in NOT_PUBLIC
         )

@@ -8,25 +8,18 @@ use std::sync::LazyLock;
 use ipnet::IpNet;
 use tokio::net::lookup_host;
 
-/// The IPv6 networks that carry an IPv4 address in their last 32 bits: mapped and NAT64.
-static CARRIERS: LazyLock<Networks> = LazyLock::new(|| Networks::of("::ffff:0:0/96 64:ff9b::/96"));
+use super::networks;
 
-/// For IPv6, all but 2000::/3, then its tunnels and its examples.
-static NOT_PUBLIC: LazyLock<Networks> = LazyLock::new(|| {
-    Networks::of(
-        "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24
-        192.0.2.0/24 192.168.0.0/16 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 224.0.0.0/3
-        ::/3 4000::/2 8000::/1 2001::/23 2001:db8::/32 2002::/16 3fff::/20",
-    )
-});
+static CARRIERS: LazyLock<Networks> = LazyLock::new(|| Networks::of(networks::IPV4_CARRIERS));
+static NOT_PUBLIC: LazyLock<Networks> = LazyLock::new(|| Networks::of(networks::NOT_PUBLIC));
 
 #[derive(Default)]
 struct Networks(Vec<IpNet>);
 
 impl Networks {
-    fn of(list: &str) -> Self {
-        let parse = |network: &str| network.parse().expect("the list holds only networks");
-        Self(list.split_whitespace().map(parse).collect())
+    fn of(list: &[&str]) -> Self {
+        let parse = |network: &&str| network.parse().expect("the list holds only networks");
+        Self(list.iter().map(parse).collect())
     }
 
     fn contain(&self, address: IpAddr) -> bool {

@@ -3,6 +3,7 @@
 mod configs;
 mod delivery;
 mod guard;
+mod networks;
 mod receiver;
 mod sender;
 

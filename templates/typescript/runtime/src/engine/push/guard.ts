@@ -2,41 +2,18 @@
 
 import { lookup } from "node:dns/promises";
 import { BlockList, isIP } from "node:net";
+import { IPV4_CARRIERS, NOT_PUBLIC } from "./networks.js";
 
 /** Finds a host name's addresses. */
 export type Resolver = (host: string) => Promise<string[]>;
 
 const HOST_NAME = /^[a-z0-9_.-]+$/;
 const NETWORK = /^([^/]+)(?:\/(\d{1,3}))?$/;
-// The IPv6 networks that carry an IPv4 address in their last 32 bits: mapped and NAT64.
-const CARRIERS = ["::ffff:", "64:ff9b::"];
+const CARRIER_PREFIXES = IPV4_CARRIERS.map((network) => network.replace(/(0:0)?\/96$/, ""));
 
 const ANY_IPV4 = listOf(["0.0.0.0/0"]);
-const PRIVATE_IPV4 = listOf([
-  "0.0.0.0/8",
-  "10.0.0.0/8",
-  "100.64.0.0/10",
-  "127.0.0.0/8",
-  "169.254.0.0/16",
-  "172.16.0.0/12",
-  "192.0.0.0/24",
-  "192.0.2.0/24",
-  "192.168.0.0/16",
-  "198.18.0.0/15",
-  "198.51.100.0/24",
-  "203.0.113.0/24",
-  "224.0.0.0/3",
-]);
-// All but 2000::/3, then its tunnels and its examples.
-const PRIVATE_IPV6 = listOf([
-  "::/3",
-  "4000::/2",
-  "8000::/1",
-  "2001::/23",
-  "2001:db8::/32",
-  "2002::/16",
-  "3fff::/20",
-]);
+const PRIVATE_IPV4 = listOf(NOT_PUBLIC.filter((network) => !network.includes(":")));
+const PRIVATE_IPV6 = listOf(NOT_PUBLIC.filter((network) => network.includes(":")));
 
 /** Permits public addresses, and the hosts, addresses and networks that the operator lists. */
 export class Guard {
@@ -85,7 +62,7 @@ function listOf(networks: readonly string[]): BlockList {
       );
     }
     if (width === 128) list.addSubnet(address, bits, "ipv6");
-    else for (const carrier of CARRIERS) list.addSubnet(carrier + address, 96 + bits, "ipv6");
+    else for (const start of CARRIER_PREFIXES) list.addSubnet(start + address, 96 + bits, "ipv6");
   }
   return list;
 }
