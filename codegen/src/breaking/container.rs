@@ -170,6 +170,12 @@ impl Comparison {
     /// Checks what the sender may have besides the fields that the receiver names.
     fn other_members(&mut self, sides: Sides, sent: &Record, accepted: &Record) -> Vec<Problem> {
         let named: HashSet<_> = accepted.fields.iter().map(|it| &it.name).collect();
+        let own: HashSet<_> = sent.fields.iter().map(|it| &it.name).collect();
+        // A new field that is required is a finding already.
+        let gained = accepted.fields.iter();
+        let gained: Vec<_> = gained
+            .filter(|it| !own.contains(&it.name) && !is_required(it))
+            .collect();
         let mut problems = Vec::new();
         for field in sent.fields.iter().filter(|it| !named.contains(&it.name)) {
             let step = member(&field.name);
@@ -180,6 +186,8 @@ impl Comparison {
                 || *accepted.rest == Shape::Never && field.shape != Shape::Never
             {
                 problems.push(Problem::from(Cause::Refused).within(&step));
+            } else if let Some(heir) = self.heir(sides, field, &gained) {
+                problems.push(Problem::from(Cause::Renamed(heir.name.clone())).within(&step));
             } else {
                 problems.extend(self.inner(sides, &step, &field.shape, accepted.rest));
             }
@@ -199,6 +207,21 @@ impl Comparison {
             problems.extend(self.inner(sides, ".(key)", sent.keys.unwrap_or(&any), keys));
         }
         problems
+    }
+
+    /// The new field of a request that could hold the values of a removed one. The agent may still
+    /// want them, and would lose them in silence.
+    fn heir<'a>(
+        &mut self,
+        sides: Sides,
+        removed: &Field,
+        gained: &[&'a Field],
+    ) -> Option<&'a Field> {
+        if sides.flow != Flow::Request || removed.shape == Shape::Never {
+            return None;
+        }
+        let mut candidates = gained.iter().copied();
+        candidates.find(|it| self.shapes(sides, &removed.shape, &it.shape).is_empty())
     }
 
     fn inner(&mut self, sides: Sides, step: &str, sent: &Shape, accepted: &Shape) -> Vec<Problem> {

@@ -20,6 +20,8 @@ pub(super) enum Cause {
     Absent,
     /// The receiver refuses a field that the sender has.
     Refused,
+    /// The receiver ignores a field that the sender has, and reads its like under this name.
+    Renamed(String),
     /// The receiver's keyword does not follow from the sender's.
     Keyword {
         name: &'static str,
@@ -79,6 +81,13 @@ impl Problem {
             Cause::Optional => ("is now optional".into(), READERS),
             Cause::Absent => ("was removed".into(), READERS),
             Cause::Refused => ("is no longer accepted".into(), SENDERS),
+            Cause::Renamed(name) => (
+                format!(
+                    "is now ignored, and seems to be renamed to {}",
+                    Value::from(&**name)
+                ),
+                SENDERS,
+            ),
             Cause::Keyword {
                 name,
                 sender,

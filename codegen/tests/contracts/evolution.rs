@@ -84,3 +84,39 @@ fn the_extended_card_cannot_be_withdrawn() {
         ["capabilities.extendedAgentCard: was turned off"]
     );
 }
+
+#[test]
+fn renaming_an_optional_input_loses_what_callers_send() {
+    let input = |field: &str| format!("{{properties: {{id: {{type: string}}, {field}}}}}");
+    let old = input("dryRun: {type: boolean}");
+    assert_eq!(
+        schema_changes("input", &old, &input("dry_run: {type: boolean}")),
+        ["input.dryRun: is now ignored, and seems to be renamed to \"dry_run\""]
+    );
+    for unrelated in ["", "limit: {type: integer}"] {
+        assert_eq!(schema_changes("input", &old, &input(unrelated)), [""; 0]);
+    }
+}
+
+#[test]
+fn a_security_scheme_may_change_its_name_alone() {
+    let card = |declared: &[(&str, &str)], required: &str| {
+        let schemes = declared.iter().map(|(name, header)| {
+            format!("{name}: {{apiKeySecurityScheme: {{location: header, name: {header}}}}}")
+        });
+        format!(
+            "{}securityRequirements: [{{schemes: {{{required}}}}}]\nsecuritySchemes: {{{}}}",
+            with_skill("input: {}"),
+            Vec::from_iter(schemes).join(", ")
+        )
+    };
+    let old = card(&[("key", "A")], "key: {}");
+    for (new, findings) in [
+        (card(&[("token", "A")], "token: {}"), 0),
+        (card(&[("token", "B")], "token: {}"), 1),
+        (card(&[("key", "A"), ("admin", "A")], "admin: {}"), 1),
+        (card(&[("one", "A"), ("two", "A")], "one: {}, two: {}"), 1),
+    ] {
+        assert_eq!(changes(&old, &new).len(), findings, "{new}");
+    }
+}
