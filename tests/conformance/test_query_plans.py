@@ -1,0 +1,36 @@
+"""SQLite answers each read from an index, so that a full store is as quick as an empty one."""
+
+import re
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from a2a_bindings.engine.store.sql import SQLITE
+
+
+@pytest.mark.parametrize(
+    ("statement", "search"),
+    [
+        ("get_task", "(id=?)"),
+        ("find_resend", "a2a_entries_by_resend_key (resend_key=?)"),
+        ("list_tasks", "a2a_tasks_by_owner (owner=?"),
+        ("list_context_tasks", "a2a_tasks_by_context (owner=? AND context_id=?"),
+        ("count_context_tasks", "a2a_tasks_by_context (owner=? AND context_id=?"),
+        ("list_unattended_tasks", "a2a_tasks_running (agent=?"),
+        ("purge_tasks", "a2a_tasks_finished (agent=? AND updated_at<?)"),
+        ("read_log", "(task_id=? AND position>? AND position<?)"),
+        ("list_due_webhooks", "a2a_webhooks_pending (agent=?)"),
+    ],
+)
+def test_a_statement_searches_its_index(statement, search):
+    text = getattr(SQLITE, statement)
+    parameters = [""] * max(map(int, re.findall(r"\?(\d+)", text)))
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(f"{SQLITE.create_format}; {SQLITE.schema}")
+        plan = "\n".join(
+            row[-1] for row in database.execute(f"EXPLAIN QUERY PLAN {text}", parameters)
+        )
+
+    assert search in plan
+    assert "TEMP B-TREE" not in plan
