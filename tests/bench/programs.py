@@ -2,7 +2,9 @@
 
 import contextlib
 import ctypes
+import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -48,11 +50,19 @@ def output(*arguments, **options):
     return subprocess.check_output(arguments, env=environment, text=True, timeout=300, **options)
 
 
-def agent(language, name, database="memory:", binding="JSONRPC", core=ON_MEASURED_CORE):
+def agent(
+    language, name, database="memory:", binding="JSONRPC", core=ON_MEASURED_CORE, limits=None
+):
     """An echo agent on one core: `ours`, `typed` or a peer's."""
     program = "agent" if name in ("ours", "typed") else "peer_agent"
-    environment = ENVIRONMENT | {"DATABASE_URL": database, "BINDING": binding}
-    return Server([*core, *command(language, program), name], environment)
+    settings = {"DATABASE_URL": database, "BINDING": binding, "LIMITS": json.dumps(limits or {})}
+    return Server([*core, *command(language, program), name], ENVIRONMENT | settings)
+
+
+def in_turns(measure, subjects, rounds):
+    """Each subject's median. They take turns, so that a slow spell of the machine hits them all."""
+    results = [[measure(subject) for subject in subjects] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*results, strict=True)]
 
 
 def cpu_seconds(server):

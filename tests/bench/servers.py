@@ -1,7 +1,7 @@
 """Completed tasks a second, under load from wrk."""
 
+import contextlib
 import secrets
-import statistics
 import time
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from .programs import (
     agent,
     cpu_seconds,
     databases,
+    in_turns,
     output,
 )
 from .report import Row
@@ -53,34 +54,30 @@ def measure_memory(options):
     for language in options.languages:
         for name, load in LOADS.items():
             label, is_echo = f"{TITLES[language]}, {name}", load is ECHO
-            timing = {"rounds": 3 if is_echo else 1, "by_cpu": True}
-            ours = _rate(language, load.agent, "memory:", load, **timing)
-            if (language, load.version) == ("rust", "0.3"):
-                yield Row(label, "/s", ours)
-                continue
-            theirs, peer = max(
-                (_rate(language, peer, "memory:", load, **timing), peer)
-                for peer in PEER_AGENTS[language]
-            )
+            # Neither Rust peer is measured on 0.3.
+            peers = [] if (language, load.version) == ("rust", "0.3") else PEER_AGENTS[language]
+            agents = [agent(language, each, binding=load.binding) for each in (load.agent, *peers)]
+            ours, *others = _rates(agents, load, rounds=5 if is_echo else 3, by_cpu=True)
+            theirs, peer = max(zip(others, peers, strict=True), default=(None, ""))
             yield Row(label, "/s", ours, peer, theirs, TARGETS[language] if is_echo else None)
 
 
 def measure_databases(options):
     with databases() as create:
-        for store, rounds in (("sqlite", 3), ("postgres", 1)):
-            rates = {}
+        for store in ("sqlite", "postgres"):
+            # The official Rust server has no database store.
+            peers = {each: PEER_AGENTS[each][0] for each in options.languages if each != "rust"}
+            names = [*((each, "ours") for each in options.languages), *peers.items()]
+            agents = [agent(*name, create(store)) for name in names]
+            rates = dict(zip(names, _rates(agents, ECHO, 3, options.busy), strict=True))
             for language in options.languages:
-                label, is_sqlite = f"{TITLES[language]}, {STORES[store]}", store == "sqlite"
-                timing = {"rounds": rounds, "by_cpu": options.busy}
-                ours = rates[language] = _rate(language, "ours", create(store), ECHO, **timing)
-                if language != "rust":
-                    [peer] = PEER_AGENTS[language]
-                    theirs = _rate(language, peer, create(store), ECHO, **timing)
-                    target = 30 if is_sqlite and language == "python" else None
-                    yield Row(label, "/s", ours, peer, theirs, target)
-                if language != "python" and "python" in rates:
-                    target = 1 if is_sqlite else None
-                    yield Row(label, "/s", ours, "our Python", rates["python"], target)
+                label, ours = f"{TITLES[language]}, {STORES[store]}", rates[language, "ours"]
+                if peer := peers.get(language):
+                    target = 30 if (language, store) == ("python", "sqlite") else None
+                    yield Row(label, "/s", ours, peer, rates[language, peer], target)
+                if language != "python" and "python" in options.languages:
+                    target = 1 if store == "sqlite" else None
+                    yield Row(label, "/s", ours, "our Python", rates["python", "ours"], target)
 
 
 def apply(server, load, seconds, connections=CONNECTIONS):
@@ -97,14 +94,15 @@ def apply(server, load, seconds, connections=CONNECTIONS):
     return int(completed), float(elapsed)
 
 
-def _rate(language, name, database, load, *, rounds, by_cpu):
-    with agent(language, name, database, load.binding) as server:
-        if name in PEER_AGENTS["python"] and database != "memory:":
-            # Its first request creates the tables, which several at once would race to do.
-            apply(server, load, 1, connections=1)
-        if language == "typescript":
-            _round(server, load, WARM_UP_SECONDS, by_cpu)
-        return statistics.median(_round(server, load, ROUND_SECONDS, by_cpu) for _ in range(rounds))
+def _rates(agents, load, rounds, by_cpu):
+    with contextlib.ExitStack() as stack:
+        for server in map(stack.enter_context, agents):
+            if server.env["DATABASE_URL"] != "memory:":
+                # A peer's first request creates its tables, which several would race to do.
+                apply(server, load, 1, connections=1)
+            if "node" in server.command:
+                _round(server, load, WARM_UP_SECONDS, by_cpu)
+        return in_turns(lambda server: _round(server, load, ROUND_SECONDS, by_cpu), agents, rounds)
 
 
 def _round(server, load, least_seconds, by_cpu):

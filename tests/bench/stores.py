@@ -15,7 +15,8 @@ from . import inputs, servers
 from .programs import STORES, TITLES, agent, databases, output
 from .report import Row
 
-FEW, MANY, MEMORY_CAPACITY = 1000, 1_000_000, 20_000
+FEW, MANY = 1000, 1_000_000
+ROOM_FOR_MANY = {"max_memory_tasks": 2 * MANY, "max_memory_bytes": 2**32}
 TASKS_PER_CONTEXT, CALLS = 20, 500
 
 # Copies the one stored task. A context's tasks lie far apart, as they do after months of use.
@@ -36,18 +37,17 @@ WHERE id LIKE 'task-%';
 def measure(options):
     with databases() as create:
         for store, title in STORES.items():
-            many = MEMORY_CAPACITY if store == "memory" else MANY
-            urls = {count: _fill(create(store), count) for count in (FEW, many)}
+            urls = {count: _fill(create(store), count) for count in (FEW, MANY)}
             for language in options.languages:
                 with (
+                    _reader(language, urls[MANY], MANY) as large,
                     _reader(language, urls[FEW], FEW) as small,
-                    _reader(language, urls[many], many) as large,
                 ):
                     for method in ("GetTask", "ListTasks"):
                         # The two take turns, and the first half of the calls warms them up.
                         pairs = [(small(method), large(method)) for _ in range(2 * CALLS)]
                         before, after = map(statistics.median, zip(*pairs[CALLS:], strict=True))
-                        label = f"{TITLES[language]}, {title}, {method} of {many:,}"
+                        label = f"{TITLES[language]}, {title}, {method} of {MANY:,}"
                         yield Row(label, "s", after, "ours with 1,000", before, 1 / 2)
 
 
@@ -81,18 +81,24 @@ def _reader(language, url, count):
         assert answer.count(b"TASK_STATE_COMPLETED") == tasks, answer
         return seconds
 
-    with agent(language, "ours", url) as server:
-        filled = FEW
-        while url == "memory:" and filled < count:
-            filled += servers.apply(server, servers.ECHO, 1)[0]
-        with _connect(server) as call:
-            if url == "memory:":
-                contexts = FEW // TASKS_PER_CONTEXT
-                ids = [_send(call, f"context-{n % contexts}") for n in range(FEW)]
-            else:
-                contexts = count // TASKS_PER_CONTEXT
-                ids = [f"task-{10000000 + random.randrange(count)}" for _ in range(20 * CALLS)]
-            yield read
+    with agent(language, "ours", url, limits=ROOM_FOR_MANY) as server, _connect(server) as call:
+        if url == "memory:":
+            contexts = FEW // TASKS_PER_CONTEXT
+            ids = list(_fill_memory(server, call, count, contexts))
+        else:
+            contexts = count // TASKS_PER_CONTEXT
+            ids = [f"task-{10000000 + random.randrange(count)}" for _ in range(20 * CALLS)]
+        yield read
+
+
+def _fill_memory(server, call, count, contexts):
+    """Stores `count` tasks, and yields the ids of a few that are spread evenly among them."""
+    stored = 0
+    for index in range(FEW):
+        while stored + 1 < count * (index + 1) // FEW:
+            stored += servers.apply(server, servers.ECHO, 1)[0]
+        yield _send(call, f"context-{index % contexts}")
+        stored += 1
 
 
 def _send(call, context_id):

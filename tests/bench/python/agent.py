@@ -1,10 +1,12 @@
 """Our echo agent. With the argument `typed`, it serves the contract's skill."""
 
+import json
+import os
 import sys
 
 from echo import EchoAgent, EchoHandlers
 
-from a2a_bindings import Agent
+from a2a_bindings import Agent, Limits
 
 
 async def echo(message, context):
@@ -24,4 +26,5 @@ class Orders(EchoHandlers):
 if sys.argv[1] == "typed":
     EchoAgent(Orders()).serve()
 else:
-    Agent("echo", echo, anonymous_listing=True).serve()
+    limits = Limits(**json.loads(os.environ.get("LIMITS", "{}")))
+    Agent("echo", echo, anonymous_listing=True, limits=limits).serve()

@@ -10,8 +10,15 @@ async function echo(message, context) {
   for (let index = 0; index < count; index++) await context.chunk(`${index} `);
 }
 
+const limits = Object.fromEntries(
+  Object.entries(JSON.parse(process.env.LIMITS ?? "{}")).map(([name, value]) => [
+    name.replace(/_(.)/g, (_, letter) => letter.toUpperCase()),
+    value,
+  ]),
+);
+
 await serve(
   process.argv[2] === "typed"
     ? new EchoAgent({ order: (order) => order })
-    : new Agent("echo", echo, { anonymousListing: true }),
+    : new Agent("echo", echo, { anonymousListing: true, limits }),
 );

@@ -36,7 +36,8 @@ async function typed() {
 
 async function peer() {
   const Transport = job.binding === "JSONRPC" ? JsonRpcTransportFactory : RestTransportFactory;
-  const client = await new ClientFactory({ transports: [new Transport()] }).createFromUrl(job.url);
+  const transports = [new Transport({ legacyCompat: { enabled: job.version === "0.3" } })];
+  const client = await new ClientFactory({ transports }).createFromUrl(job.url);
   const message = official.Message.fromJSON({ role: "ROLE_USER", parts });
   return async () => {
     const request = { message: { ...message, messageId: randomUUID() } };

@@ -39,7 +39,8 @@ mod ours {
 
     pub async fn plain() -> Result {
         let agent = Agent::builder(default_card("echo")).anonymous_listing(true);
-        Ok(agent.handler(echo)?.serve().await?)
+        let limits = serde_json::from_str(&std::env::var("LIMITS").unwrap_or("{}".into()))?;
+        Ok(agent.limits(limits).handler(echo)?.serve().await?)
     }
 
     struct Orders;
