@@ -16,9 +16,11 @@ pub(super) fn shut_out(
     if required.is_empty() {
         return BTreeSet::new();
     }
+    // The name counts too: it is part of the id under which a caller's tasks are stored.
+    let is_unchanged = |name: &str| mechanism(old, name) == mechanism(new, name);
     let passes = |held: &Credentials, requirement: &SecurityRequirement| {
         requirement.schemes.iter().all(|(name, needed)| {
-            let scopes = former_name(old, new, name).and_then(|name| held.get(name));
+            let scopes = held.get(name.as_str()).filter(|_| is_unchanged(name));
             scopes.is_some_and(|scopes| needed.list.iter().all(|it| scopes.contains(it.as_str())))
         })
     };
@@ -27,21 +29,6 @@ pub(super) fn shut_out(
     });
     let refused = callers.filter(|held| !required.iter().any(|it| passes(held, it)));
     refused.map(|held| describe(&held)).collect()
-}
-
-/// What the old card calls a scheme that still works as it did. Callers never send the name, so it
-/// may change, unless several schemes are alike and only their verifiers tell them apart.
-fn former_name<'a>(old: &'a AgentCard, new: &'a AgentCard, name: &'a str) -> Option<&'a str> {
-    let wanted = mechanism(new, name);
-    if mechanism(old, name) == wanted {
-        return Some(name);
-    }
-    let only = |card: &'a AgentCard| {
-        let names = card.security_schemes.keys();
-        let mut alike = names.filter(|it| mechanism(card, it) == wanted);
-        alike.next().filter(|_| alike.next().is_none())
-    };
-    only(new).and(only(old)).map(String::as_str)
 }
 
 /// The ways to pass a list of requirements. An empty list is passed with none.

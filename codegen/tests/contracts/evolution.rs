@@ -99,24 +99,13 @@ fn renaming_an_optional_input_loses_what_callers_send() {
 }
 
 #[test]
-fn a_security_scheme_may_change_its_name_alone() {
-    let card = |declared: &[(&str, &str)], required: &str| {
-        let schemes = declared.iter().map(|(name, header)| {
-            format!("{name}: {{apiKeySecurityScheme: {{location: header, name: {header}}}}}")
-        });
+fn renaming_a_security_scheme_parts_callers_from_their_tasks() {
+    let card = |name: &str| {
+        let scheme = "{httpAuthSecurityScheme: {scheme: bearer}}";
         format!(
-            "{}securityRequirements: [{{schemes: {{{required}}}}}]\nsecuritySchemes: {{{}}}",
-            with_skill("input: {}"),
-            Vec::from_iter(schemes).join(", ")
+            "{}securityRequirements: [{{schemes: {{{name}: {{}}}}}}]\nsecuritySchemes: {{{name}: {scheme}}}",
+            with_skill("input: {}")
         )
     };
-    let old = card(&[("key", "A")], "key: {}");
-    for (new, findings) in [
-        (card(&[("token", "A")], "token: {}"), 0),
-        (card(&[("token", "B")], "token: {}"), 1),
-        (card(&[("key", "A"), ("admin", "A")], "admin: {}"), 1),
-        (card(&[("one", "A"), ("two", "A")], "one: {}, two: {}"), 1),
-    ] {
-        assert_eq!(changes(&old, &new).len(), findings, "{new}");
-    }
+    assert_eq!(changes(card("key"), card("token")).len(), 1);
 }
