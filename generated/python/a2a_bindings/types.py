@@ -181,9 +181,9 @@ class Part(wire.Model):
     """A file's bytes, in base64 on the wire."""
     url: wire.Explicit[str] = None
     """Where a file can be fetched."""
-    data: wire.Explicit[Any] = None
+    data: wire.Explicit[wire.Json[Any]] = None
     """Any JSON value, including null."""
-    metadata: wire.Explicit[dict[str, Any]] = None
+    metadata: wire.Explicit[wire.Json[dict[str, Any]]] = None
     """Free-form data about the part."""
     filename: wire.OptionalText = None
     """A file name for the content, such as `report.pdf`."""
@@ -205,11 +205,12 @@ class Part(wire.Model):
 
     @model_validator(mode="after")
     def _has_one_arm(self) -> Self:
+        values = self.__dict__
         count = 0
-        count += self.text is not None
-        count += self.raw is not None
-        count += self.url is not None
-        count += self.data is not None
+        count += values["text"] is not None
+        count += values["raw"] is not None
+        count += values["url"] is not None
+        count += values["data"] is not None
         if count == 1 or (count == 0 and "data" in self.model_fields_set):
             return self
         raise wire.oneof_error(
@@ -245,7 +246,7 @@ class Message(wire.Model):
     """Who sent it."""
     parts: wire.NonEmpty[list[Part]]
     """The content: at least one part."""
-    metadata: wire.Explicit[dict[str, Any]] = None
+    metadata: wire.Explicit[wire.Json[dict[str, Any]]] = None
     """Free-form data about the message."""
     extensions: wire.Implicit[list[str]] = Field(default_factory=list)
     """The URIs of the extensions that the message uses."""
@@ -280,7 +281,7 @@ class Artifact(wire.Model):
     """What the artifact is, for people to read."""
     parts: wire.NonEmpty[list[Part]]
     """The content: at least one part."""
-    metadata: wire.Explicit[dict[str, Any]] = None
+    metadata: wire.Explicit[wire.Json[dict[str, Any]]] = None
     """Free-form data about the artifact."""
     extensions: wire.Implicit[list[str]] = Field(default_factory=list)
     """The URIs of the extensions that the artifact uses."""
@@ -304,7 +305,7 @@ class Task(wire.Model):
     """The results so far."""
     history: wire.Implicit[list[Message]] = Field(default_factory=list)
     """The messages exchanged, oldest first."""
-    metadata: wire.Explicit[dict[str, Any]] = None
+    metadata: wire.Explicit[wire.Json[dict[str, Any]]] = None
     """Free-form data about the task."""
 
     @property
@@ -322,7 +323,7 @@ class TaskStatusUpdateEvent(wire.Model):
     """The conversation that the task belongs to."""
     status: TaskStatus
     """The new status."""
-    metadata: wire.Explicit[dict[str, Any]] = None
+    metadata: wire.Explicit[wire.Json[dict[str, Any]]] = None
     """Free-form data about the event."""
 
 
@@ -339,7 +340,7 @@ class TaskArtifactUpdateEvent(wire.Model):
     """Whether the parts extend the artifact with the same id rather than replace it."""
     last_chunk: wire.Implicit[wire.Bool] = False
     """Whether this chunk completes the artifact."""
-    metadata: wire.Explicit[dict[str, Any]] = None
+    metadata: wire.Explicit[wire.Json[dict[str, Any]]] = None
     """Free-form data about the event."""
 
 
@@ -370,11 +371,12 @@ class StreamResponse(wire.Model):
 
     @model_validator(mode="after")
     def _has_one_arm(self) -> Self:
+        values = self.__dict__
         count = 0
-        count += self.task is not None
-        count += self.message is not None
-        count += self.status_update is not None
-        count += self.artifact_update is not None
+        count += values["task"] is not None
+        count += values["message"] is not None
+        count += values["status_update"] is not None
+        count += values["artifact_update"] is not None
         if count == 1:
             return self
         raise wire.oneof_error(
@@ -416,7 +418,7 @@ class AgentExtension(wire.Model):
     """How the agent uses it."""
     required: wire.Implicit[wire.Bool] = False
     """Whether the agent refuses clients that do not ask for it."""
-    params: wire.Explicit[dict[str, Any]] = None
+    params: wire.Explicit[wire.Json[dict[str, Any]]] = None
     """Settings that the extension defines."""
 
 
@@ -549,12 +551,13 @@ class OAuthFlows(wire.Model):
 
     @model_validator(mode="after")
     def _has_one_arm(self) -> Self:
+        values = self.__dict__
         count = 0
-        count += self.authorization_code is not None
-        count += self.client_credentials is not None
-        count += self.implicit is not None
-        count += self.password is not None
-        count += self.device_code is not None
+        count += values["authorization_code"] is not None
+        count += values["client_credentials"] is not None
+        count += values["implicit"] is not None
+        count += values["password"] is not None
+        count += values["device_code"] is not None
         if count == 1:
             return self
         raise wire.oneof_error(
@@ -630,12 +633,13 @@ class SecurityScheme(wire.Model):
 
     @model_validator(mode="after")
     def _has_one_arm(self) -> Self:
+        values = self.__dict__
         count = 0
-        count += self.api_key_security_scheme is not None
-        count += self.http_auth_security_scheme is not None
-        count += self.oauth2_security_scheme is not None
-        count += self.open_id_connect_security_scheme is not None
-        count += self.mtls_security_scheme is not None
+        count += values["api_key_security_scheme"] is not None
+        count += values["http_auth_security_scheme"] is not None
+        count += values["oauth2_security_scheme"] is not None
+        count += values["open_id_connect_security_scheme"] is not None
+        count += values["mtls_security_scheme"] is not None
         if count == 1:
             return self
         raise wire.oneof_error(
@@ -689,7 +693,7 @@ class AgentCardSignature(wire.Model):
     """The signed header: a JSON object in base64url."""
     signature: wire.NonEmpty[str]
     """The signature, in base64url."""
-    header: wire.Explicit[dict[str, Any]] = None
+    header: wire.Explicit[wire.Json[dict[str, Any]]] = None
     """Header values that the signature does not cover."""
 
 
@@ -774,7 +778,7 @@ class SendMessageRequest(wire.Model):
     """The message."""
     configuration: wire.Explicit[SendMessageConfiguration] = None
     """How the agent should answer."""
-    metadata: wire.Explicit[dict[str, Any]] = None
+    metadata: wire.Explicit[wire.Json[dict[str, Any]]] = None
     """Free-form data about the request."""
 
 
@@ -797,9 +801,10 @@ class SendMessageResponse(wire.Model):
 
     @model_validator(mode="after")
     def _has_one_arm(self) -> Self:
+        values = self.__dict__
         count = 0
-        count += self.task is not None
-        count += self.message is not None
+        count += values["task"] is not None
+        count += values["message"] is not None
         if count == 1:
             return self
         raise wire.oneof_error(
@@ -863,7 +868,7 @@ class CancelTaskRequest(wire.Model):
     """The tenant of the chosen interface, if it has one."""
     id: wire.NonEmpty[str]
     """The task's id."""
-    metadata: wire.Explicit[dict[str, Any]] = None
+    metadata: wire.Explicit[wire.Json[dict[str, Any]]] = None
     """Free-form data about the request."""
 
 

@@ -92,6 +92,7 @@ def test_unknown_routes_and_methods_get_the_bindings_error(app):
         (b'{"jsonrpc":', -32700, None),
         (b'{"jsonrpc":"2.0","id":1,"method":"GetTask","params":{"id":"\xff"}}', -32700, None),
         (b'{"jsonrpc":"2.0","id":1,"method":"GetTask","params":{"id":"t","x":NaN}}', -32700, None),
+        (b'{"jsonrpc":"2.0","id":1e999,"method":"GetTask","params":{"id":"t"}}', -32700, None),
         (b"[]", -32600, None),
         (b"7", -32600, None),
         (b'{"id":1,"method":"GetTask"}', -32600, 1),

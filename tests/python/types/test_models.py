@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from pydantic import BaseModel, ValidationError
 
-from a2a_bindings import Message, Part, Role, Task, TaskState, TaskStatus, errors, wire
+from a2a_bindings import Message, Part, Role, Task, TaskState, TaskStatus, errors, schema, wire
 
 WIRE = {
     "id": "t",
@@ -22,16 +22,40 @@ class Envelope(BaseModel):
     latest_task: Task
 
 
+class Scored(schema.OpenModel):
+    score: float
+
+
+def refused_at(read, *arguments, **fields):
+    with pytest.raises(ValidationError) as raised:
+        read(*arguments, **fields)
+    return [each.field for each in wire.violations(raised.value)]
+
+
+def test_a_number_out_of_range_is_refused_in_json_text():
+    for read in (Part.from_json, Part.model_validate_json):
+        assert refused_at(read, '{"data": {"a": [1, -1e999]}}') == ["data.a[1]"]
+    assert refused_at(Scored.from_json, '{"score": 1, "other": [1e999]}') == ["other[0]"]
+
+
+def test_free_json_with_a_cycle_is_refused():
+    cycle = []
+    cycle.append(cycle)
+
+    assert refused_at(Part, data=cycle) == ["data"]
+
+
 @pytest.mark.parametrize("number", [float("nan"), float("inf"), float("-inf")])
 def test_a_number_that_json_cannot_hold_is_refused(number):
-    for name, fields in [
+    for path, fields in [
         ("data", {"data": number}),
-        ("data", {"data": {"rows": [(1, number)]}}),
-        ("metadata", {"text": "", "metadata": {"score": number}}),
+        ("data.rows[0][1]", {"data": {"rows": [(1, number)]}}),
+        ("data[0].score", {"data": [Scored(score=number)]}),
+        ("metadata.score", {"text": "", "metadata": {"score": number}}),
     ]:
-        with pytest.raises(ValidationError) as raised:
-            Part(**fields)
-        assert [each.field for each in wire.violations(raised.value)] == [name]
+        assert refused_at(Part, **fields) == [path]
+        message = {"messageId": "1", "role": 1, "parts": [fields]}
+        assert refused_at(Message.model_validate, message) == [f"parts[0].{path}"]
     assert Part(data=["NaN", 1e308]).to_wire() == {"data": ["NaN", 1e308]}
 
 

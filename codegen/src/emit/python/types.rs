@@ -279,7 +279,10 @@ impl Lowering<'_> {
     }
 
     fn protocol_field(&mut self, field: &Field) -> (Annotation, Option<String>) {
-        let plain = self.annotator.shape(&field.shape).to_string();
+        let mut plain = self.annotator.shape(&field.shape).to_string();
+        if is_free_json(&field.shape) {
+            plain = format!("wire.Json[{plain}]");
+        }
         let empty = match &field.shape {
             Shape::String(_) => "\"\"".to_owned(),
             Shape::Boolean(_) => "False".to_owned(),
@@ -367,6 +370,13 @@ impl Lowering<'_> {
             }
             _ => format!("schema.default({literal})"),
         }
+    }
+}
+
+fn is_free_json(shape: &Shape) -> bool {
+    match shape {
+        Shape::Map(map) => map.values == Shape::Any,
+        other => *other == Shape::Any,
     }
 }
 

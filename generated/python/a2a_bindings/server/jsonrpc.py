@@ -2,6 +2,7 @@
 
 """The JSON-RPC binding, in 1.0 and in 0.3."""
 
+from math import inf
 from typing import Any
 
 from pydantic_core import to_json
@@ -11,6 +12,7 @@ from ..errors import (
     A2AError,
     InvalidParamsError,
     InvalidRequestError,
+    JSONParseError,
     MethodNotFoundError,
     VersionNotSupportedError,
 )
@@ -20,6 +22,7 @@ from .body import parse_json
 from .exchange import Exchange
 
 _BY_NAME = {operation.name: operation for operation in OPERATIONS}
+_OUT_OF_RANGE = (inf, -inf)
 
 
 class JsonRpc:
@@ -66,6 +69,8 @@ class JsonRpc:
         request_id, method, params = call.get("id"), call.get("method"), call.get("params")
         if isinstance(request_id, (bool, list, dict)):
             raise InvalidRequestError("id must be a string, a number or null")
+        if request_id in _OUT_OF_RANGE:
+            raise JSONParseError("The body is not JSON: its id is out of range")
         self._id = to_json(request_id)
         if call.get("jsonrpc") != "2.0":
             raise InvalidRequestError('jsonrpc must be "2.0"')

@@ -51,7 +51,7 @@ from pydantic_core import (
 )
 
 from .formats import FORMATS
-from .wire import invalid, is_none, load_json, whole
+from .wire import invalid, is_none, load_json, require_finite, whole
 
 T = TypeVar("T")
 
@@ -149,7 +149,7 @@ class Model(BaseModel):
     @classmethod
     def from_json(cls, data: bytes | bytearray | str) -> Self:
         """Reads JSON text, or raises a `ValidationError` that names each faulty field."""
-        value = load_json(data, cls.__name__)
+        value = require_finite(load_json(data, cls.__name__))
         return cls.model_validate(value, context=_Reading.EXACT, by_alias=True, by_name=False)
 
     def to_json(self) -> bytes:

@@ -4,15 +4,16 @@ The rules live in the annotations, so they also hold when a model is a field of 
 """
 
 import binascii
-import json
 import operator
 import re
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Collection
+from dataclasses import dataclass, is_dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
-from functools import cache, partial
+from functools import partial
+from math import isfinite
 from typing import (
-    TYPE_CHECKING,
     Annotated,
     Any,
     NamedTuple,
@@ -35,7 +36,14 @@ from pydantic import (
     ValidationError,
     WithJsonSchema,
 )
-from pydantic_core import CoreSchema, PydanticCustomError, core_schema, from_json
+from pydantic_core import (
+    CoreSchema,
+    PydanticCustomError,
+    SchemaValidator,
+    core_schema,
+    from_json,
+    to_jsonable_python,
+)
 
 T = TypeVar("T")
 
@@ -44,9 +52,11 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 _TIMESTAMP = re.compile(
     r"\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.(\d{1,9}))?(?:Z|[+-]\d\d:[0-5]\d)", re.ASCII
 )
-_TO_STANDARD_BASE64 = str.maketrans("-_", "+/")
-_FREE_JSON = (Any | None, dict[str, Any] | None)
-_encode_finite = json.JSONEncoder(allow_nan=False, skipkeys=True, default=lambda _: None).encode
+_ALWAYS_JSON = frozenset({str, int, bool, type(None)})
+# It takes either alphabet, at five times the speed of `binascii`.
+_decode_base64 = SchemaValidator(
+    core_schema.bytes_schema(), {"val_json_bytes": "base64"}
+).validate_python
 
 
 def _json_name(name: str) -> str:
@@ -65,21 +75,11 @@ class Model(BaseModel):
         hide_input_in_errors=True,
     )
 
-    if not TYPE_CHECKING:
-
-        def __init__(self, /, **fields: Any) -> None:
-            self.__pydantic_validator__.validate_python(fields, self_instance=self)
-            for name in _free_json_fields(type(self)):
-                if (value := self.__dict__[name]) is not None:
-                    _require_finite(type(self).__name__, name, value)
-
-        # Keeps pydantic from calling it when it reads JSON, which has no need of the check.
-        __init__.__pydantic_base_init__ = True
-
     @classmethod
     def from_json(cls, data: bytes | bytearray | str) -> Self:
         """Reads JSON text, or raises a `ValidationError` that names each faulty field."""
-        return cls.model_validate(load_json(data, cls.__name__))
+        model: Self = cls.__pydantic_validator__.validate_python(load_json(data, cls.__name__))
+        return model
 
     def to_json(self) -> bytes:
         """The canonical JSON text."""
@@ -87,23 +87,8 @@ class Model(BaseModel):
 
     def to_wire(self) -> dict[str, Any]:
         """The canonical JSON as plain values."""
-        return self.model_dump(mode="json")
-
-
-@cache
-def _free_json_fields(model: type[Model]) -> list[str]:
-    return [name for name, field in model.model_fields.items() if field.annotation in _FREE_JSON]
-
-
-def _require_finite(title: str, name: str, value: object) -> None:
-    """Refuses what would otherwise be written as null without a word."""
-    try:
-        _encode_finite(value)
-    except (ValueError, RecursionError):
-        fault = invalid("Input should be JSON, which has no NaN, infinity or cycle")
-        raise ValidationError.from_exception_data(
-            title, [{"type": fault, "loc": (name,), "input": None}], hide_input=True
-        ) from None
+        wire: dict[str, Any] = self.__pydantic_serializer__.to_python(self, mode="json")
+        return wire
 
 
 def load_json(data: bytes | bytearray | str, title: str) -> Any:
@@ -172,17 +157,52 @@ def _read_number(value: object) -> object:
     return whole(float(value) if isinstance(value, str) and _NUMBER.fullmatch(value) else value)
 
 
+def require_finite(value: Any) -> Any:
+    """Refuses free JSON with NaN or infinity in it, which would be written as null."""
+    for item in value.values() if type(value) is dict else _members(value):
+        kind = type(item)
+        if kind in _ALWAYS_JSON or (kind is float and isfinite(item)):
+            continue
+        try:
+            require_finite(item)
+        except ValidationError as error:
+            pairs = value.items() if isinstance(value, dict) else enumerate(_members(value))
+            key = next(key for key, member in pairs if member is item)
+            raise _not_finite(key, *error.errors()[0]["loc"]) from None
+        except RecursionError:
+            raise invalid("Input should be JSON, which has no cycle") from None
+    return value
+
+
+def _members(value: Any) -> Collection[Any]:
+    if isinstance(value, (list, tuple, set, frozenset, deque)):
+        return value
+    if isinstance(value, dict):
+        return value.values()
+    if isinstance(value, float) and not isfinite(value):
+        raise _not_finite()
+    if isinstance(value, BaseModel) or is_dataclass(type(value)):
+        require_finite(to_jsonable_python(value, serialize_unknown=True))
+    return ()
+
+
+def _not_finite(*path: str | int) -> ValidationError:
+    return ValidationError.from_exception_data(
+        "JSON", [{"type": "finite_number", "loc": path, "input": None}], hide_input=True
+    )
+
+
 def _read_bytes(value: object) -> bytes:
     if isinstance(value, bytes | bytearray | memoryview):
         return bytes(value)
     if isinstance(value, str):
-        if ("-" in value or "_" in value) and not ("+" in value or "/" in value):
-            value = value.translate(_TO_STANDARD_BASE64)
-        if not value.endswith("="):
-            value += "=" * (-len(value) % 4)
-        if len(value) % 4 == 0 and not value.endswith("==="):
+        symbols = value.rstrip("=")
+        missing = -len(symbols) % 4
+        if missing < 3 and len(value) - len(symbols) in (0, missing):
             try:
-                return binascii.a2b_base64(value, strict_mode=True)
+                # Zeros in place of padding, since the decoder refuses spare bits that are set.
+                decoded: bytes = _decode_base64(symbols + "A" * missing)
+                return decoded[: len(decoded) - missing]
             except ValueError:
                 pass
     raise invalid("Input should be base64")
@@ -266,6 +286,8 @@ Timestamp: TypeAlias = Annotated[
     PlainSerializer(_write_timestamp, when_used="json"),
     WithJsonSchema({"type": "string", "format": "date-time"}),
 ]
+Json: TypeAlias = Annotated[T, AfterValidator(require_finite)]
+"""Free JSON, which is the user's."""
 
 NonEmpty: TypeAlias = Annotated[T, Field(min_length=1)]
 """A required string or list, which protobuf takes to be absent when it is empty."""

@@ -6,7 +6,7 @@ import re
 from itertools import accumulate
 from typing import Any
 
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from ..errors import ContentTypeNotSupportedError, InvalidRequestError, JSONParseError
 from ..limits import Limits
@@ -43,14 +43,9 @@ async def read_json_body(exchange: Exchange, limits: Limits) -> bytes:
 def parse_json(body: bytes) -> Any:
     """Reads a body as plain JSON."""
     try:
-        value = from_json(body, allow_inf_nan=False)
+        return from_json(body, allow_inf_nan=False)
     except ValueError as error:
         raise JSONParseError(f"The body is not JSON: {error}") from None
-    # The parser reads 1e999 as infinity. Writing the value is the quickest way to find one.
-    written = to_json(value)
-    if b"Infinity" in written and written != to_json(value, inf_nan_mode="null"):
-        raise JSONParseError("The body is not JSON: a number is out of range")
-    return value
 
 
 def nests_deeper(json: bytes, limit: int) -> bool:
