@@ -5,14 +5,15 @@
 import re
 import struct
 import time
-from collections.abc import Mapping
 from functools import lru_cache
 from hashlib import sha256
 from json.encoder import encode_basestring
 from os import urandom
-from typing import Any
+
+from pydantic_core import from_json
 
 from ..errors import A2AError, invalid_params
+from ..types import Message
 from ..wire import FieldViolation
 
 _MAX_ID_LENGTH = 256
@@ -56,15 +57,34 @@ def owner_key(agent: str, tenant: str | None, caller: str | None) -> str:
     return _digest([agent, tenant or "", caller])
 
 
-def resend_key(owner: str, message: Mapping[str, Any], *, anonymous: bool) -> str | None:
-    """What a message's JSON has in common with its resends, or None if they cannot be known.
+class Receipt:
+    """A message as it was received, by which its resends are known."""
 
-    Anonymous callers share an owner, so only an id that no stranger would choose counts.
-    """
-    identifier = message["messageId"]
-    if anonymous and (not _UUID.fullmatch(identifier) or identifier == _NIL_UUID):
-        return None
-    return _digest([owner, message])
+    __slots__ = ("_end", "_json", "_key", "_owner", "hint")
+
+    def __init__(self, owner: str, message: Message, *, anonymous: bool) -> None:
+        self._owner = owner
+        self._json = message.to_json()
+        self._end = len(self._json) - 1
+        self._key: str | None = None
+        identifier = message.message_id
+        # Anonymous callers share an owner, so only an id that no stranger would choose counts.
+        counts = not anonymous or (_UUID.fullmatch(identifier) and identifier != _NIL_UUID)
+        self.hint = hash((owner, identifier)) | 1 if counts else None
+        """Equal, in this process, wherever `key` is. None if resends cannot be known."""
+
+    @property
+    def key(self) -> str:
+        """What the message has in common with its resends, and with no other message."""
+        if self._key is None:
+            self._key = _digest([self._owner, from_json(self._json[: self._end] + b"}")])
+        return self._key
+
+    def extended(self, members: bytes) -> bytes:
+        """The message's JSON with more members, which leave `key` as it is."""
+        # Sharing these bytes with the log keeps a stored receipt small.
+        self._json = b"%b%b}" % (self._json[: self._end], members)
+        return self._json
 
 
 @lru_cache(maxsize=1)

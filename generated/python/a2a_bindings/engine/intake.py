@@ -5,7 +5,6 @@
 import asyncio
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from pydantic_core import to_json
 
@@ -14,7 +13,7 @@ from ..limits import Limits
 from ..server import CallContext
 from ..types import SendMessageRequest, Task, TaskState
 from .context import Admission, Admit
-from .identity import invalid, new_id, require_storable, resend_key
+from .identity import Receipt, invalid, new_id, require_storable
 from .log import entry_of, new_status, task_json
 from .policy import Policy
 from .push.configs import Configs
@@ -59,8 +58,7 @@ class Intake:
                 await self._configs.check(webhook, _CONFIG_FIELD)
         self._policy.activate_extensions(call)
         replica, owner = self._replica, self._tasks.owner(call)
-        json = message.to_wire()
-        key = resend_key(owner, json, anonymous=call.caller is None)
+        receipt = Receipt(owner, message, anonymous=call.caller is None)
         task_id, context_id = message.task_id, message.context_id
 
         # A new message is assumed to be no resend until its claim fails, which saves a read.
@@ -68,7 +66,7 @@ class Intake:
         while True:
             # The head is read first: a twin that claims it later makes our own claim fail.
             head = await self._tasks.find(task_id, call) if task_id else None
-            if suspect and key and (first := await replica.store.find_resend(key)):
+            if suspect and receipt.hint and (first := await replica.store.find_resend(receipt)):
                 if webhook:
                     await self._configs.attach(first, webhook, call)
                 return first
@@ -96,8 +94,8 @@ class Intake:
                 await asyncio.sleep(_CONTENTION_SECONDS)
                 continue
 
-            claim = self._claim(head, owner, context_id, json, key)
-            message.task_id, message.context_id = claim.head.id, claim.head.context_id
+            claim = self._claim(head, owner, context_id, receipt)
+            vars(message).update(task_id=claim.head.id, context_id=claim.head.context_id)
             log += claim.entries
             turn = replica.turns[claim.head.id] = Turn(replica, claim, task, log, blocking)
             prepare = None
@@ -110,29 +108,28 @@ class Intake:
                 return turn
 
     def _claim(
-        self,
-        head: Head | None,
-        owner: str,
-        context_id: str | None,
-        message: dict[str, Any],
-        key: str | None,
+        self, head: Head | None, owner: str, context_id: str | None, receipt: Receipt
     ) -> Change:
         """The change that stores a message and marks its task as running here."""
-        message["taskId"] = task_id = head.id if head else new_id()
-        message["contextId"] = context_id = head.context_id if head else context_id or new_id()
-        received = entry_of("message", to_json(message))
+        task_id = head.id if head else new_id()
+        lacking = b"" if head else b',"taskId":"%b"' % task_id.encode()
+        if not context_id:
+            context_id = head.context_id if head else new_id()
+            lacking += b',"contextId":%b' % to_json(context_id)
+        received = entry_of("message", receipt.extended(lacking))
+        known_by = receipt if receipt.hint else None
         state, replica = TaskState.WORKING, self._replica.id
         status, at = new_status(state)
         if head is None:
             created = Head(
                 task_id, owner, context_id, state, status.body, at, received.size, replica, True
             )
-            return Change(created, (received,), 0, key)
+            return Change(created, (received,), 0, known_by)
         version = head.version + received.size + status.size
         resumed = replace(
             head, state=state, status=status.body, updated_at=at, version=version, replica=replica
         )
-        return Change(resumed, (received, status), head.version, key)
+        return Change(resumed, (received, status), head.version, known_by)
 
 
 def _check_continuation(head: Head, context_id: str | None) -> None:

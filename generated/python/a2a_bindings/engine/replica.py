@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from ..errors import UnavailableError
 from ..limits import Limits
+from ..server.timers import Timers
 from ..types import TaskState
 from .background import Background, wait_until
 from .feed import Feed
@@ -44,6 +45,8 @@ class Replica:
         self.feed = Feed(self.store, limits.max_subscriber_backlog_bytes)
         self._background = Background()
         self.spawn = self._background.spawn
+        self.adopt = self._background.adopt
+        self.timers = Timers()
         self.pusher = Pusher(self.store, self.feed, guard, limits, self._background)
         self._limits = limits
         self._retention_seconds = retention_seconds
@@ -61,6 +64,7 @@ class Replica:
 
     async def start(self) -> None:
         """Opens the store, and takes over what dead replicas left in it."""
+        self.loop = asyncio.get_running_loop()
         await self.store.open()
         await asyncio.wait([self.spawn(self._sweep())])
         self.spawn(self._keep_sweeping())

@@ -65,7 +65,6 @@ class Turn:
         self._in_doubt = False
         self._error: Exception | None = None
         self._runner: asyncio.Task[None] | None = None
-        self._timer: asyncio.TimerHandle | None = None
         self._waiter: tuple[_Stage, asyncio.Future[None]] | None = None
 
     def start(
@@ -78,17 +77,18 @@ class Turn:
     ) -> None:
         """Claims the task, awaits `prepare`, and runs the handler."""
         context = Context(self, request, call, self._task)
-        self._runner = self._replica.spawn(self._run(handler, context, timeout_seconds, prepare))
+        run = self._run(handler, context, timeout_seconds, prepare)
+        self._runner = self._replica.loop.create_task(run)
 
-    async def ended(self) -> None:
+    def ended(self) -> Awaitable[None]:
         """Waits until the turn's last status is committed, or the turn is lost."""
-        await self._reach(_Stage.ENDED)
+        return self._reach(_Stage.ENDED)
 
     async def shown(self) -> None:
         """Waits until the sender can be given either the task or the handler's reply."""
         await self._reach(_Stage.RUNNING)
         if self._stage is _Stage.RUNNING:
-            timer = asyncio.get_running_loop().call_later(_REPLY_GRACE_SECONDS, self._show)
+            timer = self._replica.loop.call_later(_REPLY_GRACE_SECONDS, self._show)
             try:
                 await self._reach(_Stage.SHOWN)
             finally:
@@ -139,8 +139,7 @@ class Turn:
             self._end()
             return
         if timeout_seconds:
-            loop = asyncio.get_running_loop()
-            self._timer = loop.call_later(timeout_seconds, self.fail, TIMED_OUT)
+            self._replica.timers.start(self._replica.loop, timeout_seconds, self._time_out)
         try:
             with task_span(self.opening.id, self.opening.context_id):
                 result = await handler(context.request.message, context)
@@ -156,7 +155,9 @@ class Turn:
             logger.exception("The handler of task %s failed", self.opening.id)
             self._record(Outcome.fail(FAILED))
         self.is_over = True
-        await self._finish()
+        await self.writer.finish()
+        self._runner = None
+        self._end()
 
     async def _take(self, prepare: Callable[[], Awaitable[object]] | None) -> bool:
         """Commits the message before its handler runs, so that no resend can run it again."""
@@ -206,15 +207,20 @@ class Turn:
             if self._runner:
                 self._runner.cancel()
 
+    def _time_out(self) -> None:
+        self.fail(TIMED_OUT)
+
     def _show(self) -> None:
         if not self.is_over:
             self._advance(_Stage.SHOWN)
 
     def _end(self) -> None:
         if self._stage is not _Stage.ENDED:
-            if self._timer:
-                self._timer.cancel()
-            self._runner = self._timer = None
+            self._replica.timers.cancel(self._time_out)
+            if self._runner:
+                # It has been cancelled or has lost the task, and may take a while to end.
+                self._replica.adopt(self._runner)
+                self._runner = None
             self.writer.close()
             del self._replica.turns[self.opening.id]
             self._advance(_Stage.ENDED)
@@ -227,7 +233,7 @@ class Turn:
 
     async def _reach(self, stage: _Stage) -> None:
         if self._stage < stage:
-            future = asyncio.get_running_loop().create_future()
+            future = self._replica.loop.create_future()
             self._waiter = (stage, future)
             await future
         if self._error:

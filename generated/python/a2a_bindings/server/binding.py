@@ -54,6 +54,6 @@ def requested_version(exchange: Exchange, supported: tuple[str, ...]) -> str | N
 def validate(operation: Operation[Any, Any], params: dict[str, Any]) -> Any:
     """Reads an operation's parameters as its request."""
     try:
-        return operation.request.model_validate(params)
+        return operation.request.__pydantic_validator__.validate_python(params)
     except ValidationError as error:
         raise invalid_params(violations(error)) from None

@@ -14,6 +14,7 @@ from ..errors import ContentTypeNotSupportedError, InvalidRequestError, JSONPars
 from ..limits import Limits
 from ..protocol import A2A_MEDIA_TYPE
 from .exchange import Exchange
+from .timers import Timers
 
 _JSON_TYPES = ("application/json", A2A_MEDIA_TYPE)
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
@@ -21,14 +22,21 @@ _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _STRING = re.compile(rb'"[^"]*"?')
 
 
-async def read_json_body(exchange: Exchange, limits: Limits) -> bytes:
+async def read_json_body(exchange: Exchange, limits: Limits, timers: Timers) -> bytes:
     """Reads a POST's body, which is empty or declared as JSON, and within the limits."""
     seconds = limits.request_timeout_seconds
+    task = asyncio.current_task()
+    assert task is not None
+    interrupt = task.cancel
+    timers.start(task.get_loop(), seconds, interrupt)
     try:
-        async with asyncio.timeout(seconds):
-            body = await exchange.read_body(limits.max_body_bytes)
-    except TimeoutError:
+        body = await exchange.read_body(limits.max_body_bytes)
+    except asyncio.CancelledError:
+        if timers.cancel(interrupt) or task.uncancel():
+            raise
         raise InvalidRequestError(f"The request body did not arrive within {seconds} s") from None
+    finally:
+        timers.cancel(interrupt)
     declared = exchange.headers.get("content-type", "")
     # Any web page can post a form or plain text to any address, but not JSON.
     if (

@@ -21,9 +21,13 @@ class Background:
     def spawn(self, work: Coroutine[object, object, T]) -> asyncio.Task[T]:
         """Starts a task. One that the store fails is dropped: the next sweep makes up for it."""
         task = asyncio.create_task(work)
+        self.adopt(task)
+        return task
+
+    def adopt(self, task: asyncio.Task[object]) -> None:
+        """Looks after a task that is already running."""
         self._tasks.add(task)
         task.add_done_callback(self._done)
-        return task
 
     async def cancel(self) -> None:
         """Cancels every task, and gives each a moment to clean up."""

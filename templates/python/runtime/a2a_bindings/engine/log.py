@@ -5,8 +5,8 @@ from that JSON, which costs a fraction of building models only to serialize them
 """
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from functools import lru_cache
+from time import gmtime, strftime
 from typing import Any, TypeVar, cast
 
 from pydantic_core import from_json, to_json
@@ -52,7 +52,7 @@ def new_status(state: TaskState, message: Message | None = None) -> tuple[Entry,
     """A status as of now, and its time in microseconds. Its timestamp shows milliseconds."""
     at = now()
     said = b',"message":%b' % message.to_json() if message else b""
-    body = b'{"state":"%b"%b,"timestamp":"%b"}' % (state.encode(), said, _timestamp(at // 1000))
+    body = (_status_json if message else _bare_status_json)(state, said, at // 1000)
     return Entry("status", body, len(body)), at
 
 
@@ -116,7 +116,15 @@ def _fold(outputs: list[Entry]) -> list[dict[str, Any]]:
     return list(artifacts.values())
 
 
+def _status_json(state: TaskState, said: bytes, milliseconds: int) -> bytes:
+    return b'{"state":"%b"%b,"timestamp":"%b"}' % (state.encode(), said, _timestamp(milliseconds))
+
+
+_bare_status_json = lru_cache(maxsize=4)(_status_json)
+
+
 @lru_cache(maxsize=1)
 def _timestamp(milliseconds: int) -> bytes:
-    text = datetime.fromtimestamp(milliseconds / 1000, UTC).isoformat(timespec="milliseconds")
-    return f"{text[:23].removesuffix('.000')}Z".encode()
+    seconds, fraction = divmod(milliseconds, 1000)
+    text = strftime("%Y-%m-%dT%H:%M:%S", gmtime(seconds)).encode()
+    return b"%b.%03dZ" % (text, fraction) if fraction else text + b"Z"

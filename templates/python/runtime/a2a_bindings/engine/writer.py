@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from ..errors import UnavailableError
 from ..types import Message, TaskState
@@ -41,6 +41,7 @@ class Writer:
         self._feed = feed
         self._committed = committed
         self._on_lost: Callable[[], None] | None = on_lost
+        self._is_open = True
         self._pending: list[Entry] = []
         self._pending_size = 0
         self._status = (head.state, head.status, head.updated_at, head.listed)
@@ -51,10 +52,6 @@ class Writer:
     def is_behind(self) -> bool:
         """Whether the handler must `wait`: it has outrun the store, or has not let it run."""
         return self._pending_size >= _BATCH_SIZE or time.monotonic() > self._flush_due
-
-    @property
-    def _is_open(self) -> bool:
-        return self._on_lost is not None
 
     def append(self, entry: Entry) -> None:
         """Queues an entry."""
@@ -82,14 +79,14 @@ class Writer:
         if self._flusher:
             await asyncio.shield(self._flusher)
 
-    async def finish(self) -> None:
+    def finish(self) -> Awaitable[None]:
         """Commits all that is queued."""
-        await (self._flusher or self._flush())
+        return self._flusher or self._flush()
 
     def close(self) -> None:
         """Drops what is queued, and stops retrying."""
         # This also breaks the cycle with the turn, whose memory is then freed at once.
-        self._on_lost = None
+        self._is_open, self._on_lost = False, None
 
     async def _flush(self) -> None:
         self._flush_due = math.inf

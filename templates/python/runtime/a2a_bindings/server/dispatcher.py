@@ -29,6 +29,7 @@ from .lifecycle import Supervisor
 from .rate import RateLimiter
 from .service import Service
 from .sse import KEEP_ALIVE, EventPump, error_frame, write_frames
+from .timers import Timers
 
 logger = logging.getLogger(__package__)
 
@@ -62,6 +63,7 @@ class Dispatcher:
         self._supervisor = supervisor
         self._limits = limits
         self._public_url = public_url
+        self._timers = Timers()
         self._rate = RateLimiter(limits.requests_per_minute) if limits.requests_per_minute else None
         self._required = tuple(
             each.uri for each in card.capabilities.extensions if each.required and each.uri
@@ -72,9 +74,9 @@ class Dispatcher:
         try:
             # Strangers are turned away before the server holds a byte of their body.
             call = await self._admit(exchange)
-            body = (
-                await read_json_body(exchange, self._limits) if exchange.method == "POST" else b""
-            )
+            body = b""
+            if exchange.method == "POST":
+                body = await read_json_body(exchange, self._limits, self._timers)
             request = self._decode(exchange, binding, body)
         except Exception as error:
             await self.refuse(exchange, binding, error)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from ...types import TaskState
+from ..identity import Receipt
 
 Kind = Literal["message", "status", "artifact", "first_chunk", "chunk", "last_chunk"]
 
@@ -53,8 +54,8 @@ class Change:
     entries: Sequence[Entry]
     base: int | None
     """The version that the task must have. 0 creates it; None appends wherever the log ends."""
-    resend_key: str | None = None
-    """Identifies the first entry, a caller's message. A key is stored at most once."""
+    receipt: Receipt | None = None
+    """Of the first entry, a caller's message. A receipt's key is stored at most once."""
 
 
 @dataclass(slots=True)
@@ -100,8 +101,8 @@ class Store(Protocol):
     async def head(self, task_id: str) -> Head | None:
         """A task's head."""
 
-    async def find_resend(self, key: str) -> Head | None:
-        """The task that took the message with this resend key."""
+    async def find_resend(self, receipt: Receipt) -> Head | None:
+        """The task that took the message, or one with the same key."""
 
     async def read(self, task_id: str, start: int, stop: int) -> list[Entry]:
         """The entries whose position is at least `start` and less than `stop`."""

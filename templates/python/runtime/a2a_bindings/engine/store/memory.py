@@ -6,18 +6,20 @@ from collections import OrderedDict
 from dataclasses import replace
 
 from ...limits import Limits
+from ..identity import Receipt
 from .base import Change, Entry, Head, Kind, Query, Store, Webhook
+from .resends import Resends
 
 
 class _Record:
     """Holds plain tuples and strings, which the garbage collector need not visit."""
 
-    __slots__ = ("head", "log", "resend_keys", "webhooks")
+    __slots__ = ("head", "log", "receipts", "webhooks")
 
     def __init__(self, head: Head) -> None:
         self.head = head
         self.log: list[tuple[int, Kind, bytes]] = []
-        self.resend_keys: tuple[str, ...] = ()
+        self.receipts: tuple[Receipt, ...] = ()
         self.webhooks: dict[str, Webhook] = {}
 
 
@@ -28,7 +30,7 @@ class MemoryStore(Store):
         self._limits = limits
         self._size = 0
         self._records: dict[str, _Record] = {}
-        self._resends: dict[str, _Record] = {}
+        self._resends = Resends()
         self._contexts: dict[str, dict[str, None]] = {}
         # Each record is in one of these. A task waits for its caller, or for its webhooks.
         self._running: OrderedDict[str, _Record] = OrderedDict()
@@ -42,8 +44,8 @@ class MemoryStore(Store):
         pass
 
     async def write(self, change: Change) -> bool:
-        head, key = change.head, change.resend_key
-        if key in self._resends:
+        head, receipt = change.head, change.receipt
+        if receipt and self._resends.find(receipt):
             return False
         if change.base == 0:
             record = self._records[head.id] = _Record(head)
@@ -56,17 +58,17 @@ class MemoryStore(Store):
             record, start = found, found.head.version
             if change.base not in (None, start):
                 return False
+            self._unfile(head.id)
         end = start
         for entry in change.entries:
             record.log.append((end, entry.kind, entry.body))
             end += entry.size
         record.head = head if head.version == end else replace(head, version=end)
-        if key is not None:
-            record.resend_keys += (key,)
-            self._resends[key] = record
+        if receipt:
+            record.receipts += (receipt,)
+            self._resends.add(receipt, head.id)
         self._size += end - start
         # Evicting first spares this task, whose readers have yet to see the change.
-        self._unfile(head.id)
         self._evict()
         self._file(record)
         return True
@@ -75,9 +77,9 @@ class MemoryStore(Store):
         record = self._records.get(task_id)
         return record.head if record else None
 
-    async def find_resend(self, key: str) -> Head | None:
-        record = self._resends.get(key)
-        return record.head if record else None
+    async def find_resend(self, receipt: Receipt) -> Head | None:
+        task_id = self._resends.find(receipt)
+        return self._records[task_id].head if task_id else None
 
     async def read(self, task_id: str, start: int, stop: int) -> list[Entry]:
         record = self._records.get(task_id)
@@ -192,8 +194,8 @@ class MemoryStore(Store):
         del context[head.id]
         if not context:
             del self._contexts[head.context_id]
-        for key in record.resend_keys:
-            del self._resends[key]
+        for receipt in record.receipts:
+            self._resends.remove(receipt)
         self._size -= head.version
         for webhook in record.webhooks.values():
             self._size -= len(webhook.config)

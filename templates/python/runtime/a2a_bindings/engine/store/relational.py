@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from ...errors import UnavailableError
 from ...types import TaskState
+from ..identity import Receipt
 from .base import Change, Entry, Head, Query, Store, StoreSetupError, Webhook
 from .sql import Statements
 
@@ -88,7 +89,7 @@ class RelationalStore(Store):
             head.state.is_terminal,
             head.listed,
             sum(entry.size for entry in change.entries),
-            change.resend_key,
+            change.receipt and change.receipt.key,
             *((self._agent, head.owner, head.context_id) if change.base == 0 else (change.base,)),
         )
         return await self._database.write(change, parameters)
@@ -97,8 +98,8 @@ class RelationalStore(Store):
         rows = await self._database.query(self._sql.get_task, task_id)
         return _head(rows[0]) if rows else None
 
-    async def find_resend(self, key: str) -> Head | None:
-        rows = await self._database.query(self._sql.find_resend, key)
+    async def find_resend(self, receipt: Receipt) -> Head | None:
+        rows = await self._database.query(self._sql.find_resend, receipt.key)
         return _head(rows[0]) if rows else None
 
     async def read(self, task_id: str, start: int, stop: int) -> list[Entry]:

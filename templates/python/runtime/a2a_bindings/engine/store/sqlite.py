@@ -80,7 +80,7 @@ class Sqlite(Database):
         written = self._writer.execute(statement, parameters).fetchall()
         if written:
             position = written[0][0] - sum(entry.size for entry in change.entries)
-            task_id, key, rows = change.head.id, change.resend_key, []
+            task_id, key, rows = change.head.id, change.receipt and change.receipt.key, []
             for entry in change.entries:
                 rows.append((task_id, position, entry.size, entry.kind, key, entry.body.decode()))
                 position += entry.size
