@@ -11,7 +11,7 @@ use serde::Serialize;
 pub use location::Location;
 pub(crate) use location::Span;
 
-use crate::{Error, Result, printable};
+use crate::{Error, printable};
 
 /// How many diagnostics a report shows as text. Its JSON has them all.
 pub(crate) const MAX_SHOWN: usize = 100;
@@ -136,14 +136,6 @@ impl Report {
         let mut sorted: Vec<_> = self.0.iter().collect();
         sorted.sort_by_key(|it| (&it.location.file, it.location.line, it.location.column));
         sorted
-    }
-
-    /// The warnings, or an error that shows everything if there are errors.
-    pub fn into_result(self) -> Result<Self> {
-        if self.has_errors() {
-            return Err(self.into());
-        }
-        Ok(self)
     }
 
     /// The diagnostics as a JSON array.
