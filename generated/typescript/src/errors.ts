@@ -2,7 +2,7 @@
 
 /** The protocol's errors, and their forms in both bindings. */
 
-import { isObject, type Json, type JsonObject } from "./wire.js";
+import { isObject, type Json, type JsonObject, ParseError, type Parser } from "./wire.js";
 
 const DOMAIN = "a2a-protocol.org";
 const ERROR_INFO = "type.googleapis.com/google.rpc.ErrorInfo";
@@ -321,6 +321,16 @@ export function invalidParams(violations: readonly FieldViolation[]): InvalidPar
   return new InvalidParamsError(message.filter(Boolean).join(": "), {
     details: [{ "@type": BAD_REQUEST, fieldViolations }],
   });
+}
+
+/** A request's canonical form. Throws an `InvalidParamsError` that names the faulty field. */
+export function checkedParams<T>(type: Parser<T>, params: unknown): T {
+  try {
+    return type.parse(params);
+  } catch (error) {
+    if (!(error instanceof ParseError)) throw error;
+    throw invalidParams([{ field: error.path, description: error.description }]);
+  }
 }
 
 /** Reads the `error` member of a JSON-RPC response. */

@@ -73,3 +73,9 @@ export const DEFAULT_LIMITS: Limits = {
   maxWebhookAttempts: 20,
   requestsPerMinute: 0,
 };
+
+/** The given limits, with the default of each that is left out or undefined. */
+export function withDefaultLimits(given: Partial<Limits> = {}): Limits {
+  const set = Object.entries(given).filter(([, value]) => value !== undefined);
+  return { ...DEFAULT_LIMITS, ...Object.fromEntries(set) };
+}

@@ -120,9 +120,32 @@ export function boolean(value: unknown): boolean {
   return typeof value === "boolean" ? value : fail("expected true or false");
 }
 
-/** Free-form JSON belongs to the user, so it is neither copied nor looked into. */
+/** Free-form JSON belongs to the user, so it is not copied. It must survive being written. */
 export function json(value: unknown): Json {
-  return value === undefined ? missing() : (value as Json);
+  if (value === undefined) missing();
+  if (typeof value === "object" ? value !== null : !isScalar(value)) checkInside(value);
+  return value as Json;
+}
+
+function isScalar(value: unknown): boolean {
+  return typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
+}
+
+function checkInside(value: unknown): void {
+  if (Array.isArray(value)) {
+    for (let index = 0; index < value.length; index++) {
+      if (!isScalar(value[index])) at(index, value[index], json);
+    }
+  } else if (typeof value !== "object") {
+    // `JSON.stringify` would write null for NaN or infinity, without a word.
+    fail(`JSON cannot hold ${typeof value === "number" ? value : `a ${typeof value}`}`);
+  } else if (typeof Object(value).toJSON !== "function") {
+    const members = value as Record<string, unknown>;
+    for (const key in members) {
+      const member = members[key];
+      if (!isScalar(member) && member !== undefined) at(key, member, json);
+    }
+  }
 }
 
 export function items<T>(value: unknown, read: Reader<T>): T[] {

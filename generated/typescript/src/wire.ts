@@ -9,6 +9,7 @@ import {
   isObject,
   items,
   type JsonObject,
+  json,
   missing,
   object,
   type Reader,
@@ -67,7 +68,7 @@ export function integer(min: number, max: number): Reader<number> {
 export const int32 = /* @__PURE__ */ integer(-(2 ** 31), 2 ** 31 - 1);
 
 export function struct(value: unknown): JsonObject {
-  return object(value) as JsonObject;
+  return json(object(value)) as JsonObject;
 }
 
 export function list<T>(read: Reader<T>): Reader<T[]> {

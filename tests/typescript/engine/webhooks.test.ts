@@ -1,15 +1,17 @@
-/** The address guard, with a fake resolver, and the receiver. */
+/** The address guard, with a fake resolver, the cost of delivery, and the receiver. */
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
 import { test } from "node:test";
-import { InvalidParamsError, JSONParseError, UnauthenticatedError } from "a2a-bindings";
-import { WebhookReceiver } from "a2a-bindings/server";
+import { Client, InvalidParamsError, JSONParseError, UnauthenticatedError } from "a2a-bindings";
+import { Agent, WebhookReceiver } from "a2a-bindings/server";
 import { Guard } from "../../../generated/typescript/dist/engine/push/guard.js";
 import { Sender } from "../../../generated/typescript/dist/engine/push/sender.js";
+import { MemoryStore } from "../../../generated/typescript/dist/engine/store/memory.js";
 
 const addresses: { public: string[]; refused: string[] } = JSON.parse(
   readFileSync(new URL("../../support/addresses.json", import.meta.url), "utf8"),
@@ -53,6 +55,49 @@ test("a request goes to the address that was checked", async (t) => {
   assert.equal(await post(["hook.invalid"]), 200);
   await assert.rejects(post([]), /refused/);
   assert.deepEqual(hosts, [host]);
+});
+
+test("a 0.3 webhook gets the task at each status, from one reading of its log", async (t) => {
+  const steps = 50;
+  const drafts: unknown[] = [];
+  const receiver = createServer(async (request, response) => {
+    const { status, artifacts } = Object(await json(request));
+    drafts.push(artifacts.length === 1 && artifacts[0].parts[0].text);
+    response.end();
+    if (status.state === "completed") receiver.emit("completed");
+  });
+  await once(receiver.listen(0, "127.0.0.1"), "listening");
+  const agent = new Agent(
+    "test",
+    async (_, context) => {
+      for (let step = 0; step < steps; step++) {
+        await context.attach(`${step}`, { name: "draft" });
+        await context.progress("working");
+      }
+    },
+    { webhookAllow: ["127.0.0.1"] },
+  );
+  t.after(() => agent.drain().then(() => receiver.close()));
+  const { card } = await Client.connect(agent);
+  const client = new Client(
+    { ...card, supportedInterfaces: card.supportedInterfaces.slice(-1) },
+    { fetch: (url, init) => agent.fetch(new Request(url, init)) },
+  );
+  const { mock } = t.mock.method(MemoryStore.prototype, "read");
+  const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`;
+
+  await Promise.all([
+    once(receiver, "completed"),
+    client.send({
+      message: { messageId: "m", role: "ROLE_USER", parts: [{ text: "go" }] },
+      configuration: { taskPushNotificationConfig: { url } },
+    }),
+  ]);
+
+  const expected = Array.from({ length: steps }, (_, step) => `${step}`);
+  assert.deepEqual(drafts, [...expected, expected.at(-1)]);
+  const read = await Promise.all(mock.calls.map(({ result }) => result));
+  assert(read.flat().length < 5 * steps);
 });
 
 test("the receiver checks the token and reads both versions", async () => {

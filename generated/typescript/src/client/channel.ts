@@ -2,8 +2,8 @@
 
 /** Carries operations to one agent. */
 
-import { InvalidParamsError } from "../errors.js";
-import { DEFAULT_LIMITS, type Limits } from "../limits.js";
+import { checkedParams, InvalidParamsError } from "../errors.js";
+import { type Limits, withDefaultLimits } from "../limits.js";
 import { type Operation, VERSION_HEADER } from "../protocol.js";
 import { clientSpan, type Span } from "../telemetry/index.js";
 import {
@@ -59,7 +59,7 @@ export class Channel {
     this.endpoint = this.#endpoints[0];
     this.card = card;
     this.defaults = options;
-    this.#limits = { ...DEFAULT_LIMITS, ...options.limits };
+    this.#limits = withDefaultLimits(options.limits);
     this.#authorizer = new Authorizer(card, credentials, { trusts, fetch });
     const { version } = this.endpoint.binding;
     this.#headers = checkedHeaders({ [VERSION_HEADER]: version, ...options.headers });
@@ -211,7 +211,8 @@ export class Channel {
           `Headers may not go to ${origin(url)} unless it is in trustedOrigins`,
         );
       }
-      const encoded = binding.encode(url, operation, this.#withTenant(request));
+      const params = checkedParams(operation.request, this.#withTenant(request));
+      const encoded = binding.encode(url, operation, params);
       const extensions = [...(this.defaults.extensions ?? []), ...(options.extensions ?? [])];
       const headers = {
         accept: operation.streaming ? "text/event-stream" : mediaType,

@@ -3,7 +3,7 @@
 /** Finds an agent's card, and chooses among its interfaces. */
 
 import { isLegacyVersion, LEGACY_CARD_PATH, readCard } from "../compat/index.js";
-import { DEFAULT_LIMITS } from "../limits.js";
+import { withDefaultLimits } from "../limits.js";
 import {
   AGENT_CARD_PATH,
   HTTP_JSON_BINDING,
@@ -45,7 +45,7 @@ export async function discover(
   cache: CardCache,
   options: ClientOptions,
 ): Promise<AgentCard> {
-  const limits = { ...DEFAULT_LIMITS, ...options.limits };
+  const limits = withDefaultLimits(options.limits);
   const watchdog = new Watchdog(options.signal);
   const { signal } = watchdog.arm(options.timeoutMs ?? limits.requestTimeoutSeconds * 1000);
   const places = url.pathname.endsWith(".json")

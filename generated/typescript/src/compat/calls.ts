@@ -5,9 +5,9 @@
 import { MethodNotFoundError, UnsupportedOperationError } from "../errors.js";
 import { OPERATIONS } from "../protocol.js";
 import type { AgentCard } from "../types.js";
+import { isObject } from "../wire.js";
 import { publishCard, upgradeCard } from "./card.js";
 import { MAPPING } from "./mapping.js";
-import { isObject } from "./places.js";
 import { read } from "./read.js";
 import type { Method } from "./rules.js";
 import { write } from "./write.js";

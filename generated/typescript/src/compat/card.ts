@@ -4,9 +4,9 @@
 
 import { JSONRPC_BINDING, PROTOCOL_VERSION } from "../protocol.js";
 import { AgentCard } from "../types.js";
-import { type JsonObject, ParseError } from "../wire.js";
+import { isObject, type JsonObject, ParseError } from "../wire.js";
 import { MAPPING } from "./mapping.js";
-import { type Fields, has, isObject } from "./places.js";
+import { type Fields, has } from "./places.js";
 import { read } from "./read.js";
 import { readSecurity } from "./security.js";
 import { write } from "./write.js";

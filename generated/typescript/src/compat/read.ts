@@ -6,18 +6,9 @@
  * It never fails. What it cannot make sense of passes through, for the model to refuse.
  */
 
+import { isObject } from "../wire.js";
 import { MAPPING } from "./mapping.js";
-import {
-  type Fields,
-  find,
-  has,
-  isObject,
-  items,
-  letters,
-  mapValues,
-  put,
-  take,
-} from "./places.js";
+import { type Fields, find, has, items, letters, mapValues, put, take } from "./places.js";
 import type { Arm, BuiltinRule, Field, RecordRule, UnionRule } from "./rules.js";
 import { ENVELOPE_FLAG } from "./write.js";
 

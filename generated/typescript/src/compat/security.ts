@@ -3,8 +3,9 @@
 /** Reading a card's security. Whatever is in doubt makes it stricter, never weaker. */
 
 import { SecurityScheme } from "../types.js";
+import { isObject } from "../wire.js";
 import { MAPPING } from "./mapping.js";
-import { attempt, type Fields, find, isObject, items, letters, mapValues, take } from "./places.js";
+import { attempt, type Fields, find, items, letters, mapValues, take } from "./places.js";
 import { read } from "./read.js";
 
 /** One alternative. Null is one that makes no sense, which the model refuses. */

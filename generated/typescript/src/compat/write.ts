@@ -2,8 +2,9 @@
 
 /** The interpreter's writing half: canonical 1.0 JSON to 0.3. */
 
+import { isObject } from "../wire.js";
 import { MAPPING } from "./mapping.js";
-import { type Fields, find, isObject, items, mapValues, put, take } from "./places.js";
+import { type Fields, find, items, mapValues, put, take } from "./places.js";
 import type { RecordRule } from "./rules.js";
 
 /** The official SDKs send `data` that is no object as `{value}`, and set this flag. */

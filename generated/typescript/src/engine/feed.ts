@@ -3,7 +3,7 @@
 /** Following a task's log as it grows. */
 
 import { TaskNotFoundError, UnavailableError } from "../errors.js";
-import { sleep } from "./background.js";
+import { sleep } from "../timers.js";
 import { type Entry, type Store, sizeOf } from "./store/base.js";
 
 const PAGE_SIZE = 256 * 1024;

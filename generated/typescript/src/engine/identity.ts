@@ -55,7 +55,7 @@ export function requireStorable(field: string, id: string | undefined): void {
 export class Keys {
   readonly #agent: string;
   readonly #owners = new Map<string, string>();
-  #crypto: typeof import("node:crypto") | undefined;
+  #sha256: ((text: string) => string) | undefined;
 
   constructor(agent: string) {
     this.#agent = agent;
@@ -63,7 +63,10 @@ export class Keys {
 
   /** Loads the hash function. The Web's own is asynchronous, and ten times as slow for this. */
   async load(): Promise<void> {
-    this.#crypto = await import("node:crypto");
+    const { createHash, hash } = await import("node:crypto");
+    // The faster one came with Node 20.12.
+    this.#sha256 = (text) =>
+      hash?.("sha256", text) ?? createHash("sha256").update(text).digest("hex");
   }
 
   /** Stands for one caller, or for all anonymous ones, of one tenant of this agent. */
@@ -90,8 +93,8 @@ export class Keys {
   }
 
   #digest(value: unknown): string {
-    if (!this.#crypto) throw new Error("The engine has not started.");
-    return this.#crypto.createHash("sha256").update(canonical(value)).digest("hex").slice(0, 32);
+    if (!this.#sha256) throw new Error("The engine has not started.");
+    return this.#sha256(canonical(value)).slice(0, 32);
   }
 }
 

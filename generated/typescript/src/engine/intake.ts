@@ -4,8 +4,8 @@
 
 import { UnsupportedOperationError } from "../errors.js";
 import type { CallContext } from "../server/index.js";
+import { sleep } from "../timers.js";
 import { isTerminal, type Message, type SendMessageRequest, TaskState } from "../types.js";
-import { sleep } from "./background.js";
 import { Context } from "./context.js";
 import { invalid, type Keys, newId, now, requireStorable } from "./identity.js";
 import { entryOf, statusEntry, taskOf } from "./log.js";

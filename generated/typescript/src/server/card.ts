@@ -9,6 +9,7 @@ import { type SigningKey, signCard } from "../signing/index.js";
 import { AgentCard } from "../types.js";
 import type { JsonObject } from "../wire.js";
 import type { Exchange } from "./exchange.js";
+import { SetupError } from "./setup.js";
 
 const MAX_AGE_SECONDS = 300;
 
@@ -24,7 +25,7 @@ export class CardPublisher {
   ) {
     if (signingKey && !publicUrl) {
       // Otherwise anyone could get a signature on a card that points at their own host.
-      throw new Error("a signed card needs a fixed address: set PUBLIC_URL or publicUrl");
+      throw new SetupError("a signed card needs a fixed address: set PUBLIC_URL or publicUrl");
     }
   }
 

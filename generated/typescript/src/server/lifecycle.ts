@@ -4,11 +4,11 @@
 
 import { UnavailableError } from "../errors.js";
 import type { Limits } from "../limits.js";
+import { waitUntil } from "../timers.js";
 import { describe, type Logger } from "./logger.js";
 import type { EventPump } from "./sse.js";
 
-const FLUSH_MS = 1000;
-const POLL_MS = 20;
+const FLUSH_SECONDS = 1;
 
 /** The hooks that a service may have beside its operations. */
 export interface Lifecycle {
@@ -92,18 +92,11 @@ export class Supervisor {
       if (this.started) await this.service.drain?.();
     } finally {
       this.#stopped = true;
-      await until(() => this.openSends === 0, deadline);
-      await until(() => this.openStreams.size === 0, performance.now() + FLUSH_MS);
+      await waitUntil(() => this.openSends === 0, (deadline - performance.now()) / 1000);
+      await waitUntil(() => this.openStreams.size === 0, FLUSH_SECONDS);
       // No Retry-After, which would promise that the call did not run.
       const error = new UnavailableError("The agent is shutting down");
       for (const stream of this.openStreams) stream.stop({ error });
     }
-  }
-}
-
-// Polling here keeps every notification off the path of ordinary calls.
-async function until(done: () => boolean, deadline: number): Promise<void> {
-  while (!done() && performance.now() < deadline) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
 }

@@ -4,7 +4,7 @@
 
 import { InvalidRequestError } from "../errors.js";
 import { A2A_MEDIA_TYPE, OPERATIONS, PROTOCOL_VERSION } from "../protocol.js";
-import { ParseError } from "../wire.js";
+import { isObject, ParseError } from "../wire.js";
 import {
   type AnyOperation,
   type Binding,
@@ -12,7 +12,6 @@ import {
   type Invocation,
   requestedVersion,
 } from "./binding.js";
-import { isObject } from "./body.js";
 import { toJson } from "./encoded.js";
 import type { Exchange } from "./exchange.js";
 

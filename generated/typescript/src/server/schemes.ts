@@ -4,6 +4,7 @@
 
 import type { SecurityScheme } from "../types.js";
 import type { Exchange } from "./exchange.js";
+import { SetupError } from "./setup.js";
 
 /** How to find a scheme's credential, and how to ask for it. */
 export interface Scheme {
@@ -23,7 +24,7 @@ export function locate(declared: SecurityScheme): Scheme {
   if (declared.mtlsSecurityScheme) return { find: () => "", hint: "a client certificate" };
   const lower = declared.httpAuthSecurityScheme?.scheme.toLowerCase() ?? "bearer";
   if (!/^[a-z0-9-]+$/.test(lower)) {
-    throw new Error(`"${lower}" is not the name of an HTTP authentication scheme`);
+    throw new SetupError(`"${lower}" is not the name of an HTTP authentication scheme`);
   }
   const word = lower.charAt(0).toUpperCase() + lower.slice(1);
   return {
@@ -46,7 +47,7 @@ function apiKeyFinder(location: string, name: string): Scheme["find"] {
     case "cookie":
       return ({ headers }) => cookie(headers.get("cookie") ?? "", name) || undefined;
     default:
-      throw new Error(`an API key's location is header, query or cookie, not "${location}"`);
+      throw new SetupError(`an API key's location is header, query or cookie, not "${location}"`);
   }
 }
 

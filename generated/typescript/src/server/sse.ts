@@ -2,12 +2,13 @@
 
 /** Turns a service's events into Server-Sent Events. */
 
+import { nextRound } from "../timers.js";
+
 /** A comment, which keeps proxies from closing an idle stream. */
 export const KEEP_ALIVE = ": keep-alive\n\n";
 /** For how many keep-alive periods a caller may take nothing before it is dropped. */
 export const STALL_PERIODS = 4;
 const BATCH_CHARS = 64 * 1024;
-const nextTurn: (callback: () => void) => void = globalThis.setImmediate ?? setTimeout;
 
 /** The event that ends a stream with an error. */
 export function errorFrame(json: string): string {
@@ -53,8 +54,8 @@ export class EventPump {
         };
       });
     }
-    // One turn of the event loop lets the reader take all that is ready, and other calls run.
-    if (!this.#finished) await new Promise<void>((resolve) => nextTurn(resolve));
+    // One round of the event loop lets the reader take all that is ready, and other calls run.
+    if (!this.#finished) await nextRound();
     const batch = this.#batch;
     this.#batch = "";
     this.#onRoom?.();

@@ -5,7 +5,7 @@ export * from "./compat/index.js";
 export * from "./directory/index.js";
 export * from "./errors.js";
 export * from "./fold.js";
-export * from "./limits.js";
+export { DEFAULT_LIMITS, type Limits } from "./limits.js";
 export * from "./protocol.js";
 export * from "./signing/index.js";
 export * from "./skills/index.js";

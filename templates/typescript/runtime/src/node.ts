@@ -1,4 +1,4 @@
 /** Serving and calling with Node's own HTTP modules. */
 
 export * from "./client/node.js";
-export * from "./server/node.js";
+export * from "./server/serving.js";

@@ -6,13 +6,13 @@ import { LEGACY_VERSION } from "../../compat/index.js";
 import { PushNotificationNotSupportedError, TaskNotFoundError } from "../../errors.js";
 import type { Limits } from "../../limits.js";
 import type { CallContext } from "../../server/index.js";
+import { after } from "../../timers.js";
 import type {
   AgentCard,
   TaskPushNotificationConfig as Config,
   ListTaskPushNotificationConfigsRequest,
   ListTaskPushNotificationConfigsResponse,
 } from "../../types.js";
-import { after } from "../background.js";
 import { invalid, isStorable, newId, requireStorable } from "../identity.js";
 import type { Head, Store } from "../store/base.js";
 import type { Pusher } from "./delivery.js";

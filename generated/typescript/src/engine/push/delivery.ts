@@ -5,9 +5,10 @@
 import { downgradeEvent, LEGACY_VERSION } from "../../compat/index.js";
 import { TaskNotFoundError } from "../../errors.js";
 import { A2A_MEDIA_TYPE } from "../../protocol.js";
-import { after, detach } from "../background.js";
+import { after } from "../../timers.js";
+import { detach } from "../background.js";
 import type { Feed } from "../feed.js";
-import { endsTurn, eventIds, eventJson, taskOf } from "../log.js";
+import { endsTurn, eventIds, eventJson, LogFold } from "../log.js";
 import type { Settings } from "../service.js";
 import type { Entry, Head, Store, Webhook } from "../store/base.js";
 import type { Guard } from "./guard.js";
@@ -15,6 +16,8 @@ import type { Payload, Sender } from "./sender.js";
 
 const FIRST_DELAY_SECONDS = 0.5;
 const MAX_DELAY_SECONDS = 60;
+
+type Payloads = (head: Head, entry: Entry) => Payload | undefined;
 
 /** The webhook was deleted, or another replica has it, or this one has stopped. */
 class WebhookLostError extends Error {}
@@ -81,6 +84,7 @@ export class Pusher {
   async #catchUp(webhook: Webhook): Promise<void> {
     let { position } = webhook;
     let reachable = true;
+    const payloadOf = await this.#payloads(webhook);
     const follower = this.feed.follow(webhook.taskId, position);
     try {
       for (;;) {
@@ -88,7 +92,7 @@ export class Pusher {
         const head = await this.store.head(webhook.taskId);
         if (!head || (!head.replica && position >= head.version)) return;
         for (const entry of await follower.next()) {
-          const payload = await this.#payload(webhook, head, entry, position);
+          const payload = payloadOf(head, entry);
           if (payload) {
             // A receiver that stays down must not keep the task's outcome waiting behind a full
             // round of attempts for every chunk.
@@ -104,21 +108,22 @@ export class Pusher {
     }
   }
 
-  async #payload(
-    webhook: Webhook,
-    head: Head,
-    entry: Entry,
-    position: number,
-  ): Promise<Payload | undefined> {
-    if (webhook.protocolVersion !== LEGACY_VERSION) {
-      const body = eventJson(eventIds(head), entry);
-      return body ? { mediaType: A2A_MEDIA_TYPE, body } : undefined;
+  /** Gives what to post for each entry in turn, from the webhook's position on. */
+  async #payloads({ taskId, protocolVersion, position }: Webhook): Promise<Payloads> {
+    if (protocolVersion !== LEGACY_VERSION) {
+      return (head, entry) => {
+        const body = eventJson(eventIds(head), entry);
+        return body ? { mediaType: A2A_MEDIA_TYPE, body } : undefined;
+      };
     }
-    if (entry.kind !== "status") return undefined;
     // A 0.3 receiver expects the whole task at each change of status.
-    const log = await this.store.read(head.id, 0, position);
-    const task = taskOf({ ...head, status: entry.body }, log);
-    return { mediaType: "application/json", body: JSON.stringify(downgradeEvent({ task })) };
+    const fold = new LogFold(await this.store.read(taskId, 0, position));
+    return (head, entry) => {
+      fold.add(entry);
+      if (entry.kind !== "status") return undefined;
+      const task = fold.task(head, entry.body);
+      return { mediaType: "application/json", body: JSON.stringify(downgradeEvent({ task })) };
+    };
   }
 
   async #deliver(

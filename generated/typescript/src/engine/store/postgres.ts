@@ -5,6 +5,7 @@
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import pg from "pg";
+import { SetupError } from "../../server/setup.js";
 import type { Change } from "./base.js";
 import { readUrl } from "./postgres-tls.js";
 import {
@@ -53,8 +54,7 @@ export class Postgres implements Database {
       await database.execute(sql.POSTGRES_RENEW_LEASE, [membership.replica, database.#leaseMs]);
     } catch (cause) {
       if (database) await database.#pool.end();
-      const reason = cause instanceof Error ? cause.message : cause;
-      throw new Error(`Cannot use PostgreSQL: ${reason}`, { cause });
+      throw SetupError.from("Cannot use PostgreSQL", cause);
     }
     database.#attending = database.#attend();
     return database;

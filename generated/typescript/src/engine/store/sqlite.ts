@@ -7,6 +7,7 @@ import { dirname } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import Driver from "better-sqlite3";
 import { UnavailableError } from "../../errors.js";
+import { SetupError } from "../../server/setup.js";
 import { type Change, sizeOf } from "./base.js";
 import {
   checkFormat,
@@ -57,8 +58,7 @@ export class Sqlite implements Database {
       return new Sqlite(realpathSync(path), connection, membership);
     } catch (cause) {
       connection?.close();
-      const reason = cause instanceof Error ? cause.message : cause;
-      throw new Error(`Cannot open the SQLite file ${path}: ${reason}`, { cause });
+      throw SetupError.from(`Cannot open the SQLite file ${path}`, cause);
     }
   }
 

@@ -121,10 +121,12 @@ function inProcess(agent: InProcessAgent): Fetch {
 
 function toRequest(content: Content, { taskId, contextId }: SendOptions): SendMessageRequest {
   if (typeof content === "string") content = { text: content };
-  if (!("message" in content || "messageId" in content)) {
-    content = { messageId: newId(), role: Role.User, parts: [content].flat() };
+  // From plain JavaScript it can be anything, and is then refused as a part.
+  const has = (key: string) => key in Object(content);
+  if (!has("message") && !has("messageId")) {
+    content = { messageId: newId(), role: Role.User, parts: [content as Part | Part[]].flat() };
   }
-  const request = "message" in content ? content : { message: content };
+  const request = (has("message") ? content : { message: content }) as SendMessageRequest;
   return {
     ...request,
     message: { ...request.message, ...(taskId && { taskId }), ...(contextId && { contextId }) },
@@ -132,7 +134,7 @@ function toRequest(content: Content, { taskId, contextId }: SendOptions): SendMe
 }
 
 /** A random UUID. Browsers keep `crypto.randomUUID` from pages that are served over plain HTTP. */
-function newId(): string {
+export function newId(): string {
   if (crypto.randomUUID) return crypto.randomUUID();
   const random = crypto.getRandomValues(new Uint8Array(36));
   return "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, (_, at) =>

@@ -4,11 +4,9 @@
  * Only the object that is passed in changes. A parent is copied first, as it may be the caller's.
  */
 
-export type Fields = Record<string, unknown>;
+import { isObject } from "../wire.js";
 
-export function isObject(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+export type Fields = Record<string, unknown>;
 
 /** Places and keys come from the mapping, so there are few, and each is worked out once. */
 function remembered<T>(compute: (text: string) => T): (text: string) => T {

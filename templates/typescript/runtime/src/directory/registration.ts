@@ -4,6 +4,8 @@ import { Client, type ClientOptions } from "../client/index.js";
 import { backoff } from "../client/retry.js";
 import { parseUrl } from "../client/urls.js";
 import { sleep } from "../client/watchdog.js";
+import type { Logger } from "../server/logger.js";
+import { SetupError } from "../server/setup.js";
 import type { JsonObject } from "../wire.js";
 import { call } from "./registry.js";
 
@@ -16,7 +18,7 @@ export interface RegistrationOptions extends Omit<ClientOptions, "signal"> {
   /** How long the entry lasts unless it is renewed. Defaults to a minute. */
   ttlSeconds?: number;
   /** Defaults to `console`. */
-  logger?: Pick<Console, "info" | "warn" | "error">;
+  logger?: Logger;
 }
 
 /**
@@ -26,7 +28,7 @@ export interface RegistrationOptions extends Omit<ClientOptions, "signal"> {
 export class Registration {
   readonly #registry: string;
   readonly #ttlSeconds: number;
-  readonly #logger: Pick<Console, "info" | "warn" | "error">;
+  readonly #logger: Logger;
   readonly #options: ClientOptions;
 
   constructor(registry: string, settings: RegistrationOptions = {}) {
@@ -44,7 +46,11 @@ export class Registration {
     environment: Record<string, string | undefined>,
   ): Registration | undefined {
     const { REGISTRY_URL: registry, REGISTRY_KEY: key } = environment;
-    return registry ? new Registration(registry, key ? { credentials: key } : {}) : undefined;
+    try {
+      return registry ? new Registration(registry, key ? { credentials: key } : {}) : undefined;
+    } catch (cause) {
+      throw SetupError.from("Cannot use REGISTRY_URL", cause);
+    }
   }
 
   /** Keeps the agent at `url` listed with the card that it serves, until `stop` aborts. */

@@ -1,9 +1,9 @@
 /** An agent: a card and a handler, served. */
 
-import { DEFAULT_LIMITS } from "../limits.js";
+import { withDefaultLimits } from "../limits.js";
 import { JSONRPC_BINDING, PROTOCOL_VERSION } from "../protocol.js";
-import { env } from "../server/environment.js";
 import { Server, type ServerOptions } from "../server/index.js";
+import { env, SetupError } from "../server/setup.js";
 import type { AgentCard, Task } from "../types.js";
 import type { Admit, Handler } from "./context.js";
 import { Engine } from "./service.js";
@@ -75,7 +75,7 @@ export class Agent extends Server {
       card: publicCard,
       extendedCard,
       admit: typeof handler === "function" ? () => ({ handler }) : handler.admit.bind(handler),
-      limits: { ...DEFAULT_LIMITS, ...options.limits },
+      limits: withDefaultLimits(options.limits),
       logger: options.logger ?? console,
       databaseUrl: options.databaseUrl || env("DATABASE_URL") || "memory:",
       retentionSeconds: retention(options.retentionSeconds ?? env("RETENTION_SECONDS")),
@@ -97,5 +97,5 @@ function retention(given: number | string | undefined): number | undefined {
   if (given === undefined) return undefined;
   const seconds = Number(given);
   if (seconds > 0 && Number.isFinite(seconds)) return seconds;
-  throw new Error(`The retention must be a positive number of seconds, not "${given}".`);
+  throw new SetupError(`The retention must be a positive number of seconds, not "${given}".`);
 }

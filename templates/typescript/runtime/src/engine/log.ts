@@ -67,7 +67,8 @@ export function taskJson(head: Head, entries: readonly Entry[], historyLength?: 
   const [first] = outputs;
   const contextId = JSON.stringify(head.contextId);
   let members = `"id":"${head.id}","contextId":${contextId},"status":${head.status}`;
-  if (outputs.length > 1) members += `,"artifacts":${JSON.stringify(fold(outputs))}`;
+  if (outputs.length > 1)
+    members += `,"artifacts":${JSON.stringify(new LogFold(outputs).artifacts)}`;
   else if (first) members += `,"artifacts":[${first.body}]`;
   if (historyLength !== 0 && messages.length > 0) {
     members += `,"history":[${messages.slice(-(historyLength ?? 0)).join(",")}]`;
@@ -86,17 +87,40 @@ export function answerJson(head: Head, entries: readonly Entry[], historyLength?
   return JSON.stringify({ message: statusOf(head.status).message });
 }
 
-function fold(outputs: readonly Entry[]): Artifact[] {
-  const artifacts = new Map<string, Artifact>();
-  for (const { kind, body } of outputs) {
-    const artifact: Artifact = JSON.parse(body);
-    const whole = (kind === "chunk" || kind === "last_chunk") && artifacts.get(artifact.artifactId);
+/** A task's history and artifacts, kept up as its log is read, for one who needs them many times. */
+export class LogFold {
+  readonly #history: Message[] = [];
+  readonly #artifacts = new Map<string, Artifact>();
+
+  constructor(entries: readonly Entry[]) {
+    for (const entry of entries) this.add(entry);
+  }
+
+  get artifacts(): Artifact[] {
+    return [...this.#artifacts.values()];
+  }
+
+  /** Takes in the log's next entry. */
+  add({ kind, body }: Entry): void {
+    if (kind === "message") this.#history.push(JSON.parse(body));
+    else if (kind !== "status") this.#addArtifact(kind, JSON.parse(body));
+  }
+
+  /** The task so far, with the status in the given JSON. */
+  task({ id, contextId }: Head, status: string): Task {
+    const { artifacts } = this;
+    const outputs = artifacts.length > 0 && { artifacts };
+    return { id, contextId, status: statusOf(status), ...outputs, history: this.#history };
+  }
+
+  #addArtifact(kind: Kind, artifact: Artifact): void {
+    const appends = kind === "chunk" || kind === "last_chunk";
+    const whole = appends && this.#artifacts.get(artifact.artifactId);
     if (whole) {
       for (const part of artifact.parts) whole.parts.push(part);
       if (artifact.metadata) whole.metadata = { ...whole.metadata, ...artifact.metadata };
-    } else artifacts.set(artifact.artifactId, artifact);
+    } else this.#artifacts.set(artifact.artifactId, artifact);
   }
-  return [...artifacts.values()];
 }
 
 function statusOf(json: string): TaskStatus {

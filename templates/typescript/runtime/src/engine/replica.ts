@@ -2,8 +2,10 @@
 
 import { UnavailableError } from "../errors.js";
 import type { Logger } from "../server/index.js";
+import { SetupError } from "../server/setup.js";
+import { waitUntil } from "../timers.js";
 import { TaskState } from "../types.js";
-import { Chore, detach, waitUntil } from "./background.js";
+import { Chore, detach } from "./background.js";
 import { Feed } from "./feed.js";
 import { newId, now } from "./identity.js";
 import { statusEntry } from "./log.js";
@@ -53,7 +55,11 @@ export class Replica {
   async start(): Promise<void> {
     const { limits, retentionSeconds, webhookAllow, logger } = this.#settings;
     // A mistake in the allow-list shows now, and not at the first webhook.
-    if (webhookAllow.length > 0) await this.pusher.guard();
+    if (webhookAllow.length > 0) {
+      await this.pusher.guard().catch((cause) => {
+        throw new SetupError(cause.message, { cause });
+      });
+    }
     await this.store.open();
     this.#sweeper = new Chore(limits.replicaLeaseSeconds / 4, () => detach(this.#sweep(), logger));
     await this.#sweeper.run();

@@ -3,12 +3,14 @@
 import { UnavailableError } from "../errors.js";
 import { describe } from "../server/logger.js";
 import { taskSpan } from "../telemetry/index.js";
-import { isInterrupted, type Task } from "../types.js";
+import { after, type Timer } from "../timers.js";
+import { type Artifact, isInterrupted, type Task } from "../types.js";
+import { ParseError } from "../wire.js";
 import { Artifacts } from "./artifacts.js";
-import { after, detach } from "./background.js";
+import { detach } from "./background.js";
 import type { Context, Handler } from "./context.js";
 import { entryOf } from "./log.js";
-import { agentMessage, Outcome, type Result } from "./outcome.js";
+import { agentMessage, Outcome, type Parts, type Result } from "./outcome.js";
 import type { Replica } from "./replica.js";
 import type { Change, Entry, Head } from "./store/base.js";
 import { Writer } from "./writer.js";
@@ -47,7 +49,7 @@ export class Turn {
   #inDoubt = false;
   #controller: AbortController | undefined;
   #held: Promise<void> | undefined;
-  #timer: ReturnType<typeof setTimeout> | undefined;
+  #timer: Timer | undefined;
   #waiter: { stage: Stage; resolve: () => void } | undefined;
 
   constructor(
@@ -196,7 +198,7 @@ export class Turn {
     const outcome = result instanceof Outcome ? result : Outcome.complete(result);
     const { id, contextId } = this.opening;
     const listed = !outcome.isReply || this.#stage >= Stage.Shown;
-    if (outcome.result !== undefined) this.artifacts.attach(outcome.result);
+    if (outcome.result !== undefined) this.#attachResult(outcome.result);
     const message =
       outcome.message === undefined
         ? undefined
@@ -204,6 +206,16 @@ export class Turn {
     if (message && isInterrupted(outcome.state)) this.writer.append(entryOf("message", message));
     this.writer.setStatus(outcome.state, message, listed);
     if (listed) this.#advance(Stage.Shown);
+  }
+
+  #attachResult(result: Parts | Artifact): void {
+    try {
+      this.artifacts.attach(result);
+    } catch (cause) {
+      if (!(cause instanceof ParseError)) throw cause;
+      const hint = "Return text, parts such as { data: value }, an artifact or an Outcome";
+      throw new TypeError(`Its result is not valid: ${cause.message}. ${hint}.`);
+    }
   }
 
   #stopHandler(): void {

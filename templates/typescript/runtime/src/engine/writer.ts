@@ -2,8 +2,8 @@
 
 import { UnavailableError } from "../errors.js";
 import { describe } from "../server/logger.js";
+import { nextRound, sleep } from "../timers.js";
 import { type Message, TaskState } from "../types.js";
-import { nextRound, sleep } from "./background.js";
 import { now } from "./identity.js";
 import { statusEntry } from "./log.js";
 import type { Replica } from "./replica.js";

@@ -5,6 +5,7 @@ import type { AgentCard, SecurityRequirement } from "../types.js";
 import type { Exchange, HeaderReader } from "./exchange.js";
 import type { Logger } from "./logger.js";
 import { locate, type Scheme } from "./schemes.js";
+import { SetupError } from "./setup.js";
 
 /** What a request holds for one security scheme. */
 export interface PresentedCredential {
@@ -62,7 +63,7 @@ export class Access {
       .map(([name]) => name);
     const unknown = [...required, ...given.keys()].find((name) => !declared.has(name));
     if (unknown !== undefined) {
-      throw new Error(
+      throw new SetupError(
         `the security scheme "${unknown}" is required or has a verifier, ` +
           "but the card's securitySchemes does not declare it",
       );
@@ -70,7 +71,7 @@ export class Access {
     for (const [name, scheme] of declared) {
       const verify = given.get(name);
       if (!verify) {
-        throw new Error(
+        throw new SetupError(
           `the card declares the security scheme "${name}", but nothing verifies it: ` +
             `pass { verifiers: { "${name}": ... } }`,
         );

@@ -1,6 +1,7 @@
 /** Verifies API keys. */
 
 import type { Identity, Verifier } from "./access.js";
+import { SetupError } from "./setup.js";
 
 /**
  * Accepts a fixed set of secrets, each belonging to a named caller.
@@ -16,9 +17,9 @@ export function apiKeyVerifier(
   const identities = new Map<string, Identity>();
   for (const [subject, key] of typeof keys === "string" ? parse(keys) : Object.entries(keys)) {
     if (!subject || !key) {
-      throw new Error("every API key needs a caller and a secret, as in ann:secret");
+      throw new SetupError("every API key needs a caller and a secret, as in ann:secret");
     }
-    if (identities.has(key)) throw new Error(`the API key of "${subject}" is listed twice`);
+    if (identities.has(key)) throw new SetupError(`the API key of "${subject}" is listed twice`);
     identities.set(key, { subject, scopes: granted.get(subject) });
   }
   return ({ value }) => {

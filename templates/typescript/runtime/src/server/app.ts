@@ -2,7 +2,7 @@
 
 import { LEGACY_CARD_PATH, LEGACY_VERSION } from "../compat/index.js";
 import { MethodNotFoundError, PermissionDeniedError } from "../errors.js";
-import { DEFAULT_LIMITS, type Limits } from "../limits.js";
+import { type Limits, withDefaultLimits } from "../limits.js";
 import { A2A_MEDIA_TYPE, AGENT_CARD_PATH, PROTOCOL_VERSION } from "../protocol.js";
 import type { SigningKey } from "../signing/index.js";
 import type { AgentCard } from "../types.js";
@@ -10,7 +10,6 @@ import type { JsonObject } from "../wire.js";
 import { Access, type Verifier } from "./access.js";
 import { CardPublisher } from "./card.js";
 import { Dispatcher, jsonHeaders } from "./dispatcher.js";
-import { env } from "./environment.js";
 import { baseUrlOf, type Exchange } from "./exchange.js";
 import { FetchExchange } from "./fetch-exchange.js";
 import { isLoopback } from "./hosts.js";
@@ -19,6 +18,7 @@ import { type Lifecycle, Supervisor } from "./lifecycle.js";
 import { describe, type Logger } from "./logger.js";
 import { allowedMethods, findRoute, REST_ERRORS } from "./rest.js";
 import type { Service } from "./service.js";
+import { env, SetupError } from "./setup.js";
 
 const HEALTH_PATH = "/health";
 const CARD_PATHS: readonly string[] = [AGENT_CARD_PATH, LEGACY_CARD_PATH];
@@ -57,8 +57,7 @@ export class Server {
 
   constructor(service: Partial<Service> & Lifecycle, card: AgentCard, options: ServerOptions = {}) {
     const { verifiers = {}, signingKey, legacy = true, logger = console } = options;
-    const given = Object.entries(options.limits ?? {}).filter(([, value]) => value !== undefined);
-    const limits: Limits = { ...DEFAULT_LIMITS, ...Object.fromEntries(given) };
+    const limits = withDefaultLimits(options.limits);
     const access = new Access(card, verifiers, logger);
     this.logger = logger;
     this.#publicUrl = options.publicUrl || env("PUBLIC_URL");
@@ -165,7 +164,7 @@ function trimSlashes(path: string): string {
 function pathOf(publicUrl: string): string {
   const url = URL.canParse(publicUrl) ? new URL(publicUrl) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.href !== url.origin + url.pathname) {
-    throw new Error("the public URL must look like https://agent.example.com/optional/path");
+    throw new SetupError("the public URL must look like https://agent.example.com/optional/path");
   }
   return url.pathname;
 }

@@ -1,9 +1,8 @@
 /** What the dispatcher needs from a protocol binding. */
 
 import { isLegacyVersion, LEGACY_VERSION } from "../compat/index.js";
-import { type A2AError, invalidParams, VersionNotSupportedError } from "../errors.js";
+import { type A2AError, VersionNotSupportedError } from "../errors.js";
 import { type Operation, VERSION_HEADER } from "../protocol.js";
-import { ParseError } from "../wire.js";
 import type { Exchange } from "./exchange.js";
 
 /** An operation of any request and response. */
@@ -44,14 +43,4 @@ export function requestedVersion(
   const version = isLegacyVersion(given) ? LEGACY_VERSION : /^(\d+\.\d+)\.\d+$/.exec(given)?.[1];
   if (version && supported.includes(version)) return version;
   throw new VersionNotSupportedError(`This interface speaks A2A ${supported.join(" and ")}`);
-}
-
-/** Validates an operation's parameters. */
-export function validate({ operation, params }: Invocation): { tenant?: string } {
-  try {
-    return operation.request.parse(params);
-  } catch (error) {
-    if (!(error instanceof ParseError)) throw error;
-    throw invalidParams([{ field: error.path, description: error.description }]);
-  }
 }

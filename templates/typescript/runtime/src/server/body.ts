@@ -3,13 +3,12 @@
 import { ContentTypeNotSupportedError, InvalidRequestError, JSONParseError } from "../errors.js";
 import type { Limits } from "../limits.js";
 import { A2A_MEDIA_TYPE } from "../protocol.js";
+import { after } from "../timers.js";
 import { type Exchange, tooLarge } from "./exchange.js";
 
 const JSON_TYPES = ["application/json", A2A_MEDIA_TYPE];
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
 const SAFE_DIGITS = 308;
-/** Longer delays overflow `setTimeout`, which then fires at once. */
-const MAX_DELAY_MS = 2 ** 31 - 1;
 const ESCAPE = /\\(?:\\|ud[89ab]..\\ud[c-f]|(ud[89a-f]))/gi;
 
 /** Reads a POST's body, and stops as soon as it is known to be too large or too late. */
@@ -19,7 +18,7 @@ export function readBody(exchange: Exchange, limits: Limits): Promise<Uint8Array
   return new Promise((resolve, reject) => {
     const expire = () =>
       reject(new InvalidRequestError(`The request body did not arrive within ${seconds} s`));
-    const timer = setTimeout(expire, Math.min(seconds * 1000, MAX_DELAY_MS));
+    const timer = after(seconds, expire);
     exchange
       .readBody(maxBodyBytes)
       .then(resolve, reject)
@@ -44,11 +43,6 @@ export function parseBody(exchange: Exchange, body: Uint8Array, { maxDepth }: Li
     if (error instanceof InvalidRequestError) throw error;
     throw new JSONParseError(`The body is not JSON: ${(error as Error).message}`);
   }
-}
-
-/** Whether a JSON value is an object. */
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** All of a stream, or undefined if that is more than `limit` bytes. */

@@ -2,6 +2,7 @@
 
 import {
   A2AError,
+  checkedParams,
   ExtensionSupportRequiredError,
   InternalError,
   PermissionDeniedError,
@@ -13,7 +14,7 @@ import { EXTENSIONS_HEADER, GET_EXTENDED_AGENT_CARD } from "../protocol.js";
 import { type Span, serverSpan } from "../telemetry/index.js";
 import { type AgentCard, SendMessageRequest } from "../types.js";
 import type { Access } from "./access.js";
-import { type AnyOperation, type Binding, type ErrorFormat, validate } from "./binding.js";
+import type { AnyOperation, Binding, ErrorFormat } from "./binding.js";
 import { parseBody, readBody } from "./body.js";
 import { Call, type CallContext } from "./call.js";
 import type { CardPublisher } from "./card.js";
@@ -66,14 +67,13 @@ export class Dispatcher {
         exchange.method === "POST"
           ? parseBody(exchange, await readBody(exchange, limits), limits)
           : undefined;
-      const invocation = binding.decode(exchange, body);
-      const { operation } = invocation;
+      const { operation, params } = binding.decode(exchange, body);
       call.version = binding.version;
       span = serverSpan(operation.name, exchange.headers);
       sends = operation.request === SendMessageRequest;
       if (sends) supervisor.openSends++;
       this.#check(operation, call);
-      const request = validate(invocation);
+      const request = checkedParams(operation.request, params);
       call.tenant = request.tenant || undefined;
       if (!supervisor.started) await supervisor.startOnDemand();
       supervisor.admit(sends, operation.streaming);

@@ -9,3 +9,4 @@ export { type JwtOptions, jwtVerifier } from "./jwt.js";
 export type { Lifecycle } from "./lifecycle.js";
 export type { Logger } from "./logger.js";
 export type { Service } from "./service.js";
+export { SetupError } from "./setup.js";

@@ -16,8 +16,8 @@ import {
   VersionNotSupportedError,
 } from "../errors.js";
 import { OPERATIONS, PROTOCOL_VERSION } from "../protocol.js";
+import { isObject } from "../wire.js";
 import { type AnyOperation, type Binding, type Invocation, requestedVersion } from "./binding.js";
-import { isObject } from "./body.js";
 import { toJson, toWire } from "./encoded.js";
 import type { Exchange } from "./exchange.js";
 
@@ -59,8 +59,10 @@ export class JsonRpc implements Binding {
 
   encode(result: unknown): string {
     const legacy = this.#legacyOperation;
-    const value = legacy ? downgradeResponse(legacy, toWire(result)) : result;
-    return `{"jsonrpc":"2.0","id":${this.#id},"result":${toJson(value)}}`;
+    const json = legacy
+      ? JSON.stringify(downgradeResponse(legacy, toWire(result)))
+      : toJson(result);
+    return `{"jsonrpc":"2.0","id":${this.#id},"result":${json}}`;
   }
 
   encodeError(error: A2AError): [number, string] {

@@ -2,9 +2,11 @@
 
 import type { JWK } from "jose";
 import { UnavailableError } from "../errors.js";
-import { isObject, readAtMost } from "./body.js";
+import { isObject } from "../wire.js";
+import { readAtMost } from "./body.js";
 import { isLoopback } from "./hosts.js";
 import type { Logger } from "./logger.js";
+import { SetupError } from "./setup.js";
 
 const FRESH_SECONDS = 300;
 const PAUSE_SECONDS = 5;
@@ -30,7 +32,7 @@ export class RemoteKeys {
   constructor(private readonly url: string) {
     const { protocol, host } = new URL(url);
     if (protocol !== "https:" && !(protocol === "http:" && isLoopback(host))) {
-      throw new Error("a JWKS URL must be https, or http on loopback");
+      throw new SetupError("a JWKS URL must be https, or http on loopback");
     }
   }
 

@@ -13,6 +13,7 @@ import { A2AError } from "../errors.js";
 import type { Verifier } from "./access.js";
 import { parseKeys, RemoteKeys } from "./jwks.js";
 import type { Logger } from "./logger.js";
+import { SetupError } from "./setup.js";
 
 const PUBLIC_KEY_ALGORITHMS = "RS256 RS384 RS512 PS256 PS384 PS512 ES256 ES384 EdDSA".split(" ");
 const SECRET_ALGORITHMS = ["HS256", "HS384", "HS512"];
@@ -45,7 +46,7 @@ type KeySource = (alg: string, kid: string | undefined, logger: Logger) => Promi
  */
 export function jwtVerifier(options: JwtOptions): Verifier {
   const { issuer, audience } = options;
-  if (!issuer || !audience) throw new Error("a JWT verifier needs an issuer and an audience");
+  if (!issuer || !audience) throw new SetupError("a JWT verifier needs an issuer and an audience");
   const keysFor = keySource(options);
   const algorithms = options.secret === undefined ? PUBLIC_KEY_ALGORITHMS : SECRET_ALGORITHMS;
   const checks = {
@@ -88,7 +89,7 @@ async function verifyWithAny(
 
 function keySource({ key, jwksUrl, secret }: JwtOptions): KeySource {
   if ([key, jwksUrl, secret].filter((source) => source !== undefined).length !== 1) {
-    throw new Error("a JWT verifier needs exactly one of key, jwksUrl and secret");
+    throw new SetupError("a JWT verifier needs exactly one of key, jwksUrl and secret");
   }
   if (jwksUrl !== undefined) {
     const remote = new RemoteKeys(jwksUrl);
@@ -97,7 +98,7 @@ function keySource({ key, jwksUrl, secret }: JwtOptions): KeySource {
   if (key !== undefined) return fixedKeys(key.trim());
   const bytes = new TextEncoder().encode(secret);
   if (bytes.length < MIN_SECRET_BYTES) {
-    throw new Error(`a JWT secret needs at least ${MIN_SECRET_BYTES} bytes`);
+    throw new SetupError(`a JWT secret needs at least ${MIN_SECRET_BYTES} bytes`);
   }
   return async () => [bytes];
 }
@@ -108,7 +109,7 @@ function fixedKeys(text: string): KeySource {
     return async (_, kid) => named(keys, kid);
   }
   if (!text.startsWith("-----BEGIN PUBLIC KEY-----")) {
-    throw new Error("a JWT key is an RSA, EC or Ed25519 public key, as PEM, a JWK or a JWKS");
+    throw new SetupError("a JWT key is an RSA, EC or Ed25519 public key, as PEM, a JWK or a JWKS");
   }
   // Web Crypto binds a key to one algorithm as it imports it.
   const imported = new Map<string, Promise<CryptoKey>>();

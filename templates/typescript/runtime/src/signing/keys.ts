@@ -11,8 +11,9 @@ import {
   importSPKI,
   type JWK,
 } from "jose";
-import { attempt, find, isObject, items } from "../compat/places.js";
+import { attempt, find, items } from "../compat/places.js";
 import type { AgentCard, AgentCardSignature } from "../types.js";
+import { isObject } from "../wire.js";
 import { verifyCard } from "./card.js";
 
 const ALGORITHMS = ["ES256", "EdDSA", "RS256"] as const;

@@ -8,6 +8,7 @@ import {
   type Task,
   TaskNotCancelableError,
 } from "sample-name-a2a";
+import { SetupError } from "sample-name-a2a/server";
 import { type Link, leadsTo, linksOf } from "./links.js";
 
 /** After this much silence a stream is opened again, which shows whether its agent is alive. */
@@ -24,7 +25,8 @@ export class Team {
     const credentials: Record<string, string> = {};
     for (const pair of listed(environment.AGENT_KEYS)) {
       const [, url, key] = /^([^=]+)=(.+)$/.exec(pair) ?? [];
-      if (!url || !key) throw new Error("AGENT_KEYS must look like https://a.example=secret,...");
+      if (!url || !key)
+        throw new SetupError("AGENT_KEYS must look like https://a.example=secret,...");
       credentials[url] = key;
     }
     const { REGISTRY_URL: registry, REGISTRY_KEY: registryKey } = environment;

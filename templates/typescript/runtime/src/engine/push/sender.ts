@@ -4,8 +4,8 @@ import http from "node:http";
 import https from "node:https";
 import { isIP, type LookupFunction } from "node:net";
 import { NOTIFICATION_TOKEN_HEADER } from "../../protocol.js";
+import { after, type Timer } from "../../timers.js";
 import type { TaskPushNotificationConfig } from "../../types.js";
-import { after } from "../background.js";
 import type { Guard } from "./guard.js";
 
 const MAX_RESPONSE_BYTES = 64 * 1024;
@@ -53,7 +53,7 @@ export class Sender {
 }
 
 async function statusOf(request: http.ClientRequest, timeoutSeconds: number): Promise<number> {
-  let timer: ReturnType<typeof after> | undefined;
+  let timer: Timer | undefined;
   // The wait for a free socket is not the receiver's fault, so it does not count.
   request.once("socket", () => {
     const timeout = () => request.destroy(new DOMException("No answer in time.", "TimeoutError"));
