@@ -1,20 +1,18 @@
+import { after, type Timer } from "../timers.js";
 import { CallTimeoutError } from "./errors.js";
-
-/** Longer delays overflow `setTimeout`, which then fires at once. */
-const MAX_DELAY_MS = 2 ** 31 - 1;
 
 /** Aborts one call when its time is up, or when its caller's signal says so. */
 export class Watchdog {
   readonly #controller = new AbortController();
   readonly #outer: AbortSignal | undefined;
   readonly #abort = () => this.#controller.abort(this.#outer?.reason);
-  #timer: ReturnType<typeof setTimeout> | undefined;
+  #timer: Timer | undefined;
   /** When the time is up, by `Date.now()`. */
   deadline = Infinity;
 
   constructor(outer?: AbortSignal) {
     outer?.throwIfAborted();
-    outer?.addEventListener("abort", this.#abort);
+    outer?.addEventListener("abort", this.#abort, { once: true });
     this.#outer = outer;
   }
 
@@ -27,7 +25,7 @@ export class Watchdog {
     this.disarm();
     this.deadline = Date.now() + ms;
     const expire = () => this.#controller.abort(new CallTimeoutError(`No answer within ${ms} ms`));
-    this.#timer = setTimeout(expire, Math.min(ms, MAX_DELAY_MS));
+    this.#timer = after(ms / 1000, expire);
     return this;
   }
 
@@ -46,7 +44,7 @@ export class Watchdog {
 export function abortable<T>(work: Promise<T>, signal?: AbortSignal | null): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = () => reject(signal?.reason);
-    signal?.addEventListener("abort", abort);
+    signal?.addEventListener("abort", abort, { once: true });
     work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", abort));
     if (signal?.aborted) abort();
   });
@@ -54,9 +52,9 @@ export function abortable<T>(work: Promise<T>, signal?: AbortSignal | null): Pro
 
 /** Waits `ms`, or rejects as soon as `signal` aborts. */
 export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
-  let timer: ReturnType<typeof setTimeout>;
+  let timer: Timer;
   const elapsed = new Promise<void>((resolve) => {
-    timer = setTimeout(resolve, ms);
+    timer = after(ms / 1000, resolve);
   });
   return abortable(elapsed, signal).finally(() => clearTimeout(timer));
 }

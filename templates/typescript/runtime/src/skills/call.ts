@@ -1,7 +1,9 @@
 /** One call of a typed skill, from its request through its questions to its result. */
 
+import { newId } from "../client/client.js";
 import { markNotRun } from "../client/errors.js";
 import type { CallOptions, Client, Run } from "../client/index.js";
+import { abortable } from "../client/watchdog.js";
 import { InvalidAgentResponseError } from "../errors.js";
 import {
   type Artifact,
@@ -120,10 +122,10 @@ export class SkillCall<Output, Chunk = never> implements Promise<Output>, AsyncI
     throw new InvalidAgentResponseError(`The task completed with no ${output.mediaType}`);
   }
 
-  /** Asks the agent to cancel the task. */
+  /** Asks the agent to cancel the task, even after the call's signal has aborted. */
   async cancel(): Promise<void> {
     const id = this.#taskId ?? (await this.start());
-    if (id) await this.#client.cancelTask({ id }, this.#options);
+    if (id) await this.#client.cancelTask({ id }, { ...this.#options, signal: undefined });
   }
 
   /** Releases the connection. The task goes on, and using the call again rejoins it. */
@@ -209,7 +211,12 @@ export class SkillCall<Output, Chunk = never> implements Promise<Output>, AsyncI
     // Each later turn opens with a snapshot, which repeats the chunks of the earlier ones.
     for (const each of task?.artifacts ?? []) this.#collect(each, seen(each), each.parts.length);
     const { state, message } = (statusUpdate ?? task)?.status ?? {};
-    if (state === TaskState.Working && message) await this.#onProgress?.(message);
+    if (state === TaskState.Working && message) await this.#within(this.#onProgress?.(message));
+  }
+
+  /** Waits for what one of the caller's functions returned, until the call's signal aborts. */
+  #within(result: unknown): Promise<unknown> {
+    return abortable(Promise.resolve(result), this.#options.signal);
   }
 
   #collect({ artifactId, parts }: Artifact, firstNew: number, total: number): void {
@@ -229,7 +236,7 @@ export class SkillCall<Output, Chunk = never> implements Promise<Output>, AsyncI
     const ask = askOf(this.#skill, question.name);
     let answer = this.#answers.get(question.name);
     if (!ask || answer === undefined) throw error;
-    if (typeof answer === "function") answer = await answer(question);
+    if (typeof answer === "function") answer = await this.#within(answer(question));
     else this.#answers.delete(question.name);
     this.#answered.add(question.id);
     return answerPart(question, checkedPart(ask, answer));
@@ -237,7 +244,7 @@ export class SkillCall<Output, Chunk = never> implements Promise<Output>, AsyncI
 
   #send(part: Part, ids: Partial<Pick<Message, "taskId" | "contextId" | "messageId">>): void {
     const { output, chunk } = this.#skill;
-    const messageId = ids.messageId ?? crypto.randomUUID();
+    const messageId = ids.messageId ?? newId();
     const message = { ...ids, messageId, role: Role.User, parts: [part] };
     const typed = [output, chunk].flatMap((each) => each?.mediaType ?? []);
     const configuration = { acceptedOutputModes: [...typed, "text/plain"] };
