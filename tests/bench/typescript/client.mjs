@@ -5,8 +5,9 @@ import { readFileSync } from "node:fs";
 import * as official from "@a2a-js/sdk";
 import { ClientFactory, JsonRpcTransportFactory, RestTransportFactory } from "@a2a-js/sdk/client";
 import { Client, TaskState } from "a2a-bindings";
-import { nodeFetch } from "a2a-bindings/node";
 import { EchoClient } from "../build/typescript/dist/agents/echo/index.js";
+
+const WARM_UP = { calls: 6000, seconds: 4 };
 
 const job = JSON.parse(process.argv[2]);
 const parts = JSON.parse(readFileSync(job.parts, "utf8"));
@@ -18,7 +19,8 @@ async function lastOf(events) {
 }
 
 async function ours() {
-  const fetch = job.nodeFetch ? nodeFetch() : undefined;
+  // What a browser uses, and a process whose `fetch` is wrapped or mocked.
+  const fetch = job.throughFetch ? globalThis.fetch : undefined;
   const client = await Client.connect(job.url, { binding: job.binding, fetch });
   return async () => {
     const request = { message: { messageId: randomUUID(), role: "ROLE_USER", parts } };
@@ -48,11 +50,14 @@ async function peer() {
   };
 }
 
-async function cpuSeconds(call) {
-  const [started, deadline] = [process.cpuUsage(), performance.now() + job.seconds * 1000];
+/** Makes calls until either bound is reached. */
+async function cpuSeconds(call, { calls: most = Infinity, seconds }) {
+  const [started, deadline] = [process.cpuUsage(), performance.now() + seconds * 1000];
   let calls = 0;
   async function repeat() {
-    for (; performance.now() < deadline; calls++) assert(await call(), "the task did not complete");
+    for (; calls < most && performance.now() < deadline; calls++) {
+      assert(await call(), "the task did not complete");
+    }
   }
   await Promise.all(Array.from({ length: job.concurrency }, repeat));
   const { user, system } = process.cpuUsage(started);
@@ -60,7 +65,6 @@ async function cpuSeconds(call) {
 }
 
 const call = await { ours, typed, "@a2a-js/sdk": peer }[job.client]();
-// Two rounds for the compiler to warm up.
-await cpuSeconds(call);
-await cpuSeconds(call);
-console.log(await cpuSeconds(call));
+// The compiler optimizes a function after a number of calls, however long those take.
+await cpuSeconds(call, WARM_UP);
+console.log(await cpuSeconds(call, job));

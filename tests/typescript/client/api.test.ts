@@ -1,10 +1,7 @@
 /** What only the TypeScript client's API shows. The rest is tested in `tests/clients`. */
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { test } from "node:test";
 import { AgentCard, Client, didNotRun, OAuthClient, TaskState, textOf } from "a2a-bindings";
 import { Agent } from "a2a-bindings/server";
@@ -23,26 +20,6 @@ test("an agent is called in process, with any form of content", async () => {
     const task = await client.send(content, { contextId: "chat" });
     assert.deepEqual([textOf(task), task.contextId], ["ab", "chat"]);
   }
-});
-
-test("the limits of Node's own fetch do not cut a call short", async (t) => {
-  // The same limit as the five minutes that Node starts with, made short enough to test.
-  const key = Symbol.for("undici.globalDispatcher.1");
-  await fetch("data:,");
-  const original = Reflect.get(globalThis, key);
-  Reflect.set(globalThis, key, new original.constructor({ headersTimeout: 1 }));
-  const task = { id: "t", status: { state: TaskState.Completed } };
-  const server = createServer((_, response) => {
-    setTimeout(() => response.end(JSON.stringify({ task })), 1500);
-  });
-  t.after(() => {
-    Reflect.set(globalThis, key, original);
-    server.close().closeAllConnections();
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const supportedInterfaces = CARD.supportedInterfaces.map((each) => ({ ...each, url }));
-  assert.deepEqual(await new Client({ ...CARD, supportedInterfaces }).send("hi"), task);
 });
 
 test("a signal abandons a run with its reason, and the task goes on", async () => {

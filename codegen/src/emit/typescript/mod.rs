@@ -52,6 +52,9 @@ pub(super) fn package(package: &Package, protocol: &Protocol) -> Result<Vec<File
         Some(dependency) => {
             files.retain(|file| !file.path.starts_with("src/"));
             manifest["exports"] = json!({});
+            if let Some(fields) = manifest.as_object_mut() {
+                fields.shift_remove("browser");
+            }
             manifest["dependencies"] = json!({ BINDINGS: location(dependency)? });
         }
     }

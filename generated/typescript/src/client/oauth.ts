@@ -4,7 +4,7 @@ import { UnavailableError } from "../errors.js";
 import type { SecurityScheme } from "../types.js";
 import { base64, type SecretSource, type Setting } from "./credentials.js";
 import { CredentialsError } from "./errors.js";
-import { Body, jsonObject, retryAfter, send } from "./http.js";
+import { Body, jsonObject, type Reply, retryAfter, send } from "./http.js";
 import { origin, parseUrl, shown } from "./urls.js";
 
 /** Where an `OAuthClient` asks for tokens, and for what. */
@@ -81,7 +81,7 @@ export class OAuthClient {
       "content-type": "application/x-www-form-urlencoded",
     };
     const request = { method: "POST", headers, body: form.toString(), signal };
-    let response: Response;
+    let response: Reply;
     let grant: Record<string, unknown>;
     try {
       response = await send(url, request, setting.fetch);

@@ -21,7 +21,7 @@ import {
 } from "../protocol.js";
 import { isObject, type Json } from "../wire.js";
 import { isRefusal, markNotRun } from "./errors.js";
-import { jsonObject, retryAfter } from "./http.js";
+import { jsonObject, type Reply, retryAfter } from "./http.js";
 import { below } from "./urls.js";
 
 /** A request as HTTP carries it. */
@@ -95,7 +95,7 @@ export const HTTP_JSON: Binding = {
 };
 
 /** The error in a failed response, be it in either binding's form or a proxy's page. */
-export function httpError(response: Response, body: string): A2AError {
+export function httpError(response: Reply, body: string): A2AError {
   const { status } = response;
   const { error: given, jsonrpc } = jsonObject(body);
   const found = isObject(given)

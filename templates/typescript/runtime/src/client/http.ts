@@ -2,6 +2,7 @@
 
 import { InvalidAgentResponseError, InvalidParamsError } from "../errors.js";
 import { markNotRun, ResponseTooLargeError, TransportError } from "./errors.js";
+import { defaultTransport } from "./transport.js";
 import { origin, parseUrl, shown } from "./urls.js";
 
 /** Header values by lower-case name. */
@@ -18,27 +19,29 @@ export interface Outgoing {
 /** The part of `fetch` that the client uses. It must not follow redirects itself. */
 export type Fetch = (url: URL, init: Outgoing & { redirect: "manual" }) => Promise<Response>;
 
+/** The same, with only the part of `Response` that the client uses. */
+export type Transport = (...request: Parameters<Fetch>) => Promise<Reply>;
+
+/** A response whose body is unread. */
+export interface Reply {
+  readonly status: number;
+  readonly ok: boolean;
+  readonly headers: Iterable<[string, string]> & { get(name: string): string | null | undefined };
+  readonly body: { getReader(): BodyReader } | null;
+}
+
+/** Gives a body's next bytes, and none at its end. */
+export interface BodyReader {
+  read(): Promise<{ value?: Uint8Array | undefined }>;
+  cancel(): Promise<void>;
+}
+
 const MAX_REDIRECTS = 5;
 
 /** The error codes that Node, Bun and undici give when no request was written. */
 const NEVER_CONNECTED = /CONN.*REFUSED|ENOTFOUND|EAI_AGAIN|CONNECT_TIMEOUT|CERT|VERIFY/i;
 
 const decoder = /* @__PURE__ */ new TextDecoder();
-
-/** What Node's `fetch` hands a request to. Other runtimes ignore the option. */
-interface Dispatcher {
-  dispatch(options: object, handler: unknown): boolean;
-}
-
-/** The process's own dispatcher, without the five-minute limits that would override our timeouts. */
-const dispatcher: Dispatcher = {
-  dispatch(options, handler) {
-    const shared: Dispatcher = Reflect.get(globalThis, Symbol.for("undici.globalDispatcher.1"));
-    return shared.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
-  },
-};
-
-const patientFetch: Fetch = (url, init) => fetch(url, { ...init, dispatcher } as RequestInit);
 
 /**
  * Sends a request and returns the response with its body unread.
@@ -47,11 +50,11 @@ const patientFetch: Fetch = (url, init) => fetch(url, { ...init, dispatcher } as
 export async function send(
   url: URL,
   request: Outgoing,
-  transport: Fetch = patientFetch,
+  transport: Transport = defaultTransport,
   roam = false,
-): Promise<Response> {
+): Promise<Reply> {
   for (let redirects = 0; ; redirects++) {
-    let response: Response;
+    let response: Reply;
     try {
       response = await transport(url, { ...request, redirect: "manual" });
     } catch (error) {
@@ -61,7 +64,7 @@ export async function send(
     const { status } = response;
     const location = status > 300 && status < 400 && response.headers.get("location");
     if (!location && status) return response;
-    await response.body?.cancel();
+    await response.body?.getReader().cancel();
     // A browser hides where a redirect leads, and gives the status 0.
     const target = location && parseUrl(location, url, InvalidAgentResponseError);
     const leaves = !target || origin(target) !== origin(url);
@@ -83,11 +86,11 @@ export async function send(
 
 /** Reads a response's body piece by piece, failing as soon as `signal` aborts. */
 export class Body {
-  readonly #reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
+  readonly #reader: BodyReader | undefined;
   readonly #url: URL;
   readonly #signal: AbortSignal;
 
-  constructor(response: Response, url: URL, signal: AbortSignal) {
+  constructor(response: Reply, url: URL, signal: AbortSignal) {
     this.#reader = response.body?.getReader();
     this.#url = url;
     this.#signal = signal;
@@ -154,7 +157,7 @@ export function checkedHeaders(headers: Record<string, string> = {}): HeaderFiel
 }
 
 /** The seconds that a response's `Retry-After` asks for. */
-export function retryAfter(response: Response): number | undefined {
+export function retryAfter(response: Reply): number | undefined {
   const value = response.headers.get("retry-after") ?? "";
   const seconds = /^\d+$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000;
   return Number.isNaN(seconds) ? undefined : Math.max(0, seconds);

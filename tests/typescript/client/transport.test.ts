@@ -1,0 +1,152 @@
+/** Under Node the client goes past `fetch` to its dispatcher, and must behave as if it had not. */
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer, type RequestListener } from "node:http";
+import type { AddressInfo } from "node:net";
+import { type TestContext, test } from "node:test";
+import { setTimeout as delay } from "node:timers/promises";
+import { createGzip, gzipSync } from "node:zlib";
+import {
+  AgentCard,
+  Client,
+  type ClientOptions,
+  ResponseTooLargeError,
+  TaskState,
+  TransportError,
+} from "a2a-bindings";
+
+const DISPATCHER = Symbol.for("undici.globalDispatcher.1");
+const TASK = { id: "t", status: { state: TaskState.Completed } };
+const WORKING = { task: { id: "t", status: { state: TaskState.Working } } };
+const EVENTS = { "content-type": "text/event-stream" };
+
+const frame = (event: object) => `data: ${JSON.stringify(event)}\n\n`;
+
+async function clientOf(t: TestContext, answer: RequestListener, options: ClientOptions = {}) {
+  const server = createServer(answer);
+  t.after(() => server.close().closeAllConnections());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const card = AgentCard.parse({
+    name: "peer",
+    capabilities: { streaming: true },
+    supportedInterfaces: [{ url, protocolBinding: "HTTP+JSON", protocolVersion: "1.0" }],
+  });
+  return new Client(card, { retry: { attempts: 1 }, ...options });
+}
+
+async function replaceDispatcher(t: TestContext, replace: (original: never) => unknown) {
+  await fetch("data:,");
+  const original = Reflect.get(globalThis, DISPATCHER);
+  Reflect.set(globalThis, DISPATCHER, replace(original as never));
+  t.after(() => Reflect.set(globalThis, DISPATCHER, original));
+}
+
+test("a global fetch that is replaced gets the calls, and Node's own is passed by", async (t) => {
+  const modes: unknown[] = [];
+  const client = await clientOf(t, (request, response) => {
+    modes.push(request.headers["sec-fetch-mode"]);
+    response.end(JSON.stringify(TASK));
+  });
+
+  await client.getTask({ id: "t" });
+  const { mock } = t.mock.method(globalThis, "fetch");
+  await client.getTask({ id: "t" });
+
+  assert.deepEqual([mock.callCount(), modes], [1, [undefined, "cors"]]);
+});
+
+test("the process's dispatcher gets the calls, as a proxy's would", async (t) => {
+  const paths: string[] = [];
+  await replaceDispatcher(t, (original: { dispatch(...all: unknown[]): boolean }) => ({
+    dispatch(options: { path: string }, handler: unknown) {
+      paths.push(options.path);
+      return original.dispatch(options, handler);
+    },
+  }));
+  const client = await clientOf(t, (_, response) => response.end(JSON.stringify(TASK)));
+
+  assert.deepEqual(await client.getTask({ id: "t", historyLength: 1 }), TASK);
+  assert.deepEqual(paths, ["/tasks/t?historyLength=1"]);
+});
+
+test("the limits of Node's own fetch do not cut a call short", async (t) => {
+  // The same limit as the five minutes that Node starts with, made short enough to test.
+  type Agent = { constructor: new (options: object) => unknown };
+  await replaceDispatcher(t, (original: Agent) => new original.constructor({ headersTimeout: 1 }));
+  const client = await clientOf(t, (_, response) => {
+    setTimeout(() => response.end(JSON.stringify({ task: TASK })), 1500);
+  });
+
+  assert.deepEqual(await client.send("hi"), TASK);
+});
+
+test("a port that fetch refuses reaches no dispatcher", async (t) => {
+  const dispatch = t.mock.fn(() => assert.fail("dispatched"));
+  await replaceDispatcher(t, () => ({ dispatch }));
+
+  const connecting = Client.connect("http://127.0.0.1:6000", { retry: { attempts: 1 } });
+
+  await assert.rejects(connecting, TransportError);
+  assert.equal(dispatch.mock.callCount(), 0);
+});
+
+test("a compressed answer is inflated, up to the limit", async (t) => {
+  const client = await clientOf(
+    t,
+    (request, response) => {
+      assert.match(`${request.headers["accept-encoding"]}`, /gzip/);
+      const body = gzipSync(" ".repeat(Number(request.url?.split("/")[2])) + JSON.stringify(TASK));
+      response.writeHead(200, { "content-encoding": "gzip" }).end(body);
+    },
+    { limits: { maxResponseBytes: 1_000_000 } },
+  );
+
+  assert.deepEqual(await client.getTask({ id: "900000" }), TASK);
+  await assert.rejects(client.getTask({ id: "5000000" }), ResponseTooLargeError);
+});
+
+test("a compressed stream gives each event as it comes, and leaving it hangs up", async (t) => {
+  let closed: Promise<unknown> | undefined;
+  const client = await clientOf(t, (_, response) => {
+    const gzip = createGzip();
+    closed = once(response, "close");
+    gzip.pipe(response.writeHead(200, { ...EVENTS, "content-encoding": "gzip" }));
+    gzip.write(frame(WORKING));
+    gzip.flush();
+  });
+
+  const events = client.subscribeToTask({ id: "t" });
+  assert.deepEqual((await events.next()).value, WORKING);
+  await events.return();
+  await closed;
+});
+
+test("a body that is not the gzip it claims to be is a broken connection", async (t) => {
+  const client = await clientOf(t, (_, response) => {
+    response.writeHead(200, { "content-encoding": "gzip" }).end(JSON.stringify(TASK));
+  });
+
+  await assert.rejects(client.getTask({ id: "t" }), TransportError);
+});
+
+test("a reader that pauses holds the agent back, and then gets everything", async (t) => {
+  const count = 400;
+  const artifact = { artifactId: "a", parts: [{ text: "x".repeat(100_000) }] };
+  const chunk = frame({ artifactUpdate: { taskId: "t", contextId: "c", artifact } });
+  let sent = 0;
+  const client = await clientOf(t, async (_, response) => {
+    response.writeHead(200, EVENTS);
+    for (; sent < count; sent++) if (!response.write(chunk)) await once(response, "drain");
+    response.end(frame({ task: TASK }));
+  });
+
+  const events = client.subscribeToTask({ id: "t" });
+  await events.next();
+  await delay(200);
+  assert(sent < count);
+  let rest = 0;
+  for await (const _ of events) rest++;
+  assert.equal(rest, count);
+});
