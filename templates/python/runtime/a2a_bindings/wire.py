@@ -14,6 +14,7 @@ from enum import StrEnum
 from functools import partial
 from math import isfinite
 from typing import (
+    TYPE_CHECKING,
     Annotated,
     Any,
     NamedTuple,
@@ -105,6 +106,10 @@ class Enum(StrEnum):
     """An enum of the protocol. It is read by name or by number, and written by name."""
 
     number: int
+
+    if not TYPE_CHECKING:
+        # pydantic reads it for each member that it writes, and the inherited one runs Python code.
+        value = property(operator.attrgetter("_value_"))
 
     def __new__(cls, value: str, number: int = 0) -> Self:
         member = str.__new__(cls, value)

@@ -4,10 +4,12 @@ Only the object that is passed in changes. A parent is copied first, as it may b
 """
 
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 Object = dict[str, Any]
+Convert = Callable[[Any], Any]
 
 _PUNCTUATION = str.maketrans("", "", "-_ +.")
 
@@ -30,18 +32,24 @@ def find(owner: Any, place: str) -> Any:
 
 def take(owner: Object, place: str) -> Any:
     """Removes and returns the value at a place, and a parent that this empties."""
-    value = find(owner, place)
-    if value is not None:
-        key, _, rest = place.partition(".")
-        if owner.get(key) is None:
-            key = _snake_case(key)
-        parent = owner.pop(key)
-        if rest:
-            parent = dict(parent)
-            take(parent, rest)
-            if parent:
-                owner[key] = parent
+    key, _, rest = place.partition(".")
+    if owner.get(key) is None:
+        key = _snake_case(key)
+    if not rest:
+        return None if owner.get(key) is None else owner.pop(key)
+    if find(owner.get(key), rest) is None:
+        return None
+    parent = dict(owner.pop(key))
+    value = take(parent, rest)
+    if parent:
+        owner[key] = parent
     return value
+
+
+def keys_of(*places: str) -> frozenset[str]:
+    """The keys of which an object has one if it has a value at any of the places."""
+    keys = [place.partition(".")[0] for place in places]
+    return frozenset([*keys, *map(_snake_case, keys)])
 
 
 def put(owner: Object, place: str, value: Any) -> None:
@@ -53,6 +61,11 @@ def put(owner: Object, place: str, value: Any) -> None:
     parent = owner.get(key)
     if parent is None or isinstance(parent, dict):
         owner[key] = {rest: value, **(parent or {})}
+
+
+def unchanged(value: Any) -> Any:
+    """The conversion of a type that is the same in both versions."""
+    return value
 
 
 def items(value: Any) -> list[Any]:

@@ -36,7 +36,7 @@ def find_route(method: str, path: str) -> "Rest | None":
     """The call that a method and path stand for."""
     for route_method, pattern, operation in _ROUTES:
         if route_method == method and (match := pattern.fullmatch(path)):
-            return Rest(operation, _decoded(match.groupdict()))
+            return Rest(operation, _decoded(match.groupdict()) if pattern.groups else {})
     return None
 
 
