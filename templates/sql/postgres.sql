@@ -21,7 +21,7 @@ WITH task AS (
     FROM task,
         unnest($13::text[], $14::text[], $15::bigint[]) WITH ORDINALITY AS entry (kind, body, size, n)
 )
-SELECT version FROM task;
+SELECT version, id FROM task;
 
 -- name: update_task
 -- As insert_task up to $9, then $10 the version that the task must have, or null for any,
@@ -40,7 +40,7 @@ WITH task AS (
     FROM task,
         unnest($11::text[], $12::text[], $13::bigint[]) WITH ORDINALITY AS entry (kind, body, size, n)
 )
-SELECT version, pg_notify('a2a_changes', $14::text || ' ' || id) FROM task;
+SELECT version, pg_notify('a2a_changes', $14::text || ' ' || id), id FROM task;
 
 -- name: channel
 -- Its payloads are the replica that wrote, a space, and the task's id.

@@ -8,7 +8,9 @@ import stat
 import time
 import traceback
 from contextlib import closing
+from uuid import uuid4
 
+import asyncpg
 import pytest
 
 from a2a_bindings import (
@@ -17,6 +19,9 @@ from a2a_bindings import (
     GetTaskRequest,
     InternalError,
     Limits,
+    Message,
+    Part,
+    Role,
     Task,
     TaskState,
     UnavailableError,
@@ -79,6 +84,30 @@ async def test_a_write_that_can_never_succeed_fails_alone(tmp_path):
         results = await asyncio.gather(*sends, return_exceptions=True)
 
     assert [type(result) for result in results] == [Task, InternalError, Task]
+
+
+async def test_a_write_that_postgres_refuses_fails_alone(postgres):
+    url = postgres.new_database()
+    async with Client.connect(Agent("test", count, database_url=url)) as client:
+        database = await asyncpg.connect(url)
+        await database.execute(
+            "ALTER TABLE a2a_entries ADD CHECK (1 / (body NOT LIKE '%poison%')::int = 1)"
+        )
+        await database.close()
+        sends = map(client.send, ["before", "poison", "after"])
+        results = await asyncio.gather(*sends, return_exceptions=True)
+
+    assert [type(result) for result in results] == [Task, InternalError, Task]
+
+
+async def test_twins_in_one_postgres_batch_make_one_task(postgres):
+    twin = Message(message_id=str(uuid4()), role=Role.USER, parts=[Part(text="twin")])
+    agent = Agent("test", count, database_url=postgres.new_database())
+    async with Client.connect(agent) as client:
+        tasks = await asyncio.gather(*map(client.send, ["before", twin, twin, "after"]))
+
+    assert [task.text for task in tasks] == ["123"] * 4
+    assert tasks[1].id == tasks[2].id and len({task.id for task in tasks}) == 3
 
 
 async def test_a_mistyped_url_does_not_show_its_password():

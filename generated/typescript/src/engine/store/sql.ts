@@ -307,7 +307,7 @@ RETURNING task_id, id, config, protocol_version, position`,
     FROM task,
         unnest($13::text[], $14::text[], $15::bigint[]) WITH ORDINALITY AS entry (kind, body, size, n)
 )
-SELECT version FROM task`,
+SELECT version, id FROM task`,
   updateTask: `WITH task AS (
     UPDATE a2a_tasks
     SET state = $2, status = $3, updated_at = $4, replica = $5, finished = $6, listed = $7,
@@ -322,7 +322,7 @@ SELECT version FROM task`,
     FROM task,
         unnest($11::text[], $12::text[], $13::bigint[]) WITH ORDINALITY AS entry (kind, body, size, n)
 )
-SELECT version, pg_notify('a2a_changes', $14::text || ' ' || id) FROM task`,
+SELECT version, pg_notify('a2a_changes', $14::text || ' ' || id), id FROM task`,
 };
 
 export const SQLITE_CONFIGURE = `PRAGMA journal_mode = WAL;

@@ -8,12 +8,14 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 import asyncpg
 
 from ...errors import UnavailableError
 from . import sql
 from .base import Change, StoreSetupError
+from .batches import Batcher, RolledBackError
 from .relational import Database, Outages, Row, check_format
 
 _POOL_SIZE = 10
@@ -23,6 +25,7 @@ _RECONNECT_SECONDS = 0.25
 _LISTENER = {"application_name": "a2a-listener"}
 
 _FAILURES = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
+_NEVER_TAKEN = (asyncpg.DataError, asyncpg.ProgramLimitExceededError)
 
 
 class Postgres(Database):
@@ -44,6 +47,8 @@ class Postgres(Database):
         self._steady_since = -math.inf
         self._outages = Outages()
         self._closing = threading.Event()
+        self._inserts = Batcher(partial(self._commit, self.sql.insert_task))
+        self._updates = Batcher(partial(self._commit, self.sql.update_task))
 
     async def open(self) -> None:
         self._pool = await asyncpg.create_pool(
@@ -73,25 +78,10 @@ class Postgres(Database):
         self._pool.terminate()
 
     async def query(self, statement: str, *parameters: object) -> Sequence[Row]:
-        while True:
-            try:
-                # The first timeout also bounds giving back a connection that has gone silent.
-                async with self._pool.acquire(timeout=_STATEMENT_SECONDS) as connection:
-                    records = await connection.fetch(
-                        statement, *parameters, timeout=_STATEMENT_SECONDS
-                    )
-                return [tuple(record) for record in records]
-            except asyncpg.UniqueViolationError:
-                # A concurrent insert won. Each statement checks for that row, and now sees it.
-                continue
-            except (asyncpg.DataError, asyncpg.ProgramLimitExceededError):
-                # The database will never take this, so it must not be tried again.
-                raise
-            except _FAILURES as error:
-                raise self._outages.report(error) from error
+        return await self._run(statement, [parameters])
 
     async def execute(self, statement: str, *parameters: object) -> Sequence[Row]:
-        return await self.query(statement, *parameters)
+        return await self._run(statement, [parameters])
 
     async def write(self, change: Change, parameters: Sequence[object]) -> bool:
         entries = (
@@ -100,8 +90,30 @@ class Postgres(Database):
             [entry.size for entry in change.entries],
         )
         if change.base == 0:
-            return bool(await self.query(self.sql.insert_task, *parameters, *entries))
-        return bool(await self.query(self.sql.update_task, *parameters, *entries, self._replica))
+            return await self._inserts.write(change, (*parameters, *entries))
+        return await self._updates.write(change, (*parameters, *entries, self._replica))
+
+    async def _commit(self, statement: str, batch: list[Sequence[object]]) -> set[str]:
+        return {row[-1] for row in await self._run(statement, batch)}
+
+    async def _run(self, statement: str, batch: list[Sequence[object]]) -> Sequence[Row]:
+        """Runs a statement once for each set of parameters, all in one transaction."""
+        while True:
+            try:
+                # The first timeout also bounds giving back a connection that has gone silent.
+                async with self._pool.acquire(timeout=_STATEMENT_SECONDS) as connection:
+                    records = await connection.fetchmany(
+                        statement, batch, timeout=_STATEMENT_SECONDS
+                    )
+                return [tuple(record) for record in records]
+            except _FAILURES as error:
+                if len(batch) > 1 and _is_refusal(error):
+                    raise RolledBackError from error
+                if isinstance(error, _NEVER_TAKEN):
+                    raise
+                # If a concurrent insert won, the statement checks for that row, and now sees it.
+                if not isinstance(error, asyncpg.UniqueViolationError):
+                    raise self._outages.report(error) from error
 
     async def _register(self) -> None:
         """Creates the schema if need be, and takes out this replica's lease."""
@@ -178,6 +190,11 @@ class Postgres(Database):
         replica, _, task_id = str(payload).partition(" ")
         if replica != self._replica:
             self._on_change(task_id)
+
+
+def _is_refusal(error: Exception) -> bool:
+    """Whether the transaction is known to have failed, unlike when the connection does."""
+    return isinstance(error, _NEVER_TAKEN) or getattr(error, "severity_en", None) == "ERROR"
 
 
 async def _keep_session(_connection: object) -> None:

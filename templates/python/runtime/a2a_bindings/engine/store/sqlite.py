@@ -206,7 +206,7 @@ class Sqlite(Database):
 
 
 def _connection(path: Path, timeout: float) -> sqlite3.Connection:
-    return sqlite3.connect(path, timeout, isolation_level=None, check_same_thread=False)
+    return sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
 
 
 def _hold_lock(path: Path) -> sqlite3.Connection:
