@@ -1,19 +1,24 @@
-"""The address guard, with a fake resolver, and the receiver."""
+"""The address guard, with a fake resolver, what a delivery costs, and the receiver."""
 
+import asyncio
 import json
 
 import pytest
 
 from a2a_bindings import (
+    Agent,
     InvalidParamsError,
     JSONParseError,
     TaskPushNotificationConfig,
     UnauthenticatedError,
     WebhookReceiver,
+    listen,
 )
 from a2a_bindings.engine.push.guard import Guard, RefusedAddressError
 from a2a_bindings.engine.push.sender import Sender
+from a2a_bindings.engine.store.memory import MemoryStore
 from support import ROOT
+from support.raw import http
 
 ADDRESSES = json.loads((ROOT / "tests/support/addresses.json").read_text())
 
@@ -52,6 +57,33 @@ async def test_a_request_goes_to_the_address_that_was_checked(webhook):
     with pytest.raises(RefusedAddressError):
         await unlisted.post(config, "application/json", b"{}")
     assert [delivery.headers["Host"] for delivery in webhook.deliveries] == [host]
+
+
+async def test_a_legacy_webhook_reads_the_log_once(webhook, monkeypatch):
+    read, entries_read, steps = MemoryStore.read, [], 40
+
+    async def counted_read(*arguments):
+        entries = await read(*arguments)
+        entries_read.extend(entries)
+        return entries
+
+    async def handler(message, context):
+        for step in range(steps):
+            await context.chunk(f"{step} ")
+            await context.progress("working")
+
+    monkeypatch.setattr(MemoryStore, "read", counted_read)
+    message = {"messageId": "1", "role": "user", "parts": [{"kind": "text", "text": "go"}]}
+    params = {"message": message, "configuration": {"pushNotificationConfig": {"url": webhook.url}}}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "message/send", "params": params}
+    async with listen(Agent("test", handler, webhook_allow=["127.0.0.1"]), port=0) as url:
+        answer = await asyncio.to_thread(http.post, url, json=call)
+        await asyncio.to_thread(webhook.wait_for, lambda _: len(webhook.deliveries) > steps)
+
+    tasks = [delivery.body for delivery in webhook.deliveries]
+    assert [len(task["artifacts"][0]["parts"]) for task in tasks[:steps]] == [*range(1, steps + 1)]
+    assert tasks[-1] == answer.json()["result"]
+    assert len(entries_read) < 5 * steps
 
 
 def test_the_receiver_checks_the_token_and_reads_both_versions():

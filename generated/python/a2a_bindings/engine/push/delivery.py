@@ -8,21 +8,17 @@ import asyncio
 import logging
 import random
 from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from pydantic_core import from_json, to_json
-
-from ...compat import LEGACY_VERSION, downgrade_event
 from ...errors import TaskNotFoundError
 from ...limits import Limits
-from ...protocol import A2A_MEDIA_TYPE
 from ...types import TaskPushNotificationConfig
 from ..background import Background
 from ..feed import Feed
-from ..log import ends_turn, event_ids, event_json, task_json
-from ..store.base import Entry, Head, Store, Webhook
+from ..log import ends_turn
+from ..store.base import Store, Webhook
 from .guard import Guard
+from .payloads import Payload, Payloads
 
 if TYPE_CHECKING:
     from .sender import Sender
@@ -86,6 +82,7 @@ class Pusher:
 
     async def _catch_up(self, webhook: Webhook) -> None:
         position, reachable = webhook.position, True
+        payloads = Payloads(self._store, webhook)
         with self._feed.follow(webhook.task_id, position) as follower:
             while True:
                 await self._advance(webhook, position)
@@ -93,7 +90,7 @@ class Pusher:
                 if head is None or (head.replica is None and position >= head.version):
                     return
                 for entry in await follower.next():
-                    if payload := await self._payload(webhook, head, entry, position):
+                    if payload := await payloads.of(head, entry, position):
                         # A receiver that stays down must not keep the task's outcome waiting
                         # behind a full round of attempts for every chunk.
                         persist = reachable or ends_turn(entry)
@@ -101,21 +98,8 @@ class Pusher:
                         reachable = await self._deliver(webhook, position, payload, attempts)
                     position += entry.size
 
-    async def _payload(
-        self, webhook: Webhook, head: Head, entry: Entry, position: int
-    ) -> tuple[str, bytes] | None:
-        if webhook.protocol_version != LEGACY_VERSION:
-            event = event_json(event_ids(head), entry)
-            return (A2A_MEDIA_TYPE, event) if event else None
-        if entry.kind != "status":
-            return None
-        # A 0.3 receiver expects the whole task at each change of status.
-        log = await self._store.read(head.id, 0, position)
-        task = from_json(task_json(replace(head, status=entry.body), log))
-        return "application/json", to_json(downgrade_event({"task": task}))
-
     async def _deliver(
-        self, webhook: Webhook, position: int, payload: tuple[str, bytes], attempts: int
+        self, webhook: Webhook, position: int, payload: Payload, attempts: int
     ) -> bool:
         delay = _FIRST_DELAY_SECONDS
         for attempt in range(1, attempts + 1):
@@ -136,7 +120,7 @@ class Pusher:
                 delay = min(delay * 2, _MAX_DELAY_SECONDS)
         return False
 
-    async def _post(self, webhook: Webhook, payload: tuple[str, bytes]) -> str | None:
+    async def _post(self, webhook: Webhook, payload: Payload) -> str | None:
         """What went wrong, or None if the receiver took the payload."""
         if self._sender is None:
             # Loading the HTTP client and the certificate roots is slow, and most agents never do.

@@ -4,7 +4,7 @@ A value is validated and serialized once, on its way in. Tasks and events are th
 from that JSON, which costs a fraction of building models only to serialize them again.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from time import gmtime, strftime
 from typing import Any, TypeVar, cast
@@ -100,6 +100,13 @@ def answer_json(head: Head, entries: Iterable[Entry], history_length: int | None
     if head.listed:
         return b'{"task":%b}' % task_json(head, entries, history_length)
     return to_json({"message": from_json(head.status)["message"]})
+
+
+def compacted(entries: Sequence[Entry]) -> list[Entry]:
+    """The fewest entries that add up to the same history and artifacts."""
+    outputs = [entry for entry in entries if entry.kind not in ("message", "status")]
+    artifacts = [entry_of("artifact", to_json(artifact)) for artifact in _fold(outputs)]
+    return [entry for entry in entries if entry.kind == "message"] + artifacts
 
 
 def _fold(outputs: list[Entry]) -> list[dict[str, Any]]:
