@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import A2AError, PermissionDeniedError, UnauthenticatedError
-from ..types import AgentCard, SecurityRequirement, SecurityScheme
+from ..types import AgentCard, SecurityRequirement
 from .exchange import Exchange
+from .schemes import locate
 
 logger = logging.getLogger(__package__)
 
@@ -51,14 +52,6 @@ class Caller:
     claims: Mapping[str, Any] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
-class _Scheme:
-    verify: Verifier
-    find: Callable[[Exchange], str | None]
-    challenge: str | None
-    hint: str
-
-
 class Access:
     """A card's security schemes and requirements, checked against the verifiers at start-up."""
 
@@ -82,7 +75,8 @@ class Access:
         if declared and not required:
             logger.warning("the card has no securityRequirements, so anonymous callers are served")
         self.requirements = card.security_requirements
-        self.schemes = {name: _scheme(declared[name], verifiers[name]) for name in sorted(declared)}
+        self.schemes = {name: locate(declared[name]) for name in sorted(declared)}
+        self.verifiers = dict(verifiers)
         challenges = dict.fromkeys(scheme.challenge for scheme in self.schemes.values())
         self.challenge = ", ".join(filter(None, challenges)).encode()
 
@@ -136,7 +130,7 @@ class Credentials:
         scheme = self._access.schemes.get(name)
         if scheme and (value := scheme.find(self._exchange)) is not None:
             presented = PresentedCredential(value, self._exchange.headers, self._exchange.scope)
-            identity = await scheme.verify(presented)
+            identity = await self._access.verifiers[name](presented)
             self._refused |= identity is None and value != ""
         self._verified[name] = identity
         return identity
@@ -176,42 +170,3 @@ def _qualified(scheme: str, identity: Identity) -> str:
         piece.replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
         for piece in (scheme, *issuer, identity.subject)
     )
-
-
-def _scheme(declared: SecurityScheme, verify: Verifier) -> _Scheme:
-    if key := declared.api_key_security_scheme:
-        location = key.location.lower()
-        hint = f"an API key in the {location} {key.name}"
-        return _Scheme(verify, _api_key_finder(location, key.name), 'ApiKey realm="a2a"', hint)
-    if declared.mtls_security_scheme:
-        return _Scheme(verify, lambda _: "", None, "a client certificate")
-    http = declared.http_auth_security_scheme
-    word = http.scheme.capitalize() if http else "Bearer"
-    if not (word.isascii() and word.replace("-", "").isalnum()):
-        raise ValueError(f"{word!r} is not the name of an HTTP authentication scheme")
-
-    def find(exchange: Exchange) -> str | None:
-        given, _, value = exchange.headers.get("authorization", "").partition(" ")
-        return (value.strip() or None) if given.capitalize() == word else None
-
-    return _Scheme(verify, find, f'{word} realm="a2a"', f"the header Authorization: {word}")
-
-
-def _api_key_finder(location: str, name: str) -> Callable[[Exchange], str | None]:
-    header = name.lower()
-    match location:
-        case "header":
-            return lambda exchange: exchange.headers.get(header) or None
-        case "query":
-            return lambda exchange: exchange.query.get(name) or None
-        case "cookie":
-            return lambda exchange: _cookie(exchange.headers.get("cookie", ""), name) or None
-    raise ValueError(f"an API key's location is header, query or cookie, not {location!r}")
-
-
-def _cookie(header: str, name: str) -> str | None:
-    for pair in header.split(";"):
-        key, _, value = pair.partition("=")
-        if key.strip() == name:
-            return value.strip().strip('"')
-    return None
