@@ -14,6 +14,7 @@ from a2a_bindings import (
     Part,
     TaskCanceledError,
     TaskRejectedError,
+    blocking_timeout,
 )
 
 RATIOS_OUTPUT = "application/vnd.finance-analyst.ratios.output.v1+json"
@@ -51,6 +52,25 @@ def test_a_blocking_client(stubs, url):
             list(client.act("reject"))
         with pytest.raises(InvalidParamsError):
             client.act("no such script")
+
+
+def test_a_blocking_call_can_be_bounded_and_then_canceled(stubs, url):
+    with stubs("workshop").BlockingWorkshopClient.connect(url) as client:
+        call = client.act("wait")
+        with pytest.raises(TimeoutError), blocking_timeout(0.01), call:
+            call.result()
+        call.cancel()
+
+        with pytest.raises(TaskCanceledError):
+            call.result()
+
+
+def test_a_misspelt_option_is_refused(stubs, url):
+    with stubs("workshop").BlockingWorkshopClient.connect(url) as client:
+        with pytest.raises(TypeError, match="no option 'on_progres'"):
+            client.act("finish", on_progres=print)
+        with pytest.raises(TypeError, match="no option 'message_id'"):
+            client.follow_act("t", message_id="1")
 
 
 async def test_a_call_that_is_given_up_on_can_be_awaited_again(stubs, url):

@@ -16,8 +16,12 @@ from a2a_bindings import (
     OAuthClient,
     Part,
     RetryPolicy,
+    SubscribeToTaskRequest,
     TaskState,
+    blocking_timeout,
+    listen,
 )
+from support import wait_until
 
 
 async def echo(message, context):
@@ -111,3 +115,53 @@ async def test_a_misspelt_option_is_refused():
         await Client.connect(Agent("echo", echo), trust_store=None)
     with pytest.raises(TypeError, match="'database'"):
         Agent("echo", echo, database="sqlite:tasks.db")
+
+
+async def test_a_misspelt_option_of_a_call_is_refused():
+    async with Client.connect(Agent("echo", echo)) as client:
+        for call, argument in [
+            (client.send, "hi"),
+            (client.run, "hi"),
+            (client.follow, "t"),
+            (client.get_task, GetTaskRequest(id="t")),
+            (client.subscribe_to_task, SubscribeToTaskRequest(id="t")),
+        ]:
+            with pytest.raises(TypeError, match="A call has no option 'timout'"):
+                await call(argument, timout=1)
+
+
+def test_a_url_in_place_of_a_card_is_refused():
+    with pytest.raises(TypeError, match="use `connect`"):
+        Client("http://localhost:8000")
+
+
+def open_streams(agent):
+    return len(agent._supervisor.open_streams)
+
+
+async def test_asyncio_timeout_bounds_a_run_and_closes_its_stream():
+    agent = Agent("endless", endless)
+    async with listen(agent, port=0) as url, Client.connect(url) as client:
+        run = client.run("go")
+        await anext(run)
+        for bounded in (run, client.follow(run.task_id)):
+            with pytest.raises(TimeoutError):
+                async with asyncio.timeout(0.2):
+                    await bounded.result()
+            await asyncio.to_thread(wait_until, lambda: open_streams(agent) == 0)
+        canceled = await client.cancel_task(CancelTaskRequest(id=run.task_id))
+        assert canceled.status.state is TaskState.CANCELED
+
+
+def test_blocking_timeout_bounds_a_run_and_closes_its_stream():
+    agent = Agent("endless", endless)
+    with BlockingClient.connect(agent) as client:
+        run = client.run("go")
+        next(iter(run))
+        with pytest.raises(TimeoutError), blocking_timeout(0.2), blocking_timeout(3600), run:
+            list(run)
+        with pytest.raises(TimeoutError), blocking_timeout(0.2):
+            client.follow(run.task_id).result()
+        wait_until(lambda: open_streams(agent) == 0)
+        canceled = client.cancel_task(CancelTaskRequest(id=run.task_id))
+        assert canceled.status.state is TaskState.CANCELED

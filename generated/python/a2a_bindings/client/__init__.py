@@ -19,6 +19,7 @@ from .oauth import OAuthClient
 from .options import CallOptions, ClientOptions
 from .retry import RetryPolicy
 from .run import Run
+from .waiting import blocking_timeout
 
 __all__ = [
     "BlockingClient",
@@ -39,5 +40,6 @@ __all__ = [
     "Run",
     "StreamEndedError",
     "TransportError",
+    "blocking_timeout",
     "did_not_run",
 ]

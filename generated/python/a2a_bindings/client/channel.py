@@ -28,7 +28,7 @@ from .errors import (
     did_not_run,
     not_run,
 )
-from .options import CallOptions, ClientOptions
+from .options import CallOptions, ClientOptions, check_options
 from .retry import RetryPolicy, with_retries
 from .sse import EventDecoder
 from .urls import origin, parse_url
@@ -55,9 +55,7 @@ class Channel:
         transport: httpx.AsyncBaseTransport,
         options: ClientOptions,
     ) -> None:
-        # Otherwise a misspelt `trust` would turn the check of signatures off in silence.
-        if unknown := options.keys() - ClientOptions.__optional_keys__:
-            raise TypeError(f"A client has no option {min(unknown)!r}")
+        check_options(options, ClientOptions, "client")
         trusted = {origin(parse_url(each)) for each in options.get("trusted_origins", ())}
 
         def trusts(url: httpx.URL) -> bool:

@@ -4,7 +4,7 @@
 
 from collections.abc import Mapping, Sequence
 from ssl import SSLContext
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import httpx
 
@@ -51,3 +51,9 @@ class ClientOptions(CallOptions, total=False):
     """TLS settings, such as a client certificate or a private authority."""
     transport: httpx.AsyncBaseTransport
     """Carries the requests in place of the built-in connection pool. You close it."""
+
+
+def check_options(options: Mapping[str, object], known: Any, subject: str) -> None:
+    """Refuses a key that the `TypedDict` lacks. A misspelt `trust` must not turn a check off."""
+    if options and (unknown := options.keys() - known.__optional_keys__):
+        raise TypeError(f"A {subject} has no option {min(unknown)!r}")

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from uuid import uuid4
 
 from ..client import Client, ClientOptions, RetryPolicy
+from ..client.options import check_options
 from ..client.urls import parse_url
 from ..errors import A2AError
 from .registry import call
@@ -34,6 +35,7 @@ class Registration:
     ) -> None:
         """`options` are those of the registry's client, with the credentials that own the entry."""
         parse_url(registry)
+        check_options(options, ClientOptions, "client")
         if ttl_seconds < 1:
             raise ValueError("An entry must last at least a second")
         self._registry = registry
@@ -46,7 +48,10 @@ class Registration:
         registry, key = environment.get("REGISTRY_URL"), environment.get("REGISTRY_KEY")
         if not registry:
             return None
-        return cls(registry, credentials=key) if key else cls(registry)
+        try:
+            return cls(registry, credentials=key) if key else cls(registry)
+        except A2AError as error:
+            raise ValueError(f"REGISTRY_URL: {error}") from None
 
     async def keep(self, url: str, card: dict[str, Any], stop: asyncio.Event) -> None:
         """Keeps the agent at `url` listed with the card that it serves, until `stop` is set."""

@@ -11,6 +11,7 @@ from uuid import uuid4
 
 from ..client import CallOptions, Client, Run
 from ..client.errors import may_have_run, not_run
+from ..client.options import check_options
 from ..errors import InvalidAgentResponseError
 from ..schema import PayloadError
 from ..types import (
@@ -37,6 +38,7 @@ Answerer: TypeAlias = T | Callable[[Question], T | Awaitable[T]]
 """An answer, which is given once, or a function that is called each time the question comes."""
 
 _EXTENSIONS = (media_types.URI, invocation_hints.URI, structured_input.URI)
+_CALL_OPTIONS = CallOptions.__optional_keys__
 
 
 class FollowOptions(CallOptions, total=False):
@@ -73,7 +75,11 @@ class SkillCall(Generic[Output, Chunk]):
         self._skill = skill
         self._answers = dict(answers or {})
         self._answered: set[str] = set()
-        self._options = options.copy()
+        check_options(options, FollowOptions if isinstance(start, str) else SkillOptions, "call")
+        self._on_progress = options.get("on_progress")
+        self._options = cast(
+            CallOptions, {name: it for name, it in options.items() if name in _CALL_OPTIONS}
+        )
         self._options["extensions"] = [*options.get("extensions", ()), *_EXTENSIONS]
         self._task_id = start if isinstance(start, str) else None
         self._task: Task | None = None
@@ -113,8 +119,7 @@ class SkillCall(Generic[Output, Chunk]):
     async def cancel(self) -> None:
         """Asks the agent to cancel the task."""
         if task_id := self._task_id or await self.start():
-            options: CallOptions = self._options
-            await self._client.cancel_task(CancelTaskRequest(id=task_id), **options)
+            await self._client.cancel_task(CancelTaskRequest(id=task_id), **self._options)
 
     async def aclose(self) -> None:
         """Releases the connection. The task goes on, and using the call again rejoins it."""
@@ -163,8 +168,7 @@ class SkillCall(Generic[Output, Chunk]):
         if self._run is None:
             if self._task_id is None:
                 raise RuntimeError("The call was closed before its task was known")
-            options: CallOptions = self._options
-            self._run = self._client.follow(self._task_id, **options)
+            self._run = self._client.follow(self._task_id, **self._options)
         if event := await anext(self._run, None):
             self._task_id = self._run.task_id or self._task_id
             await self._note(event)
@@ -187,8 +191,8 @@ class SkillCall(Generic[Output, Chunk]):
                 self._collect(artifact, seen, len(artifact.parts))
         holder = event.status_update or event.task
         report = holder and holder.status.state is TaskState.WORKING and holder.status.message
-        if report and (on_progress := self._options.get("on_progress")):
-            await _called(on_progress, report)
+        if report and self._on_progress:
+            await _called(self._on_progress, report)
 
     def _collect(self, artifact: Artifact, first_new: int, total: int) -> None:
         self._parts_seen[artifact.artifact_id] = total
@@ -224,8 +228,7 @@ class SkillCall(Generic[Output, Chunk]):
         typed = [each.media_type for each in (self._skill.output, self._skill.chunk) if each]
         configuration = SendMessageConfiguration(accepted_output_modes=[*typed, "text/plain"])
         request = SendMessageRequest(message=message, configuration=configuration)
-        options: CallOptions = self._options
-        return self._client.run(request, **options)
+        return self._client.run(request, **self._options)
 
     def _leave(self) -> Run | None:
         self._task, run, self._run = self.task, self._run, None

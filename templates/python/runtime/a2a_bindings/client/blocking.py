@@ -1,12 +1,7 @@
 """The blocking client: the asynchronous one, run on a background event loop."""
 
-import asyncio
-import os
-import threading
-from collections.abc import AsyncIterator, Awaitable, Generator, Iterator
-from contextlib import suppress
-from functools import cache
-from typing import Self, TypeVar, Unpack
+from collections.abc import Generator, Iterator
+from typing import Self, Unpack
 
 from ..protocol import Operation, Request, Response
 from ..types import AgentCard, AgentInterface, Message, StreamResponse, Task
@@ -15,46 +10,7 @@ from .in_process import App
 from .options import CallOptions, ClientOptions
 from .run import Run
 from .stub import BlockingStub
-
-_T = TypeVar("_T")
-
-_THREAD_NAME = "a2a-client"
-
-_starting = threading.Lock()
-
-
-@cache
-def _loop_of(process_id: int) -> asyncio.AbstractEventLoop:
-    """Keyed by process, since a forked child inherits the loop but not its thread."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name=_THREAD_NAME, daemon=True).start()
-    return loop
-
-
-def wait(awaitable: Awaitable[_T]) -> _T:
-    """Block until `awaitable` is done. An interrupt, such as Ctrl-C, cancels it."""
-
-    async def awaited() -> _T:
-        return await awaitable
-
-    with _starting:
-        loop = _loop_of(os.getpid())
-    if threading.current_thread().name == _THREAD_NAME:
-        if asyncio.iscoroutine(awaitable):
-            awaitable.close()
-        raise RuntimeError("An in-process handler or a credential must use the async Client")
-    future = asyncio.run_coroutine_threadsafe(awaited(), loop)
-    try:
-        return future.result()
-    finally:
-        future.cancel()
-
-
-def iterate(items: AsyncIterator[_T]) -> Generator[_T, None, None]:
-    """Block for each item in turn. The loop closes an abandoned async generator."""
-    with suppress(StopAsyncIteration):
-        while True:
-            yield wait(anext(items))
+from .waiting import iterate, wait
 
 
 class BlockingRun:
@@ -79,7 +35,7 @@ class BlockingRun:
 
     def close(self) -> None:
         """Stop following, and release the connection."""
-        wait(self._run.aclose())
+        wait(self._run.aclose(), bounded=False)
 
     def __iter__(self) -> Iterator[StreamResponse]:
         return iterate(self._run)
@@ -143,7 +99,7 @@ class BlockingClient(BlockingStub):
 
     def close(self) -> None:
         """Close the connections. An app that was started in this process is shut down."""
-        wait(self.client.close())
+        wait(self.client.close(), bounded=False)
 
     def __enter__(self) -> Self:
         return self

@@ -1,7 +1,7 @@
 """The asynchronous client."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Coroutine, Generator, Sequence
+from collections.abc import AsyncGenerator, Sequence
 from typing import Any, Self, TypeAlias, Unpack
 from uuid import uuid4
 
@@ -20,9 +20,10 @@ from ..types import (
 )
 from . import in_process
 from .channel import SEND_TIMEOUT, Channel
+from .connecting import Connecting
 from .discovery import cache_for, discover
 from .errors import CallTimeoutError
-from .options import CallOptions, ClientOptions
+from .options import CallOptions, ClientOptions, check_options
 from .pool import Pool
 from .run import Run
 from .stub import AsyncStub
@@ -50,12 +51,16 @@ class Client(AsyncStub):
         If the card was downloaded, give its URL as `source`: credentials then go to that origin
         and to `trusted_origins` only.
         """
+        if isinstance(card, str):
+            raise TypeError("A client is made from a card. For a URL, use `connect`.")
         transport = options.get("transport") or Pool(options.get("tls"))
         self._owned = None if "transport" in options else transport
         self._channel = Channel(card, parse_url(source) if source else None, transport, options)
 
     @staticmethod
-    def connect(agent: str | in_process.App, **options: Unpack[ClientOptions]) -> "Connecting":
+    def connect(
+        agent: str | in_process.App, **options: Unpack[ClientOptions]
+    ) -> Connecting["Client"]:
         """Discover an agent from its URL, or start an ASGI app and call it in this process.
 
         Await the result, or use it with `async with` to close the client at the end.
@@ -128,32 +133,18 @@ class Client(AsyncStub):
     async def _call(
         self, operation: Operation[Request, Response], request: Request, options: CallOptions
     ) -> Response:
+        check_options(options, CallOptions, "call")
         return await self._channel.call(operation, request, options)
 
     def _stream(
         self, operation: Operation[Request, Any], request: Request, options: CallOptions
     ) -> AsyncGenerator[Any, None]:
+        check_options(options, CallOptions, "call")
         return self._channel.stream(operation, request, options)
 
 
-class Connecting:
-    """A client on its way: await it, or enter it with `async with`."""
-
-    def __init__(self, connecting: Coroutine[Any, Any, Client]) -> None:
-        self._connecting = connecting
-
-    def __await__(self) -> Generator[Any, None, Client]:
-        return self._connecting.__await__()
-
-    async def __aenter__(self) -> Client:
-        self._client = await self._connecting
-        return self._client
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._client.close()
-
-
 async def _connect(agent: str | in_process.App, options: ClientOptions) -> Client:
+    check_options(options, ClientOptions, "client")
     owned: httpx.AsyncBaseTransport | None = None
     if isinstance(agent, str):
         url, source, cache = parse_url(agent), agent, cache_for(options)
@@ -179,7 +170,8 @@ def _request(content: Content, task_id: str | None, context_id: str | None) -> S
     if isinstance(content, str):
         content = Part(text=content)
     if not isinstance(content, Message | SendMessageRequest):
-        parts = [content] if isinstance(content, Part) else list(content)
+        # The model takes any sequence, and names the fault in anything else.
+        parts: Any = [content] if isinstance(content, Part) else content
         content = Message(message_id=str(uuid4()), role=Role.USER, parts=parts)
     request = SendMessageRequest(message=content) if isinstance(content, Message) else content
     given = {"task_id": task_id, "context_id": context_id}

@@ -24,7 +24,7 @@ from ..types import (
 )
 from .channel import Channel, ends_stream, state_of
 from .errors import TRANSIENT, may_have_run
-from .options import CallOptions
+from .options import CallOptions, check_options
 from .snapshots import aligned, difference
 
 # Polling slows down to the retry policy's fourth delay, about two seconds by default.
@@ -45,6 +45,7 @@ class Run:
         *,
         streaming: bool,
     ) -> None:
+        check_options(options, CallOptions, "call")
         self._channel = channel
         self._options = options
         self._streaming = streaming

@@ -6,8 +6,8 @@ from inspect import isawaitable
 from typing import Any, Generic, Self, TypeVar, Unpack
 
 from ..client import BlockingClient, ClientOptions
-from ..client.blocking import iterate, wait
 from ..client.in_process import App
+from ..client.waiting import iterate, wait
 from ..types import Message, Task
 from .call import FollowOptions, SkillCall, SkillOptions, opening_message
 from .skill import Chunk, Input, Output, Skill
@@ -41,7 +41,7 @@ class BlockingSkillCall(Generic[Output, Chunk]):
 
     def close(self) -> None:
         """Releases the connection. The task goes on, and using the call again rejoins it."""
-        wait(self._call.aclose())
+        wait(self._call.aclose(), bounded=False)
 
     def __iter__(self) -> Iterator[Chunk]:
         return iterate(self._call)

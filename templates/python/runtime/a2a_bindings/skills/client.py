@@ -1,14 +1,13 @@
 """The base of the generated asynchronous clients."""
 
-from collections.abc import Awaitable, Callable, Generator, Mapping
-from typing import Any, Generic, Self, TypeVar, Unpack
+from collections.abc import Mapping
+from typing import Any, Self, Unpack
 
 from ..client import Client, ClientOptions
+from ..client.connecting import Connecting
 from ..client.in_process import App
 from .call import FollowOptions, SkillCall, SkillOptions, opening_message
 from .skill import Chunk, Input, Output, Skill
-
-Typed = TypeVar("Typed", bound="SkillClient")
 
 
 class SkillClient:
@@ -19,12 +18,16 @@ class SkillClient:
         """The client underneath, for plain messages and the protocol's operations."""
 
     @classmethod
-    def connect(cls, agent: str | App, **options: Unpack[ClientOptions]) -> "Connecting[Self]":
+    def connect(cls, agent: str | App, **options: Unpack[ClientOptions]) -> Connecting[Self]:
         """Discovers an agent from its URL, or starts an ASGI app and calls it in this process.
 
         Await the result, or use it with `async with` to close the client at the end.
         """
-        return Connecting(Client.connect(agent, **options), cls)
+
+        async def connected() -> Self:
+            return cls(await Client.connect(agent, **options))
+
+        return Connecting(connected())
 
     async def close(self) -> None:
         """Closes the client underneath."""
@@ -54,21 +57,3 @@ class SkillClient:
         answers: Mapping[str, object] | None = None,
     ) -> SkillCall[Output, Chunk]:
         return SkillCall(self.client, skill, task_id, answers, options)
-
-
-class Connecting(Generic[Typed]):
-    """A typed client on its way: await it, or enter it with `async with`."""
-
-    def __init__(self, connecting: Awaitable[Client], wrap: Callable[[Client], Typed]) -> None:
-        self._connecting = connecting
-        self._wrap = wrap
-
-    def __await__(self) -> Generator[Any, None, Typed]:
-        return self.__aenter__().__await__()
-
-    async def __aenter__(self) -> Typed:
-        self._client = self._wrap(await self._connecting)
-        return self._client
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._client.close()
