@@ -12,6 +12,11 @@ from .identity import new_id
 Parts: TypeAlias = str | Part | Sequence[str | Part]
 """Content. A string stands for a text part."""
 
+_HINTS: dict[type, str] = {
+    bytes: "A file goes in Part(raw=...).",
+    Message: "To answer with a message and no task, return Outcome.reply(message).",
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
@@ -69,10 +74,9 @@ def items_of(content: Parts) -> Sequence[str | Part]:
     items = content if isinstance(content, (list, tuple, Sequence)) else (content,)
     for item in items:
         if not isinstance(item, (Part, str)):
-            raise TypeError(
-                f"Expected text, a Part or a list of them, got {type(item).__name__}. "
-                "Structured data goes in Part(data=...)."
-            )
+            kind = type(content) if type(content) in _HINTS else type(item)
+            hint = _HINTS.get(kind, "Structured data goes in Part(data=...).")
+            raise TypeError(f"Expected text, a Part or a list of them, got {kind.__name__}. {hint}")
     return items
 
 

@@ -3,7 +3,7 @@
 """The protocol's operations, on top of a handler and a store."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 
@@ -60,7 +60,7 @@ class Settings:
     limits: Limits
     database_url: str
     retention_seconds: float | None
-    webhook_allow: Sequence[str]
+    guard: Guard
     anonymous_listing: bool
     on_start: Hook | None
     on_stop: Hook | None
@@ -72,13 +72,10 @@ class Engine(Service):
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        # Bad settings are refused here, at once.
-        self._assemble()
 
     def _assemble(self) -> None:
         settings = self._settings
-        card, limits = settings.card, settings.limits
-        guard = Guard(settings.webhook_allow)
+        card, limits, guard = settings.card, settings.limits, settings.guard
         replica = Replica(
             card.name, settings.database_url, limits, guard, settings.retention_seconds
         )

@@ -10,7 +10,8 @@ import signal
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
-from typing import TYPE_CHECKING, Any, Protocol
+from functools import partial
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from .app import Server
 
@@ -47,11 +48,16 @@ def serve(
     `host` and `port` default to `HOST` and `PORT`, and then to 127.0.0.1 and 8000.
     As the process's main function, it also sets logging up and makes garbage collections rarer.
     """
+    if asyncio._get_running_loop():
+        raise RuntimeError("`serve` runs its own event loop. In yours, use `async with listen(…)`.")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     package = logging.getLogger(__name__.partition(".")[0])
     package.setLevel(package.level or min(logging.INFO, package.getEffectiveLevel()))
     try:
+        loop_factory = _configure(server).get_loop_factory()
         listener = _bind(host, port)
+    except ImportError as error:
+        raise SystemExit(str(error)) from None
     except (OSError, ValueError) as error:
         raise SystemExit(f"cannot listen: {error}") from None
     if 0 < gc.get_threshold()[0] < _OBJECTS_PER_COLLECTION:
@@ -70,7 +76,7 @@ def serve(
         async with _serve_on(server, listener, presence):
             await stop.wait()
 
-    with asyncio.Runner(loop_factory=_configure(server).get_loop_factory()) as runner:
+    with asyncio.Runner(loop_factory=loop_factory) as runner:
         runner.run(run())
 
 
@@ -131,10 +137,16 @@ async def _serve_on(
 def _configure(server: Server) -> "uvicorn.Config":
     try:
         import uvicorn
+
+        from .connection import Connection
     except ImportError as error:
-        raise ImportError("serving needs the extra: a2a-bindings[server]") from error
+        raise ImportError(
+            "Serving needs the package's extra `server`: pip install uvicorn httptools uvloop"
+        ) from error
+    connection = partial(Connection, timeout_seconds=server._limits.request_timeout_seconds)
     return uvicorn.Config(
         server,
+        http=cast(type[asyncio.Protocol], connection),
         interface="asgi3",
         lifespan="off",
         ws="none",

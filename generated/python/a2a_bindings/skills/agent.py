@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, TypeAlias, Unpack
 
 from ..engine import Admission, Agent, Context, Handler, Outcome, Result
+from ..engine.context import checked_call
 from ..errors import ContentTypeNotSupportedError, UnauthenticatedError
 from ..schema import PayloadError
 from ..server import CallContext, ServerOptions
@@ -108,7 +109,8 @@ class _Router:
     async def _run(
         self, skill: AnySkill, request: object, context: Context, answers: Mapping[str, object]
     ) -> Result:
-        result = await self._routes[skill](request, SkillContext(skill, context, answers))
+        handler = self._routes[skill]
+        result = await checked_call(handler(request, SkillContext(skill, context, answers)))
         if isinstance(result, Outcome):
             if skill.output and result.state is TaskState.COMPLETED:
                 raise TypeError(

@@ -1,7 +1,6 @@
 """An agent: a card and a handler, served."""
 
 import math
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Unpack
@@ -9,9 +8,12 @@ from typing import Unpack
 from ..limits import Limits
 from ..protocol import JSONRPC_BINDING, PROTOCOL_VERSION
 from ..server import Presence, Server, ServerOptions, serve
+from ..server.environment import setting
 from ..types import AgentCapabilities, AgentCard, AgentInterface, AgentSkill
 from .context import Admission, Admit, Handler
+from .push.guard import Guard
 from .service import CancelHook, Engine, Hook, Settings
+from .store import checked_url
 from .store.base import StoreSetupError
 
 
@@ -85,18 +87,14 @@ class Agent(Server):
                 _offering_extended_card(card),
                 _offering_extended_card(extended_card),
             )
-        if webhook_allow is None:
-            webhook_allow = os.environ.get("WEBHOOK_ALLOW", "")
         settings = Settings(
             card=card,
             extended_card=extended_card,
             admit=admission,
             limits=options.get("limits") or Limits(),
-            database_url=database_url or os.environ.get("DATABASE_URL") or "memory:",
-            retention_seconds=_retention(retention_seconds),
-            webhook_allow=webhook_allow.split(",")
-            if isinstance(webhook_allow, str)
-            else webhook_allow,
+            database_url=setting(database_url or None, "DATABASE_URL", checked_url) or "memory:",
+            retention_seconds=setting(retention_seconds, "RETENTION_SECONDS", _retention),
+            guard=setting(webhook_allow, "WEBHOOK_ALLOW", _guard) or Guard(()),
             anonymous_listing=anonymous_listing,
             on_start=on_start,
             on_stop=on_stop,
@@ -119,10 +117,11 @@ def _offering_extended_card(card: AgentCard) -> AgentCard:
     return card.model_copy(update={"capabilities": capabilities})
 
 
-def _retention(seconds: float | None) -> float | None:
-    given = os.environ.get("RETENTION_SECONDS") or None if seconds is None else seconds
-    if given is None:
-        return None
+def _guard(allowed: str | Sequence[str]) -> Guard:
+    return Guard(allowed.split(",") if isinstance(allowed, str) else allowed)
+
+
+def _retention(given: str | float) -> float:
     with suppress(ValueError):
         if 0 < float(given) < math.inf:
             return float(given)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from inspect import isawaitable
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from ..server import CallContext, Caller
 from ..types import Artifact, Message, SendMessageRequest, Task, TaskArtifactUpdateEvent, TaskState
@@ -12,6 +13,8 @@ from .outcome import Parts, Result, agent_message
 
 if TYPE_CHECKING:
     from .turn import Turn
+
+T = TypeVar("T")
 
 
 class Context:
@@ -84,6 +87,16 @@ class Context:
 
 Handler: TypeAlias = Callable[[Message, Context], Awaitable[Result]]
 """Handles one message: one turn of a task."""
+
+
+def checked_call(returned: Awaitable[T]) -> Awaitable[T]:
+    """What a handler returned when it was called, for authors who have no type checker."""
+    if not isawaitable(returned):
+        raise TypeError(
+            "A handler must be an `async def` with no `yield`, but this one gave a "
+            f"{type(returned).__name__}. To stream, await `context.chunk`."
+        )
+    return returned
 
 
 @dataclass(frozen=True, slots=True)

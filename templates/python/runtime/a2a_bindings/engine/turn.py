@@ -13,7 +13,7 @@ from ..server import CallContext
 from ..telemetry import task_span
 from ..types import SendMessageRequest, Task, TaskState
 from .artifacts import Artifacts
-from .context import Context, Handler
+from .context import Context, Handler, checked_call
 from .log import entry_of
 from .outcome import Outcome, Result, agent_message
 from .store.base import Change, Entry
@@ -140,7 +140,7 @@ class Turn:
             self._replica.timers.start(self._replica.loop, timeout_seconds, self._time_out)
         try:
             with task_span(self.opening.id, self.opening.context_id):
-                result = await handler(context.request.message, context)
+                result = await checked_call(handler(context.request.message, context))
             if self.is_over:
                 return
             self.artifacts.close_all()

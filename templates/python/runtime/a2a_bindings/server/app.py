@@ -1,6 +1,5 @@
 """The ASGI application: the card, the health route and both bindings under one base URL."""
 
-import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any, TypedDict, Unpack
@@ -17,6 +16,7 @@ from ..types import AgentCard
 from .access import Access, Verifier
 from .card import CardPublisher
 from .dispatcher import Dispatcher
+from .environment import setting
 from .exchange import Exchange, Headers, Receive, Scope, Send
 from .hosts import is_loopback
 from .jsonrpc import JsonRpc
@@ -54,9 +54,10 @@ class Server:
             raise TypeError(f"A server has no option {min(unknown)!r}")
         limits = options.get("limits") or Limits()
         legacy = options.get("legacy", True)
-        public_url = options.get("public_url") or os.environ.get("PUBLIC_URL") or None
+        public_url = setting(options.get("public_url") or None, "PUBLIC_URL", _checked_url)
         access = Access(card, options.get("verifiers") or {})
-        self._prefix = _path_of(public_url) if public_url else ""
+        self._prefix = urlsplit(public_url or "").path.rstrip("/")
+        self._limits = limits
         self._has_public_url = public_url is not None
         self._local_only = False
         self._lifespans = 0
@@ -166,9 +167,9 @@ async def _no_route(exchange: Exchange, path: str) -> None:
     await exchange.respond(405, headers, to_json(body))
 
 
-def _path_of(public_url: str) -> str:
+def _checked_url(public_url: str) -> str:
     url = urlsplit(public_url)
     plain = not (url.query or url.fragment or url.username or url.password)
     if url.scheme not in ("http", "https") or not url.hostname or not plain:
         raise ValueError("the public URL must look like https://agent.example.com/optional/path")
-    return url.path.rstrip("/")
+    return public_url
