@@ -301,6 +301,7 @@ def test_an_agent_starts_again_in_another_event_loop(tmp_path):
     [
         {"database_url": "sqlite:"},
         {"database_url": "sqlite::memory:"},
+        {"database_url": "sqlite://tasks.db"},
         {"retention_seconds": 0},
         {"webhook_allow": ["https://hooks.example"]},
     ],

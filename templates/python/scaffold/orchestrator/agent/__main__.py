@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 
 from a2a_bindings import Registration
 
@@ -10,5 +11,9 @@ from .settings import settings
 from .team import Team
 
 logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-agent = create_agent(Team.from_environment(os.environ), **settings(os.environ))
-agent.serve(presence=Registration.from_environment(os.environ))
+try:
+    agent = create_agent(Team.from_environment(os.environ), **settings(os.environ))
+    presence = Registration.from_environment(os.environ)
+except ValueError as error:
+    sys.exit(str(error))
+agent.serve(presence=presence)

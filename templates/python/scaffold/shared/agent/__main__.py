@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 
 from a2a_bindings import Registration
 
@@ -9,4 +10,9 @@ from .handlers import create_agent
 from .settings import settings
 
 logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-create_agent(**settings(os.environ)).serve(presence=Registration.from_environment(os.environ))
+try:
+    agent = create_agent(**settings(os.environ))
+    presence = Registration.from_environment(os.environ)
+except ValueError as error:
+    sys.exit(str(error))
+agent.serve(presence=presence)
