@@ -39,6 +39,7 @@ def measure(options):
         for store, title in STORES.items():
             urls = {count: _fill(create(store), count) for count in (FEW, MANY)}
             for language in options.languages:
+                _bring_into_memory(urls[MANY])
                 with (
                     _reader(language, urls[MANY], MANY) as large,
                     _reader(language, urls[FEW], FEW) as small,
@@ -62,9 +63,24 @@ def _fill(url, count):
             database.executescript(f"PRAGMA cache_size = -1000000; {script}")
     else:
         # As a replica, PostgreSQL does not check the foreign key of each copied row.
-        script = f"SET session_replication_role = replica; {script} ANALYZE;"
-        output("psql", "--no-psqlrc", "--quiet", f"--command={script}", url)
+        _psql(url, f"SET session_replication_role = replica; {script} ANALYZE;")
     return url
+
+
+def _bring_into_memory(url):
+    """The system drops idle pages, which would leave the last language to read from the disk."""
+    if url.startswith("sqlite:"):
+        with open(url.removeprefix("sqlite:"), "rb") as database:
+            while database.read(2**20):
+                pass
+    elif url != "memory:":
+        names = "SELECT oid FROM pg_class WHERE relname LIKE 'a2a%'"
+        warm = f"SELECT pg_prewarm(oid, 'read') FROM ({names}) AS ours"
+        _psql(url, f"CREATE EXTENSION IF NOT EXISTS pg_prewarm; {warm}")
+
+
+def _psql(url, script):
+    output("psql", "--no-psqlrc", "--quiet", f"--command={script}", url)
 
 
 @contextlib.contextmanager
