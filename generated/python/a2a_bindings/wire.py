@@ -53,7 +53,9 @@ T = TypeVar("T")
 _MAX_VIOLATIONS = 100
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 _TIMESTAMP = re.compile(
-    r"\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.(\d{1,9}))?(?:Z|[+-]\d\d:[0-5]\d)", re.ASCII
+    r"\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.(?:\d{1,6}|\d{6}(\d{1,3})))?"
+    r"(?:Z|[+-]\d\d:[0-5]\d)",
+    re.ASCII,
 )
 _ALWAYS_JSON = frozenset({str, int, bool, type(None)})
 # It takes either alphabet, at five times the speed of `binascii`.
@@ -236,7 +238,7 @@ def _read_timestamp(value: object) -> datetime:
             return value if value.tzinfo is UTC else value.astimezone(UTC)
         if isinstance(value, str) and (match := _TIMESTAMP.fullmatch(value)):
             moment = datetime.fromisoformat(value).astimezone(UTC)
-            if nanosecond := int((match[1] or "")[6:].ljust(3, "0")):
+            if match[1] and (nanosecond := int(match[1].ljust(3, "0"))):
                 moment = _PreciseDatetime.combine(moment.date(), moment.timetz())
                 moment.nanosecond = nanosecond
             return moment

@@ -5,8 +5,9 @@
 import re
 import ssl
 import time
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from email.utils import mktime_tz, parsedate_tz
+from typing import cast
 
 import httpx
 
@@ -16,6 +17,7 @@ from .pool import CONNECT_SECONDS
 from .urls import origin, parse_url, shown
 
 _MAX_REDIRECTS = 5
+_CODING = "content-encoding"
 _EXTENSIONS = {"timeout": {"connect": CONNECT_SECONDS}}
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"(?:[!-~](?:[\t -~]*[!-~])?)?")
@@ -35,7 +37,7 @@ async def send(
     Redirects are followed within the origin. With `roam` they may leave it, without the headers.
     """
     for _ in range(_MAX_REDIRECTS + 1):
-        request = httpx.Request(method, url, headers=headers, content=body, extensions=_EXTENSIONS)
+        request = _request(method, url, headers, body)
         try:
             response = await transport.handle_async_request(request)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
@@ -45,8 +47,8 @@ async def send(
             raise broken(url, error) from None
         response.request = request
         # httpx inflates each chunk whole, and other or stacked codings have no bound on that.
-        if response.headers.get("content-encoding", "gzip") != "gzip":
-            del response.headers["content-encoding"]
+        if _CODING in response.headers and response.headers[_CODING] != "gzip":
+            del response.headers[_CODING]
         if not response.has_redirect_location:
             return response
         await response.aclose()
@@ -63,12 +65,35 @@ async def send(
     raise InvalidAgentResponseError(f"{shown(url)} redirects too many times")
 
 
+def _request(
+    method: str, url: httpx.URL, headers: Mapping[str, str], body: bytes | None
+) -> httpx.Request:
+    """Given a stream, httpx adds no headers, which it does slowly."""
+    length = {} if body is None else {"content-length": str(len(body))}
+    request = httpx.Request(
+        method,
+        url,
+        headers={"host": url.netloc.decode(), **headers, **length},
+        stream=httpx.ByteStream(body or b""),
+        extensions=_EXTENSIONS,
+    )
+    request.read()
+    return request
+
+
+def chunks_of(response: httpx.Response) -> AsyncIterator[bytes]:
+    """The pieces of a body as they arrive. One that needs no decoding skips httpx's layers."""
+    if _CODING in response.headers or response.is_stream_consumed:
+        return response.aiter_bytes()
+    return aiter(cast(httpx.AsyncByteStream, response.stream))
+
+
 async def read(response: httpx.Response, limit: int) -> bytes:
     """Read and close a body of at most `limit` bytes."""
     chunks: list[bytes] = []
     size = 0
     try:
-        async for chunk in response.aiter_bytes():
+        async for chunk in chunks_of(response):
             size += len(chunk)
             if size > limit:
                 raise ResponseTooLargeError(

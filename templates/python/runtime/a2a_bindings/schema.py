@@ -119,9 +119,10 @@ class Payload(Generic[T]):
             raise PayloadError(pointer, first["msg"]) from None
 
     def _validate(self, value: object, reading: _Reading | None) -> T:
-        return self._adapter.validate_python(
+        valid: T = self._adapter.validator.validate_python(
             value, context=reading, by_alias=True, by_name=reading is None
         )
+        return valid
 
 
 def _reading(info: ValidationInfo) -> _Reading | None:

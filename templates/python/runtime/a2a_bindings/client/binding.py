@@ -181,7 +181,8 @@ def _unwrap(body: bytes) -> Any:
 
 def _parse(operation: Operation[Any, Response], result: Any) -> Response:
     try:
-        return operation.response.model_validate(result)
+        response: Response = operation.response.__pydantic_validator__.validate_python(result)
+        return response
     except ValidationError as error:
         text = f"The answer to {operation.name} is malformed: {wire.violations(error)[0]}"
         raise InvalidAgentResponseError(text) from None

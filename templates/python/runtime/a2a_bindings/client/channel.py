@@ -3,8 +3,8 @@
 import asyncio
 import ssl
 from collections.abc import AsyncGenerator, Awaitable, Callable
-from contextlib import aclosing
-from typing import Any, TypeVar, cast
+from contextlib import aclosing, nullcontext
+from typing import Any, TypeVar
 
 import httpx
 
@@ -246,14 +246,14 @@ class Channel:
             return
 
         decoder = EventDecoder(self._limits.max_event_bytes)
-        chunks = cast(AsyncGenerator[bytes, None], response.aiter_bytes())
+        chunks = http.chunks_of(response)
         settled = finished = False
         # Until the first event, the call's own timeout applies.
         patience: float | None = None
         fault: TransportError = StreamEndedError("The stream ended before the task did")
         try:
             while True:
-                async with asyncio.timeout(patience):
+                async with asyncio.timeout(patience) if patience is not None else nullcontext():
                     chunk = await anext(chunks, None)
                 if chunk is None:
                     break
