@@ -4,7 +4,8 @@ import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import pg from "pg";
 import { SetupError } from "../../server/setup.js";
-import type { Change } from "./base.js";
+import { type Change, sizeOf } from "./base.js";
+import { GroupCommit } from "./postgres-group.js";
 import { readUrl } from "./postgres-tls.js";
 import {
   checkFormat,
@@ -16,10 +17,9 @@ import {
 } from "./relational.js";
 import * as sql from "./sql.js";
 
-const POOL_SIZE = 10;
 const CONNECT_MS = 5000;
-const STATEMENT_MS = 30_000;
 const RECONNECT_MS = 250;
+const POOL = { max: 10, query_timeout: 30_000, pipeline: true };
 const LISTENER = { application_name: "a2a-listener", query_timeout: CONNECT_MS };
 const NO_TLS = /does not support SSL/;
 const UNIQUE_VIOLATION = "23505";
@@ -37,6 +37,7 @@ export class Postgres implements Database {
   readonly #outages: Outages;
   readonly #leaseMs: number;
   readonly #pool: pg.Pool;
+  readonly #group: GroupCommit;
   readonly #names = new Map<string, string>();
   readonly #closing = new AbortController();
   #attending: Promise<void> | undefined;
@@ -63,7 +64,8 @@ export class Postgres implements Database {
     this.#membership = membership;
     this.#outages = new Outages(membership.logger);
     this.#leaseMs = Math.round(leaseMs);
-    this.#pool = new pg.Pool({ ...this.#config, max: POOL_SIZE, query_timeout: STATEMENT_MS });
+    this.#pool = new pg.Pool({ ...config, ...POOL });
+    this.#group = new GroupCommit(this.#pool);
     // The pool drops an idle connection that breaks. Unheard, its error would end the process.
     this.#pool.on("error", ignore);
   }
@@ -79,12 +81,9 @@ export class Postgres implements Database {
   }
 
   async query(text: string, parameters: readonly unknown[]): Promise<Row[]> {
-    const name = this.#names.get(text) ?? `a2a_${this.#names.size}`;
-    this.#names.set(text, name);
     for (;;) {
       try {
-        const values = [...parameters];
-        return (await this.#pool.query({ name, text, values, rowMode: "array" })).rows;
+        return (await this.#pool.query(this.#prepared(text, parameters))).rows;
       } catch (error) {
         const code = (error instanceof pg.DatabaseError && error.code) || "";
         // A concurrent insert won. Each statement checks for that row, and now sees it.
@@ -98,15 +97,28 @@ export class Postgres implements Database {
     return this.query(statement, parameters);
   }
 
-  write({ entries, base }: Change, parameters: readonly Value[]): Promise<Row[]> {
+  async write({ head, entries, base }: Change, parameters: readonly Value[]): Promise<Row[]> {
+    const text = base === 0 ? this.sql.insertTask : this.sql.updateTask;
     const values = [
       ...parameters,
       entries.map((entry) => entry.kind),
       entries.map((entry) => entry.body),
       entries.map((entry) => entry.size),
     ];
-    if (base === 0) return this.query(this.sql.insertTask, values);
-    return this.query(this.sql.updateTask, [...values, this.#membership.replica]);
+    if (base !== 0) values.push(this.#membership.replica);
+    const statement = this.#prepared(text, values);
+    const rows = await this.#group
+      .submit({ taskId: head.id, size: sizeOf(entries), statement })
+      .catch((error) => {
+        throw this.#outages.report(error);
+      });
+    return rows ?? this.query(text, values);
+  }
+
+  #prepared(text: string, parameters: readonly unknown[]): pg.QueryArrayConfig {
+    const name = this.#names.get(text) ?? `a2a_${this.#names.size}`;
+    this.#names.set(text, name);
+    return { name, text, values: [...parameters], rowMode: "array" };
   }
 
   async #createSchema(): Promise<void> {
