@@ -120,32 +120,39 @@ export function boolean(value: unknown): boolean {
   return typeof value === "boolean" ? value : fail("expected true or false");
 }
 
-/** Free-form JSON belongs to the user, so it is not copied. It must survive being written. */
+/**
+ * Free-form JSON belongs to the user, so it is not copied. It is refused if writing would change it:
+ * without a word, `JSON.stringify` makes null of NaN, and an empty object of a `Map`.
+ */
 export function json(value: unknown): Json {
   if (value === undefined) missing();
-  if (typeof value === "object" ? value !== null : !isScalar(value)) checkInside(value);
-  return value as Json;
-}
-
-function isScalar(value: unknown): boolean {
-  return typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
-}
-
-function checkInside(value: unknown): void {
   if (Array.isArray(value)) {
     for (let index = 0; index < value.length; index++) {
       if (!isScalar(value[index])) at(index, value[index], json);
     }
-  } else if (typeof value !== "object") {
-    // `JSON.stringify` would write null for NaN or infinity, without a word.
-    fail(`JSON cannot hold ${typeof value === "number" ? value : `a ${typeof value}`}`);
-  } else if (typeof Object(value).toJSON !== "function") {
-    const members = value as Record<string, unknown>;
-    for (const key in members) {
-      const member = members[key];
+  } else if (!isObject(value)) {
+    if (!isScalar(value)) unwritable(typeof value === "number" ? value : `a ${typeof value}`);
+  } else if (typeof value.toJSON !== "function") {
+    if (value instanceof Map || value instanceof Set) unwritable("a Map or a Set");
+    for (const key in value) {
+      const member = value[key];
       if (!isScalar(member) && member !== undefined) at(key, member, json);
     }
   }
+  return value as Json;
+}
+
+function isScalar(value: unknown): boolean {
+  return (
+    typeof value === "string" ||
+    typeof value === "boolean" ||
+    value === null ||
+    Number.isFinite(value)
+  );
+}
+
+function unwritable(what: string | number): never {
+  return fail(`JSON cannot hold ${what}`);
 }
 
 export function items<T>(value: unknown, read: Reader<T>): T[] {

@@ -15,7 +15,7 @@ import { Agent, Server } from "a2a-bindings/server";
 import { card, quiet } from "../server/fixtures.js";
 
 test("a parser names the place of a value that JSON cannot hold", () => {
-  for (const bad of [NaN, -Infinity, JSON.parse("1e999"), 1n, undefined, () => {}]) {
+  for (const bad of [NaN, -Infinity, JSON.parse("1e999"), 1n, undefined, () => {}, new Map()]) {
     assert.throws(() => Part.parse({ data: { a: [0, bad] } }), { path: "data.a[1]" });
     assert.throws(() => Part.parse({ text: "", metadata: { a: [bad] } }), {
       path: "metadata.a[0]",
