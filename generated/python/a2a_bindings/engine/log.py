@@ -126,14 +126,14 @@ def _fold(outputs: list[Entry]) -> list[dict[str, Any]]:
 
 
 def _status_json(state: TaskState, said: bytes, milliseconds: int) -> bytes:
-    return b'{"state":"%b"%b,"timestamp":"%b"}' % (state.encode(), said, _timestamp(milliseconds))
+    seconds, fraction = divmod(milliseconds, 1000)
+    timestamp = _date_and_time(seconds) + (b".%03dZ" % fraction if fraction else b"Z")
+    return b'{"state":"%b"%b,"timestamp":"%b"}' % (state.encode(), said, timestamp)
 
 
 _bare_status_json = lru_cache(maxsize=4)(_status_json)
 
 
 @lru_cache(maxsize=1)
-def _timestamp(milliseconds: int) -> bytes:
-    seconds, fraction = divmod(milliseconds, 1000)
-    text = strftime("%Y-%m-%dT%H:%M:%S", gmtime(seconds)).encode()
-    return b"%b.%03dZ" % (text, fraction) if fraction else text + b"Z"
+def _date_and_time(seconds: int) -> bytes:
+    return strftime("%Y-%m-%dT%H:%M:%S", gmtime(seconds)).encode()

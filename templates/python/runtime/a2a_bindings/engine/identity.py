@@ -1,12 +1,12 @@
 """Ids, owners and resend keys. Replicas in every language must derive the same ones."""
 
+import os
 import re
 import struct
 import time
 from functools import lru_cache
 from hashlib import sha256
 from json.encoder import encode_basestring
-from os import urandom
 
 from pydantic_core import from_json
 
@@ -17,7 +17,12 @@ from ..wire import FieldViolation
 _MAX_ID_LENGTH = 256
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _NIL_UUID = "00000000-0000-0000-0000-000000000000"
-_VARIANT = {digit: "89ab"[index % 4] for index, digit in enumerate("0123456789abcdef")}
+_TO_VARIANT = bytes.maketrans(b"0123456789abcdef", b"89ab" * 4)
+
+# Made in bulk, which saves a system call for each id. A forked child must not repeat them.
+_id_endings: list[str] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_id_endings.clear)
 
 
 def now() -> int:
@@ -27,9 +32,11 @@ def now() -> int:
 
 def new_id() -> str:
     """A version 7 UUID. Its time keeps indexes compact, and its 74 random bits keep it secret."""
-    bits = urandom(10).hex()
-    prefix = _id_prefix(time.time_ns() // 1_000_000)
-    return f"{prefix}{bits[:3]}-{_VARIANT[bits[3]]}{bits[4:7]}-{bits[8:]}"
+    while True:
+        try:
+            return _id_prefix(time.time_ns() // 1_000_000) + _id_endings.pop()
+        except IndexError:
+            _id_endings.extend(_random_endings(128))
 
 
 def invalid(field: str, description: str) -> A2AError:
@@ -88,6 +95,15 @@ class Receipt:
 @lru_cache(maxsize=1)
 def _id_prefix(milliseconds: int) -> str:
     return f"{milliseconds >> 16:08x}-{milliseconds & 0xFFFF:04x}-7"
+
+
+def _random_endings(count: int) -> list[str]:
+    """What follows a UUID's version digit: `xxx-Vxxx-xxxxxxxxxxxx`, where V holds the variant."""
+    text = bytearray(os.urandom(11 * count).hex(), "ascii")
+    text[3::22] = text[8::22] = b"-" * count
+    text[4::22] = text[4::22].translate(_TO_VARIANT)
+    text[21::22] = b" " * count
+    return text.decode().split()
 
 
 def _digest(value: object) -> str:
