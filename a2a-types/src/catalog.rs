@@ -11,6 +11,8 @@ use crate::wire::Wire;
 use crate::wire::object::Object;
 use crate::{AgentCard, OPERATIONS, StreamResponse, Task, Violation};
 
+/// Enough for most messages, so that their buffer need not grow.
+const BUFFER_BYTES: usize = 512;
 const ALWAYS_JSON: &str = "a message holds nothing that JSON cannot";
 
 /// A message of the protocol.
@@ -34,7 +36,9 @@ pub trait Model: Serialize + DeserializeOwned + Debug + Clone + Send + Sync + 's
 
     /// Writes the canonical JSON text.
     fn to_json(&self) -> Vec<u8> {
-        serde_json::to_vec(self).expect(ALWAYS_JSON)
+        let mut json = Vec::with_capacity(BUFFER_BYTES);
+        serde_json::to_writer(&mut json, self).expect(ALWAYS_JSON);
+        json
     }
 
     /// Writes the canonical JSON value.

@@ -9,6 +9,9 @@ fn spelling<'a>(object: &'a Object, key: &'a str) -> Option<&'a str> {
     if object.get(key).is_some_and(|value| !value.is_null()) {
         return Some(key);
     }
+    if !key.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        return None;
+    }
     let snake_case = || {
         key.bytes().flat_map(|byte| {
             let gap = byte.is_ascii_uppercase().then_some(b'_');
@@ -45,7 +48,10 @@ pub(super) fn take(object: &mut Object, place: &str) -> Option<(String, Value)> 
 /// Sets a value, unless that would overwrite one of the user's.
 pub(super) fn put(object: &mut Object, place: &str, value: Value) {
     let Some((parent, key)) = place.split_once('.') else {
-        object.insert(place.to_owned(), value);
+        match object.get_mut(place) {
+            Some(slot) => *slot = value,
+            None => _ = object.insert(place.to_owned(), value),
+        }
         return;
     };
     let parent = object.entry(parent).or_insert(Value::Null);

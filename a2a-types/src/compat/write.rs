@@ -81,7 +81,10 @@ fn write_field(field: &Field, object: &mut Object, audience: Audience) {
     else {
         return;
     };
-    let write = |item| write(field.type_name.unwrap_or_default(), item, audience);
+    let write = |item| match field.type_name {
+        Some(type_name) => write(type_name, item, audience),
+        None => item,
+    };
     let value = match (field.each, value) {
         (Some(Each::List), Value::Array(items)) => items.into_iter().map(write).collect(),
         (Some(Each::Map), Value::Object(entries)) => (entries.into_iter())

@@ -24,6 +24,7 @@ impl Wire for Value {
     const PRESENCE: Presence = Presence::Explicit;
     const NULLABLE: bool = true;
 
+    #[inline]
     fn from_scalar(scalar: Scalar<'_>) -> Result<Self, String> {
         Ok(match scalar {
             Scalar::Bool(value) => Self::Bool(value),

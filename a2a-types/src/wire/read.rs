@@ -42,7 +42,7 @@ pub(crate) fn parse<'de, T: Wire, D: Deserializer<'de>>(deserializer: D) -> Resu
 }
 
 pub(crate) fn parse_json<T: Wire>(json: &[u8]) -> Result<T, Violation> {
-    let text = str::from_utf8(json).map_err(Violation::syntax)?;
+    let text = simdutf8::compat::from_utf8(json).map_err(Violation::syntax)?;
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut deserializer = serde_json::Deserializer::from_str(text);
     let value = parse(&mut deserializer).map_err(|violation| {
@@ -87,6 +87,7 @@ impl<'a, T: Wire> Reader<'a, T> {
         }
     }
 
+    #[inline]
     fn scalar<E: de::Error>(self, scalar: Scalar<'_>) -> Result<Found, E> {
         match T::from_scalar(scalar) {
             Ok(value) => {
@@ -101,6 +102,7 @@ impl<'a, T: Wire> Reader<'a, T> {
 impl<'de, T: Wire> DeserializeSeed<'de> for Reader<'_, T> {
     type Value = Found;
 
+    #[inline]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Found, D::Error> {
         deserializer.deserialize_any(self)
     }
@@ -148,6 +150,7 @@ impl<'de, T: Wire> Visitor<'de> for Reader<'_, T> {
         }
     }
 
+    #[inline]
     fn visit_str<E: de::Error>(self, value: &str) -> Result<Found, E> {
         self.scalar(Scalar::Text(Cow::Borrowed(value)))
     }

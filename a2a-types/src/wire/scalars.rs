@@ -1,9 +1,13 @@
 //! Strings, booleans, numbers, bytes and timestamps.
 
-use base64::engine::general_purpose::{
-    GeneralPurpose, GeneralPurposeConfig, PAD_INDIFFERENT, STANDARD,
-};
-use base64::{Engine, alphabet};
+use std::sync::LazyLock;
+
+use base64::Engine;
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+use base64::engine::GeneralPurpose as Base64;
+use base64::engine::general_purpose::{GeneralPurposeConfig, PAD_INDIFFERENT};
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+use base64::engine::simd::Simd as Base64;
 use serde::{Serialize, Serializer};
 use serde_json::Number;
 
@@ -18,6 +22,7 @@ impl Wire for String {
         self.is_empty()
     }
 
+    #[inline]
     fn from_scalar(scalar: Scalar<'_>) -> Result<Self, String> {
         match scalar {
             Scalar::Text(text) => Ok(text.into_owned()),
@@ -135,23 +140,34 @@ impl Wire for Vec<u8> {
     }
 
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&STANDARD.encode(self))
+        serializer.serialize_str(&BASE64[0].encode(self))
     }
 
     fixed_schema!({ "type": "string", "contentEncoding": "base64" });
 }
 
-fn decode_base64(text: &str) -> Option<Vec<u8>> {
+/// The standard alphabet, which is written, and the URL-safe one.
+static BASE64: LazyLock<[Base64; 2]> = LazyLock::new(|| {
     // Protobuf's own parsers ignore the spare bits of the last character.
-    const CONFIG: GeneralPurposeConfig = PAD_INDIFFERENT.with_decode_allow_trailing_bits(true);
-    static ENGINES: [GeneralPurpose; 2] = [
-        GeneralPurpose::new(&alphabet::STANDARD, CONFIG),
-        GeneralPurpose::new(&alphabet::URL_SAFE, CONFIG),
-    ];
+    base64_engines(PAD_INDIFFERENT.with_decode_allow_trailing_bits(true))
+});
+
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+fn base64_engines(config: GeneralPurposeConfig) -> [Base64; 2] {
+    [Base64::standard(config), Base64::url_safe(config)]
+}
+
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+fn base64_engines(config: GeneralPurposeConfig) -> [Base64; 2] {
+    use base64::alphabet::{STANDARD, URL_SAFE};
+    [STANDARD, URL_SAFE].map(|alphabet| Base64::new(&alphabet, config))
+}
+
+fn decode_base64(text: &str) -> Option<Vec<u8>> {
     if text.ends_with('=') && !text.len().is_multiple_of(4) {
         return None;
     }
-    ENGINES.iter().find_map(|engine| engine.decode(text).ok())
+    BASE64.iter().find_map(|engine| engine.decode(text).ok())
 }
 
 impl Wire for Timestamp {

@@ -18,9 +18,19 @@ pub fn time(name: &str, json: &[u8]) -> Result {
     macro_rules! codecs {
         ($ours:ident, $community:ident) => {
             [
-                both_ways("ours", json, a2a_bindings::$ours::to_json)?,
-                both_ways::<a2a::$ours, _>("a2a-lf", json, to_vec)?,
-                both_ways::<a2a_protocol_types::$community, _>("a2a-protocol-types", json, to_vec)?,
+                both_ways(
+                    "ours",
+                    json,
+                    a2a_bindings::$ours::from_json,
+                    a2a_bindings::$ours::to_json,
+                )?,
+                both_ways("a2a-lf", json, read::<a2a::$ours>, to_vec)?,
+                both_ways(
+                    "a2a-protocol-types",
+                    json,
+                    read::<a2a_protocol_types::$community>,
+                    to_vec,
+                )?,
             ]
         };
     }
@@ -45,17 +55,19 @@ pub fn time(name: &str, json: &[u8]) -> Result {
     Ok(())
 }
 
-fn both_ways<'a, T, Json>(
+/// Checking UTF-8 once, as our `from_json` does, is faster than `from_slice` for the peers too.
+fn read<T: DeserializeOwned>(json: &[u8]) -> std::result::Result<T, serde_json::Error> {
+    from_str(simdutf8::compat::from_utf8(json).map_err(serde::de::Error::custom)?)
+}
+
+fn both_ways<'a, T: 'a, E: std::error::Error + 'static, Json>(
     name: &str,
     json: &'a [u8],
+    read: impl Fn(&'a [u8]) -> std::result::Result<T, E> + 'a,
     write: impl Fn(&T) -> Json + 'a,
-) -> Result<[Operation<'a>; 2]>
-where
-    T: DeserializeOwned + 'a,
-{
-    let value: T = serde_json::from_slice(json)?;
-    // As `from_json` does. Checking UTF-8 once is faster for the peers too.
-    let decode = move || _ = black_box(str::from_utf8(black_box(json)).map(from_str::<T>));
+) -> Result<[Operation<'a>; 2]> {
+    let value = read(json)?;
+    let decode = move || _ = black_box(read(black_box(json)));
     let encode = move || _ = black_box(write(black_box(&value)));
     Ok([
         (format!("{name} decode"), Box::new(decode)),
