@@ -10,7 +10,6 @@ use async_stream::try_stream;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use futures_util::Stream;
-use futures_util::future::try_join_all;
 
 use super::failure::invalid;
 use super::identity::{Digest, is_storable, owner_key, parse_uuid, require_storable};
@@ -127,11 +126,18 @@ impl Tasks {
             false => String::new(),
         };
         heads.truncate(size);
-        let with_artifacts = request.include_artifacts == Some(true);
-        let listing = |head| self.listed(head, with_artifacts, history_length);
-        let tasks = try_join_all(heads.into_iter().map(listing))
-            .await?
-            .join(",");
+        let logs = match (request.include_artifacts == Some(true), history_length) {
+            (false, Some(0)) => vec![Vec::new(); heads.len()],
+            (with_artifacts, _) => {
+                self.replica
+                    .store
+                    .read_logs(&heads, !with_artifacts)
+                    .await?
+            }
+        };
+        let listed = |(head, log)| Snapshot { head, log }.task_json(history_length);
+        let tasks: Result<Vec<_>, _> = heads.into_iter().zip(logs).map(listed).collect();
+        let tasks = tasks?.join(",");
         Ok(format!(
             r#"{{"tasks":[{tasks}],"nextPageToken":"{token}","pageSize":{size},"totalSize":{total}}}"#
         ))
@@ -144,21 +150,6 @@ impl Tasks {
         (size.filter(|size| (1..=most).contains(size)))
             .and_then(|size| size.try_into().ok())
             .ok_or_else(|| invalid("pageSize", format!("must be between 1 and {most}")))
-    }
-
-    async fn listed(
-        &self,
-        head: Head,
-        with_artifacts: bool,
-        history_length: Option<usize>,
-    ) -> Result<String, Error> {
-        let store = &self.replica.store;
-        let log = match (with_artifacts, history_length) {
-            (true, _) => store.read(&head.id, 0..head.version).await?,
-            (false, Some(0)) => Vec::new(),
-            (false, _) => store.read_messages(&head.id, head.version).await?,
-        };
-        Snapshot { head, log }.task_json(history_length)
     }
 }
 

@@ -146,8 +146,12 @@ pub trait Store: Send + Sync {
     /// The entries whose position is in a range.
     async fn read(&self, task_id: &str, positions: Range<u64>) -> Result<Vec<Entry>, Error>;
 
-    /// The message entries whose position is less than `stop`.
-    async fn read_messages(&self, task_id: &str, stop: u64) -> Result<Vec<Entry>, Error>;
+    /// The log behind each head, or only the messages in it.
+    async fn read_logs(
+        &self,
+        heads: &[Head],
+        only_messages: bool,
+    ) -> Result<Vec<Vec<Entry>>, Error>;
 
     /// A page of listed tasks, and how many match on all pages.
     async fn page(&self, query: &Query<'_>) -> Result<(Vec<Head>, u64), Error>;

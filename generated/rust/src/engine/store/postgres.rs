@@ -10,7 +10,8 @@ use std::{io, mem, thread};
 
 use a2a_types::Error;
 use bytes::BytesMut;
-use deadpool_postgres::{Manager, Object, Pool, Runtime};
+use deadpool_postgres::{Manager, Object, Pool, PoolError, Runtime};
+use futures_util::future::try_join_all;
 use parking_lot::Mutex;
 use tokio::runtime;
 use tokio::time::{Instant, sleep, timeout};
@@ -21,7 +22,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::postgres_tls::read_url;
-use super::relational::{Database, cannot_open, check_format, unavailable};
+use super::relational::{Database, Selection, cannot_open, check_format, unavailable};
 use super::rows::{Row, Value, bigint, kind_name, values};
 use super::sql::{self, POSTGRES, Statements};
 use super::{Base, Change, Changes, Scope};
@@ -79,7 +80,11 @@ impl Postgres {
     }
 
     async fn register(&self) -> Result<(), BoxError> {
-        let mut client = self.pool.get().await?;
+        let mut client = self.pool.get().await.map_err(|error| match error {
+            // The pool's own words for a failed connection say nothing to an operator.
+            PoolError::Backend(cause) => BoxError::from(cause),
+            other => other.into(),
+        })?;
         let transaction = client.transaction().await?;
         transaction.batch_execute(sql::POSTGRES_LOCK_SCHEMA).await?;
         transaction.batch_execute(POSTGRES.create_format).await?;
@@ -141,13 +146,9 @@ impl Database for Postgres {
         self.pool.close();
     }
 
-    async fn query(
-        &self,
-        statement: &'static str,
-        parameters: Vec<Value>,
-    ) -> Result<Vec<Row>, Error> {
-        let parameters: Vec<_> = parameters.iter().map(typed).collect();
-        self.fetch(statement, &parameters).await
+    async fn query(&self, selections: Vec<Selection>) -> Result<Vec<Vec<Row>>, Error> {
+        let run = |(statement, parameters)| self.execute(statement, parameters);
+        try_join_all(selections.into_iter().map(run)).await
     }
 
     async fn execute(
@@ -155,7 +156,8 @@ impl Database for Postgres {
         statement: &'static str,
         parameters: Vec<Value>,
     ) -> Result<Vec<Row>, Error> {
-        self.query(statement, parameters).await
+        let parameters: Vec<_> = parameters.iter().map(typed).collect();
+        self.fetch(statement, &parameters).await
     }
 
     async fn write(

@@ -11,6 +11,7 @@ use std::{io, iter, thread};
 
 use a2a_types::Error;
 use parking_lot::Mutex;
+use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{
     Connection, ErrorCode, OptionalExtension, ToSql, TransactionBehavior, params, params_from_iter,
@@ -18,19 +19,30 @@ use rusqlite::{
 use tokio::sync::{Semaphore, oneshot};
 use tokio::task::spawn_blocking;
 
-use super::relational::{Database, cannot_open, check_format, log_outage, unavailable};
+use super::relational::{Database, Selection, cannot_open, check_format, log_outage, unavailable};
 use super::rows::{Row, Value, bigint, kind_name};
 use super::sql::{self, SQLITE, Statements};
-use super::{Change, Changes, Entry, Scope, size_of_entries};
+use super::{Change, Changes, Entry, Scope, size_of_entries, unknown_url};
 use crate::engine::failure::{BoxError, internal, refusal};
 use crate::engine::identity::Digest;
+use crate::server::SetupError;
 
 const BUSY_TIME: Duration = Duration::from_secs(5);
 const BUSY_PAUSE: Duration = Duration::from_millis(10);
 const POLL_TIME: Duration = Duration::from_millis(100);
 const REAP_TIME: Duration = Duration::from_secs(1);
 const READERS: usize = 4;
+/// Enough for the inner pages of a million tasks, which SQLite's default of 2 MB is not.
+const READER_CACHE_KIB: i64 = 8 * 1024;
 const CACHED_STATEMENTS: usize = 32;
+
+/// A connection for an application's own tables, to the file that `sqlite:PATH` names.
+///
+/// A new file is made as the store makes it, readable by its user alone.
+pub fn sqlite_connection(url: &str) -> Result<Connection, SetupError> {
+    let path = path_of(url)?;
+    open_file(&path).map_err(|cause| cannot_open_file(&path, &*cause).into())
+}
 
 /// Writes go through one thread of its own. Reads run beside them, on the blocking pool.
 pub struct Sqlite {
@@ -61,15 +73,14 @@ struct Appendix {
 }
 
 impl Sqlite {
-    pub fn new(path: &str, scope: &Scope) -> Self {
-        Self {
-            // SQLite would read a relative name that starts with `file:` as a URI.
-            path: path::absolute(path).unwrap_or_else(|_| path.into()).into(),
+    pub fn new(url: &str, scope: &Scope) -> Result<Self, SetupError> {
+        Ok(Self {
+            path: path_of(url)?.into(),
             replica: Arc::clone(&scope.replica),
             commands: OnceLock::new(),
             idle_readers: Arc::default(),
             reader_slots: Arc::new(Semaphore::new(READERS)),
-        }
+        })
     }
 
     fn send(&self, command: Command) {
@@ -109,8 +120,7 @@ impl Database for Sqlite {
             Ok(commands)
         });
         let opened = opening.await.unwrap_or_else(|panic| Err(panic.into()));
-        let file = format!("the SQLite file {}", self.path.display());
-        let commands = opened.map_err(|cause| cannot_open(&file, &*cause))?;
+        let commands = opened.map_err(|cause| cannot_open_file(&self.path, &*cause))?;
         self.commands.get_or_init(|| commands);
         Ok(())
     }
@@ -123,18 +133,14 @@ impl Database for Sqlite {
         _ = is_done.await;
     }
 
-    async fn query(
-        &self,
-        statement: &'static str,
-        parameters: Vec<Value>,
-    ) -> Result<Vec<Row>, Error> {
+    async fn query(&self, selections: Vec<Selection>) -> Result<Vec<Vec<Row>>, Error> {
         let slot = Arc::clone(&self.reader_slots).acquire_owned().await;
         let slot = slot.map_err(|_| closed())?;
         let (path, idle) = (Arc::clone(&self.path), Arc::clone(&self.idle_readers));
         let reading = spawn_blocking(move || {
             let reader = idle.lock().pop();
-            let reader = reader.map_or_else(|| connect(&path), Ok)?;
-            let rows = run(&reader, statement, &parameters);
+            let mut reader = reader.map_or_else(|| connect_reader(&path), Ok)?;
+            let rows = select(&mut reader, &selections);
             idle.lock().push(reader);
             drop(slot);
             rows
@@ -181,8 +187,7 @@ struct Committer {
 
 impl Committer {
     fn open(path: &Path, replica: Arc<str>, changes: Changes) -> Result<Self, BoxError> {
-        create_private(path)?;
-        let mut connection = connect(path)?;
+        let mut connection = open_file(path)?;
         create_schema(&mut connection)?;
         // Replicas that reach one file by different links must agree on their lock files.
         let path = fs::canonicalize(path)?;
@@ -323,6 +328,19 @@ impl ToSql for Value {
     }
 }
 
+fn select(reader: &mut Connection, selections: &[Selection]) -> rusqlite::Result<Vec<Vec<Row>>> {
+    let run_all = |reader: &Connection| {
+        (selections.iter())
+            .map(|(statement, parameters)| run(reader, statement, parameters))
+            .collect()
+    };
+    match selections {
+        [] | [_] => run_all(reader),
+        // A transaction takes the file's locks once for them all.
+        _ => run_all(&*reader.transaction()?),
+    }
+}
+
 fn run(
     connection: &Connection,
     statement: &str,
@@ -337,6 +355,27 @@ fn run(
         (0..row.as_ref().column_count()).map(column).collect()
     })?;
     rows.collect()
+}
+
+fn path_of(url: &str) -> Result<PathBuf, SetupError> {
+    let path = url.strip_prefix("sqlite:").ok_or_else(unknown_url)?;
+    // Other tools take `sqlite://tasks.db` for a relative path, but as a path it starts at the root.
+    let is_ambiguous = path.starts_with("//") && !path.starts_with("///");
+    if matches!(path, "" | ":memory:") || is_ambiguous {
+        return Err(unknown_url());
+    }
+    // SQLite would read a relative name that starts with `file:` as a URI.
+    Ok(path::absolute(path)?)
+}
+
+fn open_file(path: &Path) -> Result<Connection, BoxError> {
+    create_private(path)?;
+    // As text, since the error's source only says the same again.
+    Ok(connect(path).map_err(|cause| cause.to_string())?)
+}
+
+fn cannot_open_file(path: &Path, cause: &dyn std::error::Error) -> Error {
+    cannot_open(&format!("the SQLite file {}", path.display()), cause)
 }
 
 /// The file holds callers' messages and webhook credentials.
@@ -355,6 +394,8 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
     let connection = Connection::open(path)?;
     connection.busy_timeout(BUSY_TIME)?;
     connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+    // Otherwise SQLite compiles a statement again whenever its range or its limit is bound.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     // The switch to WAL does not wait for other processes that make it at the same moment.
     let began = Instant::now();
     while let Err(error) = connection.execute_batch(sql::SQLITE_CONFIGURE) {
@@ -365,6 +406,12 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
         thread::sleep(BUSY_PAUSE);
     }
     Ok(connection)
+}
+
+fn connect_reader(path: &Path) -> rusqlite::Result<Connection> {
+    let reader = connect(path)?;
+    reader.pragma_update(None, "cache_size", -READER_CACHE_KIB)?;
+    Ok(reader)
 }
 
 fn create_schema(connection: &mut Connection) -> Result<(), BoxError> {

@@ -30,3 +30,5 @@ pub use outcome::{HandlerError, HandlerResult, IntoOutcome, Outcome};
 pub use push::WebhookReceiver;
 #[cfg(feature = "postgres")]
 pub use store::postgres_pool;
+#[cfg(feature = "sqlite")]
+pub use store::sqlite_connection;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use a2a::{HandlerResult, postgres_pool};
+use a2a::{HandlerResult, postgres_pool, sqlite_connection};
 use deadpool_postgres::Pool;
 use rusqlite::{Connection, params_from_iter};
 use tokio::sync::Mutex;
@@ -24,7 +24,7 @@ impl Database {
         let connection = match url.split_once(':') {
             Some(("postgres" | "postgresql", _)) => return Ok(Self::Postgres(postgres_pool(url)?)),
             Some(("memory", "")) => Connection::open_in_memory()?,
-            Some(("sqlite", path)) => Connection::open(path)?,
+            Some(("sqlite", _)) => sqlite_connection(url)?,
             // The URL may hold a password, so it stays out of the message.
             _ => return Err("DATABASE_URL must be memory:, sqlite:PATH or postgres://...".into()),
         };

@@ -1,13 +1,15 @@
 //! A bounded store in this process's memory.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, hash_map};
 use std::ops::Range;
 use std::sync::Arc;
 
 use a2a_types::{Error, Limits};
 use async_trait::async_trait;
 use parking_lot::Mutex;
+use slab::Slab;
+use smallvec::SmallVec;
 
 use super::{Base, Change, Changes, Entry, Head, Kind, Query, Store, Webhook};
 use crate::engine::identity::Digest;
@@ -18,22 +20,29 @@ pub struct MemoryStore {
     tables: Mutex<Tables>,
 }
 
+/// A record's index among the records.
+type Slot = usize;
+
 #[derive(Default)]
 struct Tables {
-    records: HashMap<Arc<str>, Box<Record>>,
-    resends: HashMap<Digest, Arc<str>>,
-    contexts: HashMap<Arc<str>, HashSet<Arc<str>>>,
+    records: Slab<Record>,
+    by_id: foldhash::HashMap<Arc<str>, Slot>,
+    by_resend_key: foldhash::HashMap<Digest, Slot>,
+    /// Callers choose these keys, so they get the hasher that resists collisions.
+    by_context: HashMap<Arc<str>, SmallVec<[Slot; 1]>>,
     queues: Queues,
     size: u64,
 }
 
+/// The lists hold a task of one turn in place: a message, an artifact and a status.
 struct Record {
     head: Head,
     /// Each entry with its position.
-    log: Vec<(u64, Entry)>,
-    resend_keys: Vec<Digest>,
+    log: SmallVec<[(u64, Entry); 3]>,
+    resend_keys: SmallVec<[Digest; 1]>,
     webhooks: Vec<Webhook>,
     place: Option<(Phase, u64)>,
+    index_in_context: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,21 +56,21 @@ enum Phase {
 /// The tasks in each phase, in the order in which they entered it.
 #[derive(Default)]
 struct Queues {
-    by_phase: [BTreeMap<u64, Arc<str>>; 3],
+    by_phase: [BTreeMap<u64, Slot>; 3],
     tickets: u64,
 }
 
 impl Queues {
-    fn ids(&self, phase: Phase) -> impl Iterator<Item = &Arc<str>> {
-        self.by_phase[phase as usize].values()
+    fn slots(&self, phase: Phase) -> impl Iterator<Item = Slot> {
+        self.by_phase[phase as usize].values().copied()
     }
 
-    fn file(&mut self, record: &mut Record) {
+    fn file(&mut self, slot: Slot, record: &mut Record) {
         let phase = record.phase();
         if record.place.is_none_or(|(filed, _)| filed != phase) {
             self.unfile(record);
             self.tickets += 1;
-            self.by_phase[phase as usize].insert(self.tickets, Arc::clone(&record.head.id));
+            self.by_phase[phase as usize].insert(self.tickets, slot);
             record.place = Some((phase, self.tickets));
         }
     }
@@ -97,35 +106,20 @@ impl Record {
 }
 
 impl Tables {
-    fn apply(&mut self, change: Change<'_>) -> bool {
-        let Change { head, base, .. } = change;
-        if (change.resend_key).is_some_and(|key| self.resends.contains_key(&key)) {
-            return false;
+    fn get(&self, task_id: &str) -> Option<&Record> {
+        Some(&self.records[*self.by_id.get(task_id)?])
+    }
+
+    /// The slot of the task, unless the change does not apply.
+    fn apply(&mut self, change: Change<'_>) -> Option<Slot> {
+        if (change.resend_key).is_some_and(|key| self.by_resend_key.contains_key(&key)) {
+            return None;
         }
-        let (record, start) = if base == Base::New {
-            let siblings = self.contexts.entry(Arc::clone(&head.context_id));
-            siblings.or_default().insert(Arc::clone(&head.id));
-            let record = Box::new(Record {
-                head: head.clone(),
-                log: Vec::new(),
-                resend_keys: Vec::new(),
-                webhooks: Vec::new(),
-                place: None,
-            });
-            let slot = self.records.entry(Arc::clone(&head.id));
-            (slot.or_insert(record), 0)
-        } else {
-            let Some(record) = self.records.get_mut(&head.id) else {
-                return false;
-            };
-            let start = record.head.version;
-            let is_current = base == Base::Any || base == Base::Version(start);
-            if record.head.status.state.is_terminal() || !is_current {
-                return false;
-            }
-            record.head = head.clone();
-            (record, start)
+        let (slot, start) = match change.base {
+            Base::New => (self.insert(change.head), 0),
+            _ => self.update(change.head, change.base)?,
         };
+        let record = &mut self.records[slot];
         record.head.version = start;
         for entry in change.entries {
             record.log.push((record.head.version, entry.clone()));
@@ -134,43 +128,80 @@ impl Tables {
         self.size += record.head.version - start;
         if let Some(key) = change.resend_key {
             record.resend_keys.push(key);
-            self.resends.insert(key, Arc::clone(&head.id));
+            self.by_resend_key.insert(key, slot);
         }
-        self.queues.file(record);
-        true
+        self.queues.file(slot, record);
+        Some(slot)
+    }
+
+    fn insert(&mut self, head: &Head) -> Slot {
+        let siblings = self
+            .by_context
+            .entry(Arc::clone(&head.context_id))
+            .or_default();
+        let slot = self.records.insert(Record {
+            head: head.clone(),
+            log: SmallVec::new(),
+            resend_keys: SmallVec::new(),
+            webhooks: Vec::new(),
+            place: None,
+            index_in_context: siblings.len(),
+        });
+        siblings.push(slot);
+        self.by_id.insert(Arc::clone(&head.id), slot);
+        slot
+    }
+
+    /// Replaces a head that is like `base`, and gives its slot and the version that it had.
+    fn update(&mut self, head: &Head, base: Base) -> Option<(Slot, u64)> {
+        let slot = *self.by_id.get(&head.id)?;
+        let current = &mut self.records[slot].head;
+        let version = current.version;
+        let is_current = base == Base::Any || base == Base::Version(version);
+        if current.status.state.is_terminal() || !is_current {
+            return None;
+        }
+        current.clone_from(head);
+        Some((slot, version))
     }
 
     /// Spares the task that just changed, whose readers have yet to see the change.
-    fn evict(&mut self, limits: &Limits, spared: &str) {
+    fn evict(&mut self, limits: &Limits, spared: Slot) {
         while self.records.len() as u64 > limits.max_memory_tasks
             || self.size > limits.max_memory_bytes
         {
             let queues = &self.queues;
-            let mut idle = (queues.ids(Phase::Finished)).chain(queues.ids(Phase::Waiting));
-            let Some(oldest) = idle.find(|id| ***id != *spared).cloned() else {
+            let mut idle = (queues.slots(Phase::Finished)).chain(queues.slots(Phase::Waiting));
+            let Some(oldest) = idle.find(|slot| *slot != spared) else {
                 return;
             };
             drop(idle);
-            self.forget(&oldest);
+            self.forget(oldest);
         }
     }
 
-    fn forget(&mut self, task_id: &str) {
-        let Some(record) = self.records.remove(task_id) else {
-            return;
-        };
+    fn forget(&mut self, slot: Slot) {
+        let record = self.records.remove(slot);
         self.queues.unfile(&record);
-        if let Some((context_id, mut siblings)) =
-            self.contexts.remove_entry(&record.head.context_id)
-            && siblings.len() > 1
-        {
-            siblings.remove(task_id);
-            self.contexts.insert(context_id, siblings);
-        }
+        self.by_id.remove(&record.head.id);
         for key in &record.resend_keys {
-            self.resends.remove(key);
+            self.by_resend_key.remove(key);
         }
         self.size -= record.head.version + configs_size(&record.webhooks);
+        self.leave_context(record.head.context_id, record.index_in_context);
+    }
+
+    fn leave_context(&mut self, context_id: Arc<str>, index: usize) {
+        let hash_map::Entry::Occupied(mut context) = self.by_context.entry(context_id) else {
+            return;
+        };
+        let siblings = context.get_mut();
+        siblings.swap_remove(index);
+        if let Some(&moved) = siblings.get(index) {
+            self.records[moved].index_in_context = index;
+        } else if siblings.is_empty() {
+            context.remove();
+        }
     }
 
     /// Changes a task's webhooks, and keeps the books.
@@ -179,16 +210,17 @@ impl Tables {
         task_id: &str,
         edit: impl FnOnce(&mut Vec<Webhook>) -> Option<T>,
     ) -> Option<T> {
-        let record = self.records.get_mut(task_id)?;
+        let slot = *self.by_id.get(task_id)?;
+        let record = &mut self.records[slot];
         self.size -= configs_size(&record.webhooks);
         let result = edit(&mut record.webhooks);
         self.size += configs_size(&record.webhooks);
-        self.queues.file(record);
+        self.queues.file(slot, record);
         result
     }
 
     fn in_phase(&self, phase: Phase) -> impl Iterator<Item = &Record> {
-        self.queues.ids(phase).map(|id| &*self.records[id])
+        self.queues.slots(phase).map(|slot| &self.records[slot])
     }
 }
 
@@ -203,8 +235,10 @@ impl MemoryStore {
     }
 
     fn view<T: Default>(&self, task_id: &str, view: impl FnOnce(&Record) -> T) -> T {
-        let tables = self.tables.lock();
-        (tables.records.get(task_id)).map_or_else(T::default, |record| view(record))
+        self.tables
+            .lock()
+            .get(task_id)
+            .map_or_else(T::default, view)
     }
 }
 
@@ -218,9 +252,11 @@ impl Store for MemoryStore {
 
     async fn write(&self, change: Change<'_>) -> Result<bool, Error> {
         let mut tables = self.tables.lock();
-        let applied = tables.apply(change);
-        tables.evict(&self.limits, &change.head.id);
-        Ok(applied)
+        let Some(slot) = tables.apply(change) else {
+            return Ok(false);
+        };
+        tables.evict(&self.limits, slot);
+        Ok(true)
     }
 
     async fn head(&self, task_id: &str) -> Result<Option<Head>, Error> {
@@ -229,7 +265,7 @@ impl Store for MemoryStore {
 
     async fn find_resend(&self, key: Digest) -> Result<Option<Head>, Error> {
         let tables = self.tables.lock();
-        Ok((tables.resends.get(&key)).map(|id| tables.records[id].head.clone()))
+        Ok((tables.by_resend_key.get(&key)).map(|slot| tables.records[*slot].head.clone()))
     }
 
     async fn read(&self, task_id: &str, positions: Range<u64>) -> Result<Vec<Entry>, Error> {
@@ -238,21 +274,31 @@ impl Store for MemoryStore {
         }))
     }
 
-    async fn read_messages(&self, task_id: &str, stop: u64) -> Result<Vec<Entry>, Error> {
-        Ok(self.view(task_id, |record| {
-            let entries = record.entries(0..stop);
-            let messages = entries.filter(|entry| entry.kind == Kind::Message);
-            messages.cloned().collect()
-        }))
+    async fn read_logs(
+        &self,
+        heads: &[Head],
+        only_messages: bool,
+    ) -> Result<Vec<Vec<Entry>>, Error> {
+        let is_wanted = |entry: &&Entry| !only_messages || entry.kind == Kind::Message;
+        let read = |head: &Head| {
+            self.view(&head.id, |record| {
+                record
+                    .entries(0..head.version)
+                    .filter(is_wanted)
+                    .cloned()
+                    .collect()
+            })
+        };
+        Ok(heads.iter().map(read).collect())
     }
 
     async fn page(&self, query: &Query<'_>) -> Result<(Vec<Head>, u64), Error> {
         let tables = self.tables.lock();
         let mut heads: Vec<&Head> = match query.context_id {
-            Some(context_id) => (tables.contexts.get(context_id).into_iter().flatten())
-                .map(|id| &tables.records[id].head)
+            Some(context_id) => (tables.by_context.get(context_id).into_iter().flatten())
+                .map(|slot| &tables.records[*slot].head)
                 .collect(),
-            None => tables.records.values().map(|record| &record.head).collect(),
+            None => tables.records.iter().map(|(_, it)| &it.head).collect(),
         };
         heads.retain(|head| {
             head.owner == query.owner
@@ -278,12 +324,11 @@ impl Store for MemoryStore {
 
     async fn purge(&self, before: u64) -> Result<(), Error> {
         let mut tables = self.tables.lock();
-        let expired: Vec<_> = (tables.in_phase(Phase::Finished))
-            .filter(|record| record.head.status.updated_at < before)
-            .map(|record| Arc::clone(&record.head.id))
+        let expired: Vec<_> = (tables.queues.slots(Phase::Finished))
+            .filter(|slot| tables.records[*slot].head.status.updated_at < before)
             .collect();
-        for task_id in expired {
-            tables.forget(&task_id);
+        for slot in expired {
+            tables.forget(slot);
         }
         Ok(())
     }

@@ -23,6 +23,8 @@ use crate::server::SetupError;
 pub use base::*;
 #[cfg(feature = "postgres")]
 pub use postgres::postgres_pool;
+#[cfg(feature = "sqlite")]
+pub use sqlite::sqlite_connection;
 
 /// Whose tasks a store holds, for which replica, and within what bounds.
 #[cfg_attr(not(any(feature = "sqlite", feature = "postgres")), expect(dead_code))]
@@ -37,13 +39,13 @@ pub fn create_store(url: &str, scope: Scope) -> Result<Arc<dyn Store>, SetupErro
     match url.split_once(':') {
         Some(("memory", "")) => Ok(Arc::new(memory::MemoryStore::new(scope.limits))),
         #[cfg(feature = "sqlite")]
-        Some(("sqlite", path)) if !matches!(path, "" | ":memory:") => {
-            let database = sqlite::Sqlite::new(path, &scope);
+        Some(("sqlite", _)) => {
+            let database = sqlite::Sqlite::new(url, &scope)?;
             Ok(Arc::new(relational::RelationalStore::new(database, scope)))
         }
         #[cfg(not(feature = "sqlite"))]
         Some(("sqlite", _)) => Err(SetupError::new(
-            "a SQLite store needs the `sqlite` feature of a2a-bindings: turn it on in Cargo.toml",
+            "a SQLite store needs the feature `sqlite`: add it to the generated package in Cargo.toml",
         )),
         #[cfg(feature = "postgres")]
         Some(("postgres" | "postgresql", _)) => {
@@ -52,11 +54,13 @@ pub fn create_store(url: &str, scope: Scope) -> Result<Arc<dyn Store>, SetupErro
         }
         #[cfg(not(feature = "postgres"))]
         Some(("postgres" | "postgresql", _)) => Err(SetupError::new(
-            "a PostgreSQL store needs the `postgres` feature of a2a-bindings: turn it on in Cargo.toml",
+            "a PostgreSQL store needs the feature `postgres`: add it to the generated package in Cargo.toml",
         )),
-        // The URL may hold a password, so it stays out of the message.
-        _ => Err(SetupError::new(
-            "the database URL must be memory:, sqlite:PATH or postgres://...",
-        )),
+        _ => Err(unknown_url()),
     }
+}
+
+/// The URL may hold a password, so it stays out of the message.
+fn unknown_url() -> SetupError {
+    SetupError::new("the database URL must be memory:, sqlite:PATH or postgres://...")
 }

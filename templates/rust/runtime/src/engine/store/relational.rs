@@ -17,6 +17,9 @@ use crate::engine::identity::Digest;
 const PURGE_BATCH: u64 = 200;
 const OUTAGE_LOG_PAUSE: Duration = Duration::from_secs(5);
 
+/// A statement that only reads, with its parameters.
+pub type Selection = (&'static str, Vec<Value>);
+
 /// What differs between SQLite and PostgreSQL. It also keeps the table of live replicas.
 pub trait Database: Send + Sync {
     const SQL: Statements;
@@ -27,12 +30,11 @@ pub trait Database: Send + Sync {
     /// See [`Store::close`].
     fn close(&self) -> impl Future<Output = ()> + Send;
 
-    /// Runs a statement that only reads.
+    /// Runs statements that do not depend on each other, and gives the rows of each.
     fn query(
         &self,
-        statement: &'static str,
-        parameters: Vec<Value>,
-    ) -> impl Future<Output = Result<Vec<Row>, Error>> + Send;
+        selections: Vec<Selection>,
+    ) -> impl Future<Output = Result<Vec<Vec<Row>>, Error>> + Send;
 
     /// Runs a statement that writes, and commits it.
     fn execute(
@@ -105,7 +107,8 @@ impl<D: Database> RelationalStore<D> {
         parameters: Vec<Value>,
         read: fn(&mut Row) -> Option<T>,
     ) -> Result<Vec<T>, Error> {
-        read_all(self.database.query(statement, parameters).await?, read)
+        let mut results = self.database.query(vec![(statement, parameters)]).await?;
+        read_all(results.pop().unwrap_or_default(), read)
     }
 
     /// Runs a statement that writes, and tells whether it returned a row.
@@ -166,9 +169,19 @@ impl<D: Database> Store for RelationalStore<D> {
         self.select(D::SQL.read_log, parameters, Row::entry).await
     }
 
-    async fn read_messages(&self, task_id: &str, stop: u64) -> Result<Vec<Entry>, Error> {
-        self.select(D::SQL.read_messages, values![task_id, stop], Row::entry)
-            .await
+    async fn read_logs(
+        &self,
+        heads: &[Head],
+        only_messages: bool,
+    ) -> Result<Vec<Vec<Entry>>, Error> {
+        let selection = |head: &Head| match only_messages {
+            true => (D::SQL.read_messages, values![&head.id, head.version]),
+            false => (D::SQL.read_log, values![&head.id, 0, head.version]),
+        };
+        let logs = self.database.query(heads.iter().map(selection).collect());
+        (logs.await?.into_iter())
+            .map(|rows| read_all(rows, Row::entry))
+            .collect()
     }
 
     async fn page(&self, query: &Query<'_>) -> Result<(Vec<Head>, u64), Error> {
@@ -183,10 +196,10 @@ impl<D: Database> Store for RelationalStore<D> {
             filters.chain(page).chain(context).collect()
         };
         let page = values![query.before.0, query.before.1, query.limit as u64];
-        let (heads, totals) = tokio::try_join!(
-            self.select(list, filtered(page), Row::head),
-            self.select(count, filtered(Vec::new()), Row::number),
-        )?;
+        let selections = vec![(list, filtered(page)), (count, filtered(Vec::new()))];
+        let mut results = self.database.query(selections).await?.into_iter();
+        let heads = read_all(results.next().unwrap_or_default(), Row::head)?;
+        let totals = read_all(results.next().unwrap_or_default(), Row::number)?;
         Ok((heads, totals.into_iter().sum()))
     }
 
