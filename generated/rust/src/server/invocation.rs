@@ -92,6 +92,8 @@ pub(crate) struct Encoded(pub String);
 
 impl Answer for Encoded {
     fn write_json(&self, out: &mut Vec<u8>) -> serde_json::Result<()> {
+        // With room for what ends an envelope or a frame, a large result is not moved again.
+        out.reserve(self.0.len() + "}\n\n".len());
         out.extend_from_slice(self.0.as_bytes());
         Ok(())
     }

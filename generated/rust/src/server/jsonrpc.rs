@@ -2,11 +2,14 @@
 
 //! The JSON-RPC binding, in 1.0 and in 0.3.
 
+use std::fmt::Display;
+
 use a2a_types::compat::{self, LEGACY_VERSION};
 use a2a_types::jsonrpc::{Id, Request, VERSION};
 use a2a_types::{Error, ErrorKind, Operation, PROTOCOL_VERSION, parse_json};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use simdutf8::compat::from_utf8;
 
 use super::binding::requested_version;
 use super::exchange::Head;
@@ -37,8 +40,9 @@ impl JsonRpc {
         body: &'a [u8],
         serves_legacy: bool,
     ) -> Result<(&'static Operation, Params<'a>), Error> {
+        let text = from_utf8(body).map_err(|cause| self.diagnose(body, &cause))?;
         let call: Request<&RawValue> =
-            serde_json::from_slice(body).map_err(|cause| self.diagnose(body, &cause))?;
+            serde_json::from_str(text).map_err(|cause| self.diagnose(body, &cause))?;
         self.id = call.id.unwrap_or_default();
         let operation = self.choose(
             &call.method,
@@ -115,7 +119,7 @@ impl JsonRpc {
     }
 
     /// Says what is wrong with an envelope, and keeps its id if that can be read.
-    fn diagnose(&mut self, body: &[u8], cause: &serde_json::Error) -> Error {
+    fn diagnose(&mut self, body: &[u8], cause: &dyn Display) -> Error {
         let mut call = match parse_json(body) {
             Ok(Value::Object(call)) => call,
             Ok(_) => {

@@ -102,7 +102,7 @@ impl Rest<'_> {
                 .query()
                 .map(|(name, value)| (name.into(), value.into()));
             Params::Query(self.with_path_fields(query.collect())?)
-        } else if let Ok(json) = str::from_utf8(body)
+        } else if let Ok(json) = simdutf8::basic::from_utf8(body)
             && json.starts_with('{')
             && self.path_fields.is_empty()
         {

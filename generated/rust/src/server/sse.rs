@@ -59,7 +59,11 @@ impl EventPump {
             first => first,
         };
         let (sender, mut receiver) = mpsc::channel(1);
-        tokio::spawn(self.run(first, sender));
+        // The first events go out with the headers, and a stream that has ended needs no task.
+        let mut running = Box::pin(self.run(first, sender));
+        if poll_immediate(&mut running).await.is_none() {
+            tokio::spawn(running);
+        }
         let chunks = stream::poll_fn(move |context| receiver.poll_recv(context));
         let chunks = chunks.map(Ok::<_, Infallible>);
         let mut response = respond(200, EVENT_STREAM, Body::from_stream(chunks));

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use a2a_types::compat::LEGACY_CARD_PATH;
-use a2a_types::{A2A_MEDIA_TYPE, AGENT_CARD_PATH, AgentCard, Error, ErrorKind, parse_json};
+use a2a_types::{A2A_MEDIA_TYPE, AGENT_CARD_PATH, AgentCard, Error, ErrorKind, Limits, parse_json};
 use axum::Router;
 use axum::body::Body;
 use axum::extract::Request;
@@ -98,6 +98,10 @@ impl Server {
     /// Refuses new messages, gives running work its grace period, then ends open streams.
     pub async fn drain(&self) {
         self.0.dispatcher.supervisor.drain().await;
+    }
+
+    pub(super) fn limits(&self) -> &Limits {
+        &self.0.dispatcher.limits
     }
 
     /// The base URL of a server that listens at `local_url`, and its card as served.
@@ -212,7 +216,7 @@ fn path_of(public_url: &str) -> Result<String, SetupError> {
     match Url::parse(public_url).ok().filter(is_plain) {
         Some(url) => Ok(url.path().trim_end_matches('/').to_owned()),
         None => Err(SetupError::new(
-            "the public URL must look like https://agent.example.com/optional/path",
+            "the public URL must look like https://agent.example.com/optional/path: check PUBLIC_URL",
         )),
     }
 }

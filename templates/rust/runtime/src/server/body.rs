@@ -7,6 +7,7 @@ use axum::body::{Body, HttpBody};
 use bytes::{Buf, Bytes};
 use http::header::{CONTENT_TYPE, ORIGIN};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
+use memchr::memchr2_iter;
 
 use super::exchange::Head;
 
@@ -81,13 +82,9 @@ async fn read(body: &mut Body, limit: u64) -> Result<Bytes, Error> {
 }
 
 fn nests_deeper(json: &[u8], limit: u64) -> bool {
-    // Counting is vectorized, and clears most requests.
-    if json
-        .iter()
-        .filter(|byte| matches!(byte, b'[' | b'{'))
-        .count() as u64
-        <= limit
-    {
+    // Most requests have too few brackets, and this search is vectorized.
+    let openings = memchr2_iter(b'[', b'{', json);
+    if (0..=limit).zip(openings).count() as u64 <= limit {
         return false;
     }
     let (mut depth, mut in_string) = (0_u64, false);

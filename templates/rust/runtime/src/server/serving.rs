@@ -1,14 +1,21 @@
 //! Runs a server on a port of its own.
 
-use std::net::SocketAddr;
+use std::convert::Infallible;
 use std::time::Duration;
 use std::{io, process};
 
-use axum::handler::HandlerWithoutStateExt;
-use axum::serve::ListenerExt;
+use axum::body::Body;
+use axum::extract::{ConnectInfo, Request};
+use axum::serve::Listener;
 use futures_util::{Stream, StreamExt, stream};
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
 use serde_json::Value;
 use tokio::net::TcpListener;
+use tokio::task::yield_now;
 use tokio_util::sync::CancellationToken;
 
 use super::options::setting;
@@ -17,6 +24,8 @@ use super::{Server, SetupError};
 const DEFAULT_HOST: &str = "127.0.0.1";
 const DEFAULT_PORT: u16 = 8000;
 const CLOSE_TIME: Duration = Duration::from_secs(2);
+/// A year. The clock cannot tell a deadline that lies much further off.
+const MAX_HEADER_SECONDS: u64 = 365 * 24 * 3600;
 
 /// Makes a server known for as long as it listens. A `Registration` is one, and so is an `Option`.
 pub trait Presence: Send {
@@ -59,7 +68,11 @@ impl Server {
         let mut signals = Box::pin(stop_signals()?);
         let listener = TcpListener::bind((host.trim_matches(['[', ']']), port))
             .await
-            .map_err(|error| SetupError::new(format!("cannot listen on {host}:{port}: {error}")))?;
+            .map_err(|error| {
+                SetupError::new(format!(
+                    "cannot listen on {host}:{port}, which HOST and PORT set: {error}"
+                ))
+            })?;
         let shutdown = async move {
             signals.next().await;
             tokio::spawn(async move {
@@ -87,15 +100,6 @@ impl Server {
     ) -> Result<(), SetupError> {
         self.start().await?;
         let address = listener.local_addr()?;
-        let (server, on_loopback) = (self.clone(), address.ip().is_loopback());
-        let handler = move |request| server.handle(request, on_loopback);
-        let listener = listener.tap_io(|connection| _ = connection.set_nodelay(true));
-        let closing = CancellationToken::new();
-        let serving = axum::serve(
-            listener,
-            handler.into_make_service_with_connect_info::<SocketAddr>(),
-        )
-        .with_graceful_shutdown(closing.clone().cancelled_owned());
         tracing::info!("listening on http://{address}");
         let (url, card) = self.published(&format!("http://{address}"))?;
         let stop = CancellationToken::new();
@@ -105,14 +109,45 @@ impl Server {
             stop.cancel();
             self.drain().await;
         };
-        let stopping = async {
-            tokio::join!(presence.keep(url, card, stop.cancelled()), draining);
-            closing.cancel();
-            tokio::time::sleep(CLOSE_TIME).await;
-        };
+        let stopping = async { tokio::join!(presence.keep(url, card, stop.cancelled()), draining) };
+        let connections = GracefulShutdown::new();
         tokio::select! {
-            served = serving.into_future() => Ok(served?),
-            () = stopping => Ok(()),
+            never = self.accept(listener, address.ip().is_loopback(), &connections) => match never {},
+            _ = stopping => {}
+        }
+        _ = tokio::time::timeout(CLOSE_TIME, connections.shutdown()).await;
+        Ok(())
+    }
+
+    /// Does what `axum::serve` does, which has no deadline for a request's headers.
+    async fn accept(
+        &self,
+        mut listener: TcpListener,
+        on_loopback: bool,
+        connections: &GracefulShutdown,
+    ) -> Infallible {
+        let seconds = self
+            .limits()
+            .request_timeout_seconds
+            .clamp(1, MAX_HEADER_SECONDS);
+        let mut http = http1::Builder::new();
+        http.timer(TokioTimer::new())
+            .header_read_timeout(Duration::from_secs(seconds));
+        loop {
+            let (socket, peer) = Listener::accept(&mut listener).await;
+            _ = socket.set_nodelay(true);
+            let server = self.clone();
+            let service = service_fn(move |mut request: Request<Incoming>| {
+                request.extensions_mut().insert(ConnectInfo(peer));
+                let server = server.clone();
+                async move {
+                    let response = server.handle(request.map(Body::new), on_loopback).await;
+                    // Calls that arrived together are answered together, so a peer is woken once.
+                    yield_now().await;
+                    Ok::<_, Infallible>(response)
+                }
+            });
+            tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(socket), service)));
         }
     }
 }
