@@ -7,9 +7,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use a2a_types::compat::{LEGACY_VERSION, downgrade_event};
-use a2a_types::{A2A_MEDIA_TYPE, Error, ErrorKind, Limits, TaskPushNotificationConfig, parse_json};
+use a2a_types::{
+    A2A_MEDIA_TYPE, Error, ErrorKind, Limits, Model, StreamResponse, TaskPushNotificationConfig,
+};
 use parking_lot::Mutex;
-use serde_json::json;
 use tokio::time::sleep;
 
 use super::Guard;
@@ -17,7 +18,7 @@ use super::sender::{Payload, Sender};
 use crate::engine::background::Background;
 use crate::engine::failure::{Causes, internal};
 use crate::engine::feed::Feed;
-use crate::engine::log::{Events, Snapshot, ends_turn};
+use crate::engine::log::{Events, Replay, ends_turn};
 use crate::engine::store::{Entry, Head, Kind, Store, Webhook};
 
 const FIRST_DELAY: Duration = Duration::from_millis(500);
@@ -86,7 +87,7 @@ impl Pusher {
     /// Fails with `TaskNotFound` if the webhook or its task is gone, or another replica has it.
     async fn catch_up(&self, webhook: &mut Webhook) -> Result<(), Error> {
         let mut follower = self.feed.follow(&webhook.task_id, webhook.position);
-        let mut is_reachable = true;
+        let (mut is_reachable, mut replay) = (true, Replay::default());
         loop {
             self.advance(webhook).await?;
             let head = self.store.head(&webhook.task_id).await?;
@@ -95,7 +96,7 @@ impl Pusher {
                 return Ok(());
             }
             for entry in follower.next().await? {
-                if let Some(payload) = self.payload(webhook, &head, &entry).await? {
+                if let Some(payload) = self.payload(webhook, &head, &entry, &mut replay).await? {
                     // A receiver that stays down must not keep the task's outcome waiting behind
                     // a full round of attempts for every chunk.
                     let persists = is_reachable || ends_turn(&entry);
@@ -112,6 +113,7 @@ impl Pusher {
         webhook: &Webhook,
         head: &Head,
         entry: &Entry,
+        replay: &mut Replay,
     ) -> Result<Option<Payload>, Error> {
         if *webhook.protocol_version != *LEGACY_VERSION {
             return Ok(Events::of(head).json(entry).map(|event| Payload {
@@ -123,13 +125,9 @@ impl Pusher {
             return Ok(None);
         }
         // A 0.3 receiver expects the whole task at each change of status.
-        let mut snapshot = Snapshot {
-            head: head.clone(),
-            log: self.store.read(&head.id, 0..webhook.position).await?,
-        };
-        snapshot.head.status.json = Arc::clone(&entry.body);
-        let mut event = json!({});
-        event["task"] = parse_json(snapshot.task_json(None)?.as_bytes()).map_err(internal)?;
+        let unread = replay.position..webhook.position;
+        replay.extend(&self.store.read(&head.id, unread).await?)?;
+        let event = StreamResponse::from(replay.task(head, entry)?).to_value();
         Ok(Some(Payload {
             media_type: "application/json",
             body: downgrade_event(event).to_string().into(),

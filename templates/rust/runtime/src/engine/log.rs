@@ -23,7 +23,9 @@ const BUFFER_BYTES: usize = 512;
 pub fn to_json(value: &impl Serialize) -> Arc<str> {
     let mut json = Vec::with_capacity(BUFFER_BYTES);
     serde_json::to_writer(&mut json, value).expect("the protocol's values are JSON");
-    str::from_utf8(&json).expect("JSON is UTF-8").into()
+    simdutf8::basic::from_utf8(&json)
+        .expect("JSON is UTF-8")
+        .into()
 }
 
 /// A status as of now. Its timestamp shows milliseconds.
@@ -111,7 +113,7 @@ pub struct Snapshot {
 impl Snapshot {
     /// The `Task` that the log adds up to.
     pub fn task_json(&self, history_length: Option<usize>) -> Result<String, Error> {
-        let mut json = String::with_capacity(BUFFER_BYTES);
+        let mut json = self.buffer(history_length);
         self.push_task(&mut json, history_length)?;
         Ok(json)
     }
@@ -128,11 +130,18 @@ impl Snapshot {
             let reply = (status.message).ok_or_else(|| internal("a reply has no message"))?;
             return Ok([r#"{"message":"#, &to_json(&reply), "}"].concat());
         }
-        let mut json = String::with_capacity(2 * BUFFER_BYTES);
+        let mut json = self.buffer(history_length);
         json.push_str(r#"{"task":"#);
         self.push_task(&mut json, history_length)?;
         json.push('}');
         Ok(json)
+    }
+
+    /// Room for the task, if all of it is asked for.
+    fn buffer(&self, history_length: Option<usize>) -> String {
+        let shown =
+            (self.log.iter()).filter(|it| history_length.is_none() && it.kind != Kind::Status);
+        String::with_capacity(BUFFER_BYTES + shown.map(|it| it.body.len()).sum::<usize>())
     }
 
     fn push_task(&self, json: &mut String, history_length: Option<usize>) -> Result<(), Error> {
@@ -152,6 +161,52 @@ impl Snapshot {
         push_list(json, "history", messages.skip(older));
         json.push('}');
         Ok(())
+    }
+}
+
+/// A task's artifacts and history, kept up to date as its log is read piece by piece.
+#[derive(Default)]
+pub struct Replay {
+    /// How much of the log has been added.
+    pub position: u64,
+    fold: TaskFold,
+    history: Vec<Message>,
+}
+
+impl Replay {
+    pub fn extend<'a>(
+        &mut self,
+        entries: impl IntoIterator<Item = &'a Entry>,
+    ) -> Result<(), Error> {
+        for Entry { kind, body, size } in entries {
+            match kind {
+                Kind::Status => {}
+                Kind::Message => self
+                    .history
+                    .push(Message::from_json(&**body).map_err(internal)?),
+                _ => {
+                    let artifact = Artifact::from_json(&**body).map_err(internal)?;
+                    let update = TaskArtifactUpdateEvent::new("", "", artifact);
+                    let appends = matches!(kind, Kind::Chunk | Kind::LastChunk);
+                    self.fold.apply(update.with_append(appends))?;
+                }
+            }
+            self.position += size;
+        }
+        Ok(())
+    }
+
+    /// The task as of the status that comes next in the log.
+    pub fn task(&self, head: &Head, status: &Entry) -> Result<Task, Error> {
+        let status = TaskStatus::from_json(&*status.body).map_err(internal)?;
+        Ok(Task::new(&*head.id, status)
+            .with_context_id(&*head.context_id)
+            .with_artifacts(self.artifacts().to_vec())
+            .with_history(self.history.clone()))
+    }
+
+    fn artifacts(&self) -> &[Artifact] {
+        self.fold.task().map_or(&[], |task| &task.artifacts)
     }
 }
 
@@ -176,11 +231,7 @@ fn push_list<'a>(json: &mut String, name: &str, mut entries: impl Iterator<Item 
 }
 
 fn fold<'a>(outputs: impl Iterator<Item = &'a Entry>) -> Result<String, Error> {
-    let mut fold = TaskFold::default();
-    for entry in outputs {
-        let artifact = Artifact::from_json(&*entry.body).map_err(internal)?;
-        let appends = matches!(entry.kind, Kind::Chunk | Kind::LastChunk);
-        fold.apply(TaskArtifactUpdateEvent::new("", "", artifact).with_append(appends))?;
-    }
-    serde_json::to_string(&fold.into_task().unwrap_or_default().artifacts).map_err(internal)
+    let mut replay = Replay::default();
+    replay.extend(outputs)?;
+    serde_json::to_string(replay.artifacts()).map_err(internal)
 }
