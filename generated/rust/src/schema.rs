@@ -5,6 +5,7 @@
 //! The types say what a value looks like, and the schema what else it must satisfy. Plain serde
 //! checks only the first, so read untrusted JSON through [`Model`] or [`Payload`].
 
+use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::OnceLock;
@@ -65,14 +66,22 @@ impl<T> fmt::Debug for Payload<T> {
 impl<T: Serialize + DeserializeOwned> Payload<T> {
     /// Reads a JSON value.
     pub fn parse(self, value: Value) -> Result<T, Violation> {
-        self.schemas.check(self.name, &value, Reading::Exact)?;
-        convert(value)
+        self.read(&value)
     }
 
     /// Like [`parse`](Self::parse), but passes over fields that a newer agent has added to a
     /// closed object.
     pub fn parse_result(self, value: Value) -> Result<T, Violation> {
-        let check = |reading| self.schemas.check(self.name, &value, reading);
+        self.read_result(&value)
+    }
+
+    pub(crate) fn read(self, value: &Value) -> Result<T, Violation> {
+        self.schemas.check(self.name, value, Reading::Exact)?;
+        convert(value)
+    }
+
+    pub(crate) fn read_result(self, value: &Value) -> Result<T, Violation> {
+        let check = |reading| self.schemas.check(self.name, value, reading);
         check(Reading::Exact).or_else(|_| check(Reading::Tolerant))?;
         convert(value)
     }
@@ -235,41 +244,48 @@ fn open(schema: &mut Value) {
     }
 }
 
-fn convert<T: DeserializeOwned>(mut value: Value) -> Result<T, Violation> {
-    if has_reserved_key(&value) {
+fn convert<T: DeserializeOwned>(value: &Value) -> Result<T, Violation> {
+    if holds(value, has_reserved_key) {
         return Err(violation("", "holds a key that serde_json reserves"));
     }
-    make_whole(&mut value);
-    serde_json::from_value(value).map_err(|error| violation("", error))
+    let mut value = Cow::Borrowed(value);
+    if holds(&value, |it| whole_float(it).is_some()) {
+        make_whole(value.to_mut());
+    }
+    T::deserialize(&*value).map_err(|error| violation("", error))
+}
+
+/// Whether the value, or any within it, passes the test.
+fn holds(value: &Value, test: fn(&Value) -> bool) -> bool {
+    test(value)
+        || match value {
+            Value::Array(items) => items.iter().any(|it| holds(it, test)),
+            Value::Object(entries) => entries.values().any(|it| holds(it, test)),
+            _ => false,
+        }
 }
 
 /// `Value`'s own `Deserialize` takes this key as an order to parse that entry's string, which would
 /// change a free-form field after it was checked.
 fn has_reserved_key(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(has_reserved_key),
-        Value::Object(entries) => {
-            entries.contains_key("$serde_json::private::RawValue")
-                || entries.values().any(has_reserved_key)
-        }
-        _ => false,
-    }
+    value.get("$serde_json::private::RawValue").is_some()
 }
 
 /// Protobuf peers write every number as a float, so 40.0 is an integer.
+fn whole_float(value: &Value) -> Option<i64> {
+    let float = value.as_f64().filter(|_| value.is_f64())?;
+    (float.fract() == 0.0 && float.abs() <= MAX_SAFE_INTEGER).then_some(float as i64)
+}
+
 fn make_whole(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(make_whole),
         Value::Object(entries) => entries.values_mut().for_each(make_whole),
-        Value::Number(number) if number.is_f64() => {
-            let whole = number
-                .as_f64()
-                .filter(|it| it.fract() == 0.0 && it.abs() <= MAX_SAFE_INTEGER);
-            if let Some(whole) = whole {
-                *value = (whole as i64).into();
+        _ => {
+            if let Some(whole) = whole_float(value) {
+                *value = whole.into();
             }
         }
-        _ => {}
     }
 }
 
@@ -304,6 +320,6 @@ pub fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
 #[doc(hidden)]
 pub fn default<T: DeserializeOwned>(json: &str) -> T {
     parse_json(json.as_bytes())
-        .and_then(convert)
+        .and_then(|value| convert(&value))
         .expect("the generator checked this value")
 }

@@ -131,10 +131,11 @@ impl Binding {
             ClientError::malformed(format!("The answer to {name} is malformed: {cause}"))
         };
         match self {
-            Self::JsonRpc => match serde_json::from_slice::<jsonrpc::Response<Res>>(body) {
-                Ok(response) => Ok(response.result?),
-                Err(cause) => Err(malformed(&cause)),
-            },
+            Self::JsonRpc => {
+                let text = simdutf8::compat::from_utf8(body).map_err(|cause| malformed(&cause))?;
+                let response = serde_json::from_str::<jsonrpc::Response<Res>>(text);
+                Ok(response.map_err(|cause| malformed(&cause))?.result?)
+            }
             Self::LegacyJsonRpc => {
                 let mut response = parse_json(body).map_err(|cause| malformed(&cause))?;
                 if let Some(error) = response.get("error").filter(|error| !error.is_null()) {

@@ -136,6 +136,14 @@ impl Client {
         self.with(|options| options.add_extension(uri.into()))
     }
 
+    #[cfg(feature = "skills")]
+    pub(crate) fn with_extensions(&self, uris: &[&str]) -> Self {
+        self.with(|options| {
+            uris.iter()
+                .for_each(|&uri| options.add_extension(uri.into()))
+        })
+    }
+
     /// A clone whose calls are retried by this policy.
     #[must_use]
     pub fn with_retry(&self, policy: RetryPolicy) -> Self {

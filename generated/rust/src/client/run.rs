@@ -4,6 +4,7 @@
 
 use std::collections::VecDeque;
 use std::fmt;
+use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
@@ -76,13 +77,18 @@ impl Run {
         StreamExt::next(self).await
     }
 
+    /// Like [`next`](Self::next), but lends the event to `look`, which spares a copy of it.
+    pub(crate) async fn next_with<T>(
+        &mut self,
+        look: impl FnOnce(&StreamResponse) -> T,
+    ) -> Option<Result<T, ClientError>> {
+        let event = poll_fn(|cx| self.poll_event(cx)).await?;
+        Some(self.take_in(event, look))
+    }
+
     /// Waits for the end, and returns the task or the agent's direct reply.
     pub async fn result(mut self) -> Result<SendMessageResponse, ClientError> {
-        while let Some(event) = std::future::poll_fn(|cx| self.poll_event(cx)).await {
-            if let Err(error) = event.and_then(|event| self.apply(event)) {
-                return Err(self.fail(error));
-            }
-        }
+        while let Some(Ok(())) = self.next_with(|_| ()).await {}
         match (self.failure, self.reply, self.fold.into_task()) {
             (Some(error), ..) => Err(error),
             // Some agents send more after the last status. The task is finished all the same.
@@ -136,10 +142,21 @@ impl Run {
         Ok(())
     }
 
-    fn fail(&mut self, error: ClientError) -> ClientError {
-        self.source = None;
-        self.news.clear();
-        self.failure.insert(error).clone()
+    /// Applies an event, once `look` has seen it. An error ends the run.
+    fn take_in<T>(
+        &mut self,
+        event: Result<StreamResponse, ClientError>,
+        look: impl FnOnce(&StreamResponse) -> T,
+    ) -> Result<T, ClientError> {
+        let seen = event.and_then(|event| {
+            let seen = look(&event);
+            self.apply(event).map(|()| seen)
+        });
+        seen.inspect_err(|error| {
+            self.source = None;
+            self.news.clear();
+            self.failure = Some(error.clone());
+        })
     }
 }
 
@@ -147,10 +164,8 @@ impl Stream for Run {
     type Item = Result<StreamResponse, ClientError>;
 
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        self.poll_event(cx).map(|event| {
-            let applied = event?.and_then(|event| self.apply(event.clone()).map(|()| event));
-            Some(applied.map_err(|error| self.fail(error)))
-        })
+        self.poll_event(cx)
+            .map(|event| Some(self.take_in(event?, StreamResponse::clone)))
     }
 }
 

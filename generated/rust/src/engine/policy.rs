@@ -83,7 +83,7 @@ impl Policy {
         let mut modes = self.modes.iter();
         match (&part.media_type, &part.content) {
             _ if self.modes.is_empty() => true,
-            (Some(media_type), _) => self.takes_type(&media_range(media_type)),
+            (Some(given), _) => self.modes.contains(given) || self.takes_type(&media_range(given)),
             (None, PartContent::Text(_)) => modes.any(|mode| mode.starts_with("text/")),
             (None, PartContent::Data(_)) => {
                 self.takes_type("application/json") || modes.any(|mode| mode.ends_with("+json"))

@@ -261,7 +261,7 @@ impl Turn {
         }
         let outcome = outcome.unwrap_or_else(Outcome::fail);
         if let Some(result) = outcome.result {
-            artifacts.attach(queue, result);
+            artifacts.attach(queue, *result);
         }
         state.is_over = true;
         state.is_shown |= !outcome.is_reply;

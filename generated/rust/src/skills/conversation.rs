@@ -3,10 +3,11 @@
 //! The turns of one typed call, in plain parts: its request, its chunks and its questions.
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::mem;
 
 use a2a_types::{
     Artifact, Message, Part, SendMessageConfiguration, SendMessageRequest, SendMessageResponse,
-    StreamResponse, Task, TaskState, TaskStatus, Violation,
+    StreamResponse, Task, TaskState, Violation,
 };
 use futures_util::future::BoxFuture;
 
@@ -27,16 +28,14 @@ pub(super) struct Conversation {
     pub task_id: Option<String>,
     pub answerers: HashMap<&'static str, Answerer>,
     pub on_progress: Option<OnProgress>,
-    pub chunks: VecDeque<Part>,
+    pub chunks: Chunks,
     pub failure: Option<SkillError>,
     output_type: Option<&'static str>,
-    chunk_type: Option<&'static str>,
     run: Option<Run>,
     /// How the latest turn ended.
     last: Option<SendMessageResponse>,
     is_complete: bool,
     answered: HashSet<String>,
-    parts_seen: HashMap<String, usize>,
 }
 
 impl Conversation {
@@ -45,25 +44,27 @@ impl Conversation {
         output_type: Option<&'static str>,
         chunk_type: Option<&'static str>,
     ) -> Self {
-        let client = client
-            .with_extension(media_types::URI)
-            .with_extension(invocation_hints::URI)
-            .with_extension(structured_input::URI);
+        let extensions = [
+            media_types::URI,
+            invocation_hints::URI,
+            structured_input::URI,
+        ];
         Self {
-            client,
+            client: client.with_extensions(&extensions),
             unsent: None,
             task_id: None,
             answerers: HashMap::new(),
             on_progress: None,
-            chunks: VecDeque::new(),
+            chunks: Chunks {
+                media_type: chunk_type,
+                ..Chunks::default()
+            },
             failure: None,
             output_type,
-            chunk_type,
             run: None,
             last: None,
             is_complete: false,
             answered: HashSet::new(),
-            parts_seen: HashMap::new(),
         }
     }
 
@@ -114,11 +115,15 @@ impl Conversation {
             (run, Some(task_id)) => run.insert(self.client.follow(task_id)),
             (_, None) => return Err(ClientError::from(Fault::StreamEnded).into()),
         };
-        if let Some(event) = run.next().await.transpose()? {
+        let look = |event: &StreamResponse| (self.chunks.find(event), progress(event).cloned());
+        if let Some((found, report)) = run.next_with(look).await.transpose()? {
+            self.chunks.unread.extend(found);
             if self.task_id.is_none() {
                 self.task_id = run.task_id().map(str::to_owned);
             }
-            self.note(event).await;
+            if let (Some(message), Some(on_progress)) = (report, &mut self.on_progress) {
+                on_progress(message).await;
+            }
         } else if let Some(run) = self.run.take() {
             match self.last.insert(run.result().await?) {
                 SendMessageResponse::Task(task) if task.status.state != TaskState::Completed => {
@@ -132,53 +137,10 @@ impl Conversation {
     }
 
     fn request(&self, message: Message) -> SendMessageRequest {
-        let typed = self.output_type.into_iter().chain(self.chunk_type);
+        let typed = self.output_type.into_iter().chain(self.chunks.media_type);
         let modes = typed.chain(["text/plain"]);
         let configuration = SendMessageConfiguration::default().with_accepted_output_modes(modes);
         SendMessageRequest::from(message).with_configuration(configuration)
-    }
-
-    async fn note(&mut self, event: StreamResponse) {
-        match event {
-            StreamResponse::ArtifactUpdate(update) => {
-                let before = if update.append {
-                    self.seen(&update.artifact)
-                } else {
-                    0
-                };
-                self.collect(before + update.artifact.parts.len(), 0, update.artifact);
-            }
-            StreamResponse::Task(task) => {
-                // Each later turn opens with a snapshot, which repeats the earlier ones' chunks.
-                for artifact in task.artifacts {
-                    self.collect(artifact.parts.len(), self.seen(&artifact), artifact);
-                }
-                self.report(task.status).await;
-            }
-            StreamResponse::StatusUpdate(update) => self.report(update.status).await,
-            _ => {}
-        }
-    }
-
-    fn seen(&self, artifact: &Artifact) -> usize {
-        *self.parts_seen.get(&artifact.artifact_id).unwrap_or(&0)
-    }
-
-    fn collect(&mut self, total: usize, first_new: usize, artifact: Artifact) {
-        self.parts_seen.insert(artifact.artifact_id, total);
-        if let Some(media_type) = self.chunk_type {
-            let new = artifact.parts.into_iter().skip(first_new);
-            let chunks = new.filter(|part| labels(media_type, part));
-            self.chunks.extend(chunks);
-        }
-    }
-
-    async fn report(&mut self, status: TaskStatus) {
-        if let (TaskState::Working, Some(message), Some(on_progress)) =
-            (status.state, status.message, &mut self.on_progress)
-        {
-            on_progress(message).await;
-        }
     }
 
     /// The answer to the question that the task waits on, or else the error that it was given.
@@ -201,4 +163,53 @@ impl Conversation {
         reply.context_id.clone_from(&task.context_id);
         Ok(reply)
     }
+}
+
+/// The chunks of a call, each taken once.
+#[derive(Default)]
+pub(super) struct Chunks {
+    pub unread: VecDeque<Part>,
+    media_type: Option<&'static str>,
+    /// How many parts each artifact has had so far.
+    parts_seen: HashMap<String, usize>,
+}
+
+impl Chunks {
+    /// The chunks that are new in an event.
+    fn find(&mut self, event: &StreamResponse) -> Vec<Part> {
+        let mut found = Vec::new();
+        let Some(media_type) = self.media_type else {
+            return found;
+        };
+        let mut collect = |parts: &[Part]| {
+            found.extend(parts.iter().filter(|it| labels(media_type, it)).cloned());
+        };
+        match event {
+            StreamResponse::ArtifactUpdate(update) => {
+                let (parts, seen) = (&update.artifact.parts, self.seen(&update.artifact));
+                *seen = parts.len() + if update.append { *seen } else { 0 };
+                collect(parts);
+            }
+            // Each later turn opens with a snapshot, which repeats the earlier ones' chunks.
+            StreamResponse::Task(task) => {
+                for artifact in &task.artifacts {
+                    let seen = mem::replace(self.seen(artifact), artifact.parts.len());
+                    collect(artifact.parts.get(seen..).unwrap_or_default());
+                }
+            }
+            _ => {}
+        }
+        found
+    }
+
+    fn seen(&mut self, artifact: &Artifact) -> &mut usize {
+        self.parts_seen
+            .entry(artifact.artifact_id.clone())
+            .or_default()
+    }
+}
+
+fn progress(event: &StreamResponse) -> Option<&Message> {
+    let status = event.status().filter(|it| it.state == TaskState::Working);
+    status?.message.as_ref()
 }

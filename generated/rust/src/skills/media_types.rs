@@ -43,12 +43,12 @@ impl<T: Serialize + DeserializeOwned> PartType<T> {
 
     /// The value in a caller's part.
     pub fn read(&self, part: &Part) -> Result<T, Violation> {
-        self.payload.parse(data(part)?)
+        self.payload.read(data(part)?)
     }
 
     /// The value in an agent's part, less any fields added since this code was generated.
     pub fn read_result(&self, part: &Part) -> Result<T, Error> {
-        let value = data(part).and_then(|data| self.payload.parse_result(data));
+        let value = data(part).and_then(|data| self.payload.read_result(data));
         value.map_err(|violation| {
             let (media_type, cause) = (self.media_type, describe(&violation));
             let message = format!("The agent's {media_type} breaks the contract: {cause}");
@@ -92,7 +92,7 @@ pub(super) fn describe(violation: &Violation) -> String {
     }
 }
 
-fn data(part: &Part) -> Result<Value, Violation> {
+fn data(part: &Part) -> Result<&Value, Violation> {
     let missing = || Violation::new("", "is required in a part of this media type");
-    part.as_data().cloned().ok_or_else(missing)
+    part.as_data().ok_or_else(missing)
 }

@@ -1,5 +1,7 @@
 //! What only the Rust client's API shows. The rest is tested in `tests/clients`.
 
+mod deadlines;
+
 use a2a_bindings::*;
 use futures_util::{StreamExt, stream};
 

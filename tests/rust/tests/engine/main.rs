@@ -2,6 +2,8 @@
 
 mod admission;
 mod handlers;
+mod legacy_webhooks;
+mod memory;
 mod setup;
 mod webhooks;
 

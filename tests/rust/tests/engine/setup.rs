@@ -1,7 +1,9 @@
 use std::future::ready;
 use std::time::Duration;
 
-use a2a_bindings::{Agent, AgentBuilder, SetupError};
+use a2a_bindings::{
+    Agent, AgentBuilder, ClientError, SetupError, SkillError, Stop, sqlite_connection,
+};
 use tokio::sync::mpsc;
 
 use crate::{connect, send};
@@ -16,6 +18,7 @@ fn bad_settings_are_named_and_a_password_is_not() {
     for (builder, expected) in [
         (database("mysql://u:hunter2@h/d"), "memory:, sqlite:PATH"),
         (database("sqlite:"), "memory:, sqlite:PATH"),
+        (database("sqlite://tasks.db"), "memory:, sqlite:PATH"),
         (
             database("postgres://u:hunter2@h:port/d"),
             "not a PostgreSQL URL",
@@ -52,7 +55,10 @@ async fn the_stop_hook_follows_the_start_hook_even_if_the_store_cannot_open() {
 
     std::fs::write(&path, "not a database, and long enough to tell").unwrap();
     let error = agent.start().await.unwrap_err().to_string();
-    assert!(error.contains("tasks.db"), "{error}");
+    assert!(
+        error.ends_with("tasks.db: file is not a database"),
+        "{error}"
+    );
     std::fs::remove_file(&path).unwrap();
     agent.start().await.unwrap();
     agent.drain().await;
@@ -84,4 +90,27 @@ async fn agents_in_one_process_share_a_sqlite_file_and_leave_no_lock_behind() {
     let files = std::fs::read_dir(folder.path().join("new")).unwrap();
     let names: Vec<_> = files.map(|file| file.unwrap().file_name()).collect();
     assert_eq!(names, ["tasks.db"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_sqlite_file_that_the_application_opens_first_is_private() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("tasks.db");
+    sqlite_connection(&format!("sqlite:{}", path.display())).unwrap();
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn errors_are_small_enough_for_clippy_to_let_handlers_return_them() {
+    // The threshold of `clippy::result_large_err`.
+    for size in [
+        size_of::<Stop>(),
+        size_of::<SkillError>(),
+        size_of::<ClientError>(),
+    ] {
+        assert!(size < 128, "{size}");
+    }
 }

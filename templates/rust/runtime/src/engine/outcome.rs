@@ -15,7 +15,7 @@ pub type HandlerResult<T = Outcome> = Result<T, HandlerError>;
 #[must_use = "an outcome takes effect only when the handler returns it"]
 pub struct Outcome {
     pub(super) state: TaskState,
-    pub(super) result: Option<Artifact>,
+    pub(super) result: Option<Box<Artifact>>,
     pub(super) message: Option<Box<Message>>,
     pub(super) is_reply: bool,
 }
@@ -24,7 +24,7 @@ impl Outcome {
     /// Completes the task with one more artifact.
     pub fn complete(result: impl IntoArtifact) -> Self {
         Self {
-            result: Some(result.into_artifact()),
+            result: Some(Box::new(result.into_artifact())),
             ..Self::done()
         }
     }

@@ -134,10 +134,13 @@ impl<S: Skill> SkillCall<S> {
     /// The next chunk, or `None` at the end. A task that stops short gives its error first.
     pub async fn next(&mut self) -> Option<Result<S::Chunk, SkillError>> {
         let conversation = &mut self.conversation;
-        if let Err(error) = conversation.advance_until(|it| !it.chunks.is_empty()).await {
+        if let Err(error) = conversation
+            .advance_until(|it| !it.chunks.unread.is_empty())
+            .await
+        {
             return (!std::mem::replace(&mut self.has_yielded_error, true)).then_some(Err(error));
         }
-        let chunk = S::CHUNK?.read_result(&conversation.chunks.pop_front()?);
+        let chunk = S::CHUNK?.read_result(&conversation.chunks.unread.pop_front()?);
         Some(chunk.map_err(SkillError::from))
     }
 
