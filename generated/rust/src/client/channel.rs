@@ -15,9 +15,9 @@ use url::Url;
 use super::binding::{Binding, Payload, http_error};
 use super::credentials::Authorizer;
 use super::discovery::Endpoint;
-use super::events::{self, EVENT_STREAM, Events};
+use super::http::{Outgoing, Transport, insert_header, read_body};
 use super::options::CallOptions;
-use super::transport::{self, Outgoing, Transport, insert_header};
+use super::sse::{self, EVENT_STREAM, Events};
 use super::urls::{self, Trusted};
 use super::{ClientBuilder, ClientError, Fault};
 use crate::telemetry::Span;
@@ -82,7 +82,7 @@ impl Channel {
     ) -> Result<Res, ClientError> {
         let span = Span::client(operation.name, urls::shown(&self.endpoint().url));
         let read = |binding: Binding, mut response| async move {
-            let body = transport::read(&mut response, self.limits.max_response_bytes).await?;
+            let body = read_body(&mut response, self.limits.max_response_bytes).await?;
             binding.decode(operation, &body)
         };
         let answer = self.persist(operation, payload, options, &span, read).await;
@@ -99,7 +99,7 @@ impl Channel {
         let span = Span::client(operation.name, urls::shown(&self.endpoint().url));
         let read = |binding, response| async move {
             let idle = options.idle_timeout;
-            let mut events = events::read(response, operation, binding, &self.limits, idle);
+            let mut events = sse::read(response, operation, binding, &self.limits, idle);
             let first = events.next().await.ok_or(Fault::StreamEnded)??;
             Ok(stream::iter([Ok(first)]).chain(events))
         };
@@ -227,7 +227,7 @@ impl Channel {
             if response.status().is_success() {
                 return Ok(response);
             }
-            let body = transport::read(&mut response, self.limits.max_response_bytes).await?;
+            let body = read_body(&mut response, self.limits.max_response_bytes).await?;
             if response.status() == StatusCode::UNAUTHORIZED && !renewable.is_empty() {
                 for (tokens, refused) in renewable {
                     tokens.reject(&refused).await;

@@ -6,184 +6,29 @@ mod binding;
 mod builder;
 mod card_cache;
 mod channel;
+#[expect(
+    clippy::module_inception,
+    reason = "the other languages' runtimes name it so"
+)]
+mod client;
 mod credentials;
 pub(crate) mod discovery;
-mod error;
-mod events;
+mod errors;
+mod http;
 mod oauth;
 mod options;
 mod retry;
 mod run;
 mod snapshots;
+mod sse;
 mod stub;
-mod transport;
 pub(crate) mod urls;
 
-use std::fmt;
-use std::sync::Arc;
-use std::time::Duration;
-
-use a2a_types::{
-    AgentCard, AgentInterface, Capability, Model, Operation, SendMessageRequest,
-    SendMessageResponse,
-};
-
-use binding::Payload;
-use channel::{Channel, SEND_TIMEOUT};
-use options::CallOptions;
-use run::Start;
-
 pub use builder::ClientBuilder;
+pub use client::Client;
 pub use credentials::Credential;
-pub use error::{ClientError, Fault};
-pub use events::Events;
+pub use errors::{ClientError, Fault};
 pub use oauth::OAuthClient;
 pub use retry::RetryPolicy;
 pub use run::Run;
-
-/// A client of one agent. Clones are cheap, and share connections and tokens.
-///
-/// ```no_run
-/// # async fn example() -> Result<(), a2a_bindings::ClientError> {
-/// let client = a2a_bindings::Client::connect("http://localhost:8000").await?;
-/// let mut run = client.run("Summarise the news");
-/// while let Some(event) = run.next().await {
-///     println!("{:?}", event?);
-/// }
-/// # Ok(())
-/// # }
-/// ```
-#[derive(Clone)]
-pub struct Client {
-    channel: Arc<Channel>,
-    options: Arc<CallOptions>,
-}
-
-impl Client {
-    /// Discovers the agent at `url`, with the default settings.
-    pub async fn connect(url: impl AsRef<str>) -> Result<Self, ClientError> {
-        Self::builder().connect(url).await
-    }
-
-    /// Starts on a client with settings of your own.
-    pub fn builder() -> ClientBuilder {
-        ClientBuilder::default()
-    }
-
-    /// The agent's card.
-    pub fn card(&self) -> &AgentCard {
-        &self.channel.card
-    }
-
-    /// The entry of the card that the client uses.
-    pub fn interface(&self) -> &AgentInterface {
-        &self.channel.endpoint().interface
-    }
-
-    /// Sends a message, and waits until its task is terminal or interrupted.
-    pub async fn send(
-        &self,
-        request: impl Into<SendMessageRequest>,
-    ) -> Result<SendMessageResponse, ClientError> {
-        let start = Start::Send(Box::new(request.into()));
-        let limit = self.options.timeout.unwrap_or(SEND_TIMEOUT);
-        // Some agents answer before the task has ended, and polling it counts as waiting too.
-        let outcome = tokio::time::timeout(limit, Run::new(self.clone(), start, false).result());
-        outcome.await.map_err(|_| Fault::Timeout(limit))?
-    }
-
-    /// Sends a message when first polled, and follows its task event by event.
-    pub fn run(&self, request: impl Into<SendMessageRequest>) -> Run {
-        let mut request = request.into();
-        let streaming = self.streams();
-        // Polling shows progress. A later turn blocks instead, since an immediate answer to it may
-        // still show the question of the turn before.
-        if !streaming && request.message.task_id.is_none() {
-            request
-                .configuration
-                .get_or_insert_default()
-                .return_immediately = true;
-        }
-        Run::new(self.clone(), Start::Send(Box::new(request)), streaming)
-    }
-
-    /// Follows an existing task, starting with a snapshot of it.
-    pub fn follow(&self, task_id: impl Into<String>) -> Run {
-        Run::new(self.clone(), Start::Follow(task_id.into()), self.streams())
-    }
-
-    /// A clone whose calls have this [timeout](ClientBuilder::timeout).
-    #[must_use]
-    pub fn with_timeout(&self, timeout: Duration) -> Self {
-        self.with(|options| options.timeout = Some(timeout))
-    }
-
-    /// A clone whose streams have this [idle timeout](ClientBuilder::idle_timeout).
-    #[must_use]
-    pub fn with_idle_timeout(&self, timeout: Duration) -> Self {
-        self.with(|options| options.idle_timeout = timeout)
-    }
-
-    /// A clone whose calls also carry this [header](ClientBuilder::header).
-    #[must_use]
-    pub fn with_header(&self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.with(|options| options.headers.push((name.into(), value.into())))
-    }
-
-    /// A clone whose calls also request this extension.
-    #[must_use]
-    pub fn with_extension(&self, uri: impl Into<String>) -> Self {
-        self.with(|options| options.add_extension(uri.into()))
-    }
-
-    #[cfg(feature = "skills")]
-    pub(crate) fn with_extensions(&self, uris: &[&str]) -> Self {
-        self.with(|options| {
-            uris.iter()
-                .for_each(|&uri| options.add_extension(uri.into()))
-        })
-    }
-
-    /// A clone whose calls are retried by this policy.
-    #[must_use]
-    pub fn with_retry(&self, policy: RetryPolicy) -> Self {
-        self.with(|options| options.retry = policy)
-    }
-
-    fn with(&self, change: impl FnOnce(&mut CallOptions)) -> Self {
-        let mut client = self.clone();
-        change(Arc::make_mut(&mut client.options));
-        client
-    }
-
-    fn streams(&self) -> bool {
-        Capability::Streaming.is_declared(&self.card().capabilities)
-    }
-
-    async fn call<Res: Model>(
-        &self,
-        operation: &'static Operation,
-        request: impl Model,
-    ) -> Result<Res, ClientError> {
-        let payload = Payload::new(request);
-        self.channel.call(operation, payload, &self.options).await
-    }
-
-    async fn stream(
-        &self,
-        operation: &'static Operation,
-        request: impl Model,
-    ) -> Result<Events, ClientError> {
-        let payload = Payload::new(request);
-        self.channel.stream(operation, payload, &self.options).await
-    }
-}
-
-impl fmt::Debug for Client {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Client")
-            .field("agent", &self.card().name)
-            .field("url", &urls::shown(&self.channel.endpoint().url))
-            .finish_non_exhaustive()
-    }
-}
+pub use sse::Events;

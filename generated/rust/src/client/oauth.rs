@@ -12,7 +12,7 @@ use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use tokio::sync::Mutex;
 use url::Url;
 
-use super::transport::{self, Outgoing, Transport};
+use super::http::{Outgoing, Transport, insert_header, read_body, retry_after};
 use super::urls::{self, Trusted};
 use super::{ClientError, Fault};
 
@@ -70,7 +70,7 @@ impl OAuthClient {
             ),
         ]);
         let basic = format!("Basic {}", BASE64_STANDARD.encode(pair.join(":")));
-        transport::insert_header(&mut headers, AUTHORIZATION.as_str(), &basic)?;
+        insert_header(&mut headers, AUTHORIZATION.as_str(), &basic)?;
 
         let mut form = form_urlencoded::Serializer::new(String::new());
         form.append_pair("grant_type", "client_credentials");
@@ -148,7 +148,7 @@ impl Tokens {
 
     async fn renew(&self, transport: &Transport) -> Result<Token, ClientError> {
         let mut response = transport.send(self.request.clone(), false).await?;
-        let body = transport::read(&mut response, MAX_TOKEN_BYTES).await?;
+        let body = read_body(&mut response, MAX_TOKEN_BYTES).await?;
         let grant = parse_json(&body).unwrap_or_default();
         let status = response.status();
         let value = grant["access_token"].as_str().unwrap_or_default();
@@ -179,7 +179,7 @@ impl Tokens {
         );
         if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS {
             let mut error = Error::new(ErrorKind::Unavailable, message);
-            error.retry_after = transport::retry_after(&response);
+            error.retry_after = retry_after(&response);
             return Err(error.into());
         }
         Err(Fault::Credentials(message).into())

@@ -9,11 +9,11 @@
 #![cfg_attr(not(all(feature = "client", feature = "server")), allow(dead_code))]
 
 #[cfg(feature = "telemetry")]
-mod recorded;
+mod spans;
 #[cfg(not(feature = "telemetry"))]
 mod unrecorded;
 
 #[cfg(feature = "telemetry")]
-pub(crate) use recorded::Span;
+pub(crate) use spans::Span;
 #[cfg(not(feature = "telemetry"))]
 pub(crate) use unrecorded::Span;

@@ -14,7 +14,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use url::Url;
 
-use super::transport::{Outgoing, retry_after};
+use super::http::{Outgoing, retry_after};
 use super::{ClientError, urls};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC

@@ -9,8 +9,8 @@ use url::Url;
 
 use super::channel::Channel;
 use super::discovery::Discovery;
+use super::http::{Transport, network_error};
 use super::options::CallOptions;
-use super::transport::{Transport, network_error};
 use super::{Client, ClientError, Credential, Fault, RetryPolicy, urls};
 use crate::signing::TrustStore;
 

@@ -11,7 +11,7 @@ use http::header::{
 use parking_lot::Mutex;
 use url::Url;
 
-use super::transport::{header, time_until};
+use super::http::{header, time_until};
 
 const MAX_ENTRIES: usize = 128;
 

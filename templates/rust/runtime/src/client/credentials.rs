@@ -8,8 +8,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::{BoxFuture, FutureExt, TryFutureExt};
 use http::header::{AUTHORIZATION, COOKIE};
 
+use super::http::{Outgoing, Transport, header, insert_header};
 use super::oauth::{OAuthClient, Tokens};
-use super::transport::{Outgoing, Transport, header, insert_header};
 use super::urls::Trusted;
 use super::{ClientError, Fault};
 

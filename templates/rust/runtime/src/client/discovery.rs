@@ -13,7 +13,7 @@ use url::Url;
 
 use super::binding::{Binding, http_error};
 use super::card_cache::CardCache;
-use super::transport::{self, Outgoing, Transport};
+use super::http::{Outgoing, Transport, insert_header, read_body};
 use super::urls::{self, Trusted, shown};
 use super::{ClientBuilder, ClientError, Fault};
 use crate::signing::verify_card;
@@ -101,7 +101,7 @@ impl Discovery {
             cached.write_conditions(&mut headers);
         }
         headers.insert(ACCEPT, HeaderValue::from_static("application/json"));
-        transport::insert_header(&mut headers, VERSION_HEADER, PROTOCOL_VERSION)?;
+        insert_header(&mut headers, VERSION_HEADER, PROTOCOL_VERSION)?;
         self.settings.options.write_headers(&mut headers)?;
         let request = Outgoing {
             method: Method::GET,
@@ -110,7 +110,7 @@ impl Discovery {
             body: None,
         };
         let mut response = self.transport.send(request, true).await?;
-        let body = transport::read(&mut response, self.settings.limits.max_card_bytes).await?;
+        let body = read_body(&mut response, self.settings.limits.max_card_bytes).await?;
         let status = response.status();
         let (body, mut headers) = match cached {
             Some(cached) if status == StatusCode::NOT_MODIFIED => {

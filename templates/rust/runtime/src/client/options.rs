@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use http::HeaderMap;
 
-use super::transport::insert_header;
+use super::http::insert_header;
 use super::{ClientError, RetryPolicy};
 
 #[derive(Clone)]

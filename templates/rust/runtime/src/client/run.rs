@@ -14,8 +14,8 @@ use async_stream::try_stream;
 use futures_util::{Stream, StreamExt, stream};
 
 use super::binding::Binding;
-use super::events::{ends_stream, state_of};
 use super::snapshots::{aligned, difference};
+use super::sse::{ends_stream, state_of};
 use super::{Client, ClientError, Events, Fault};
 
 /// Polling slows down to the retry policy's fourth delay, about two seconds by default.

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 use url::Url;
 
-use super::{one_try, registry};
+use super::directory::one_try;
+use super::registry;
 use crate::client::{Client, ClientBuilder, Fault, urls};
 use crate::server::options::setting;
 use crate::server::{Presence, SetupError};

@@ -12,7 +12,7 @@ mod context;
 #[cfg(feature = "client")]
 mod conversation;
 #[cfg(feature = "client")]
-mod error;
+mod errors;
 mod invocation_hints;
 mod media_types;
 #[cfg(feature = "server")]
@@ -27,7 +27,7 @@ pub use call::SkillCall;
 #[cfg(feature = "server")]
 pub use context::{SkillContext, Stop};
 #[cfg(feature = "client")]
-pub use error::SkillError;
+pub use errors::SkillError;
 pub use media_types::PartType;
 #[cfg(feature = "server")]
 pub use route::SkillRoute;

@@ -12,7 +12,7 @@ use reqwest::Response;
 use sse_core::{SseDecoder, SseEvent};
 
 use super::binding::Binding;
-use super::transport::{self, header, network_error};
+use super::http::{header, network_error, read_body};
 use super::{ClientError, Fault};
 
 /// The events of one streaming call. An early end is an error; a [`Run`](super::Run) would resume.
@@ -60,7 +60,7 @@ pub(super) fn read(
             }
         } else {
             // Some agents answer with one plain result, and most send an early error that way.
-            let body = transport::read(&mut response, max_response_bytes).await?;
+            let body = read_body(&mut response, max_response_bytes).await?;
             let event = binding.decode(operation, &body)?;
             may_end = ends_stream(&event);
             yield event;
