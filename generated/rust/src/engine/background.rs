@@ -4,15 +4,11 @@
 
 use std::pin::Pin;
 use std::task::{Context, Poll};
-use std::time::Duration;
 
 use a2a_types::{Error, ErrorKind};
 use futures_util::future::BoxFuture;
 use tokio::runtime::Handle;
-use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
-
-const POLL_TIME: Duration = Duration::from_millis(10);
 
 /// Tasks that end together. Clones share them.
 #[derive(Clone, Default)]
@@ -38,16 +34,6 @@ pub fn report(result: Result<(), Error>) {
     {
         tracing::error!("background work failed: {error}");
     }
-}
-
-/// Waits for a condition, or until the time is up. It polls, so it is only for shutting down.
-pub async fn wait_until(condition: impl Fn() -> bool, patience: Duration) {
-    let polling = async move {
-        while !condition() {
-            sleep(POLL_TIME).await;
-        }
-    };
-    _ = timeout(patience, polling).await;
 }
 
 /// Runs in its caller's task, and moves to one of its own if the caller drops it.

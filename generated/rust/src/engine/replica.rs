@@ -13,9 +13,8 @@ use tokio::sync::{Notify, mpsc};
 use tokio::time::{sleep, timeout};
 use tokio_util::task::TaskTracker;
 
-use super::background::{Background, report, wait_until};
+use super::background::{Background, report};
 use super::content::agent_message;
-use super::failure::refusal;
 use super::feed::Feed;
 use super::identity::{microseconds, new_id, now};
 use super::log::new_status;
@@ -23,6 +22,7 @@ use super::push::{Guard, Pusher};
 use super::store::{Base, Change, Head, Scope, Store, create_store};
 use super::turn::{INTERRUPTED, Order, Turn};
 use crate::server::SetupError;
+use crate::server::lifecycle::{refusal, wait_until};
 
 const LAST_WORDS_TIME: Duration = Duration::from_secs(2);
 const PURGE_PAUSE: Duration = Duration::from_secs(60);

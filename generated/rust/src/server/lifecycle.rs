@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use super::invocation::DynService;
 
 const FLUSH_TIME: Duration = Duration::from_secs(1);
-const POLL_TIME: Duration = Duration::from_millis(20);
+const POLL_TIME: Duration = Duration::from_millis(10);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 const SHUTTING_DOWN: &str = "The agent is shutting down";
 
@@ -123,8 +123,8 @@ impl Supervisor {
         }
         self.stopped.store(true, SeqCst);
         let grace = Duration::from_secs(self.limits.drain_seconds).saturating_sub(began.elapsed());
-        wait_for_zero(&self.open_sends, grace).await;
-        wait_for_zero(&self.open_streams, FLUSH_TIME).await;
+        wait_until(|| self.open_sends.load(SeqCst) == 0, grace).await;
+        wait_until(|| self.open_streams.load(SeqCst) == 0, FLUSH_TIME).await;
         self.end_streams.cancel();
     }
 }
@@ -156,16 +156,17 @@ impl Drop for Ticket {
     }
 }
 
-fn refusal(message: impl Into<String>) -> Error {
+/// Tells a caller to try again, and promises that nothing ran.
+pub(crate) fn refusal(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Unavailable, message).with_retry_after(RETRY_AFTER)
 }
 
-// Polling here keeps every notification off the path of ordinary calls.
-async fn wait_for_zero(count: &AtomicU64, patience: Duration) {
-    let poll = async {
-        while count.load(SeqCst) > 0 {
+/// Waits for a condition, or until the time is up. It polls, so it is only for shutting down.
+pub(crate) async fn wait_until(condition: impl Fn() -> bool, patience: Duration) {
+    let polling = async move {
+        while !condition() {
             sleep(POLL_TIME).await;
         }
     };
-    _ = timeout(patience, poll).await;
+    _ = timeout(patience, polling).await;
 }

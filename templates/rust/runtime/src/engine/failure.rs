@@ -1,22 +1,14 @@
 //! The errors that several parts of the engine give, and how failures are logged.
 
-use std::time::Duration;
 use std::{fmt, iter};
 
 use a2a_types::{Error, ErrorKind, Violation};
-
-const RETRY_AFTER: Duration = Duration::from_secs(1);
 
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 /// The error for one bad field of a request.
 pub fn invalid(field: impl Into<String>, description: impl Into<String>) -> Error {
     Error::invalid_params([Violation::new(field, description)])
-}
-
-/// Tells a caller to try again, and promises that no handler ran.
-pub fn refusal(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Unavailable, message).with_retry_after(RETRY_AFTER)
 }
 
 /// Logs an unexpected failure, and gives the bare error that the caller may see.

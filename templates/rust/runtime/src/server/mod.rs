@@ -14,7 +14,7 @@ pub(crate) mod invocation;
 mod jsonrpc;
 mod jwks;
 mod jwt;
-mod lifecycle;
+pub(crate) mod lifecycle;
 pub(crate) mod options;
 mod rate;
 mod rest;

@@ -41,6 +41,10 @@ type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
 /// It connects on first use.
 pub fn postgres_pool(url: &str) -> Result<Pool, SetupError> {
     let (config, tls) = read_url(url).map_err(|cause| unusable(&*cause))?;
+    build_pool(config, tls)
+}
+
+fn build_pool(config: Config, tls: MakeRustlsConnect) -> Result<Pool, SetupError> {
     Pool::builder(Manager::new(config, tls))
         .max_size(POOL_SIZE)
         .runtime(Runtime::Tokio1)
@@ -68,7 +72,7 @@ impl Postgres {
     pub fn new(url: &str, scope: &Scope) -> Result<Self, SetupError> {
         let (config, tls) = read_url(url).map_err(|cause| unusable(&*cause))?;
         Ok(Self {
-            pool: postgres_pool(url)?,
+            pool: build_pool(config.clone(), tls.clone())?,
             config,
             tls,
             replica: Arc::clone(&scope.replica),
