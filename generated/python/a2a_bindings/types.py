@@ -207,10 +207,14 @@ class Part(wire.Model):
     def _has_one_arm(self) -> Self:
         values = self.__dict__
         count = 0
-        count += values["text"] is not None
-        count += values["raw"] is not None
-        count += values["url"] is not None
-        count += values["data"] is not None
+        if values["text"] is not None:
+            count += 1
+        if values["raw"] is not None:
+            count += 1
+        if values["url"] is not None:
+            count += 1
+        if values["data"] is not None:
+            count += 1
         if count == 1 or (count == 0 and "data" in self.model_fields_set):
             return self
         raise wire.oneof_error(
@@ -373,10 +377,14 @@ class StreamResponse(wire.Model):
     def _has_one_arm(self) -> Self:
         values = self.__dict__
         count = 0
-        count += values["task"] is not None
-        count += values["message"] is not None
-        count += values["status_update"] is not None
-        count += values["artifact_update"] is not None
+        if values["task"] is not None:
+            count += 1
+        if values["message"] is not None:
+            count += 1
+        if values["status_update"] is not None:
+            count += 1
+        if values["artifact_update"] is not None:
+            count += 1
         if count == 1:
             return self
         raise wire.oneof_error(
@@ -553,11 +561,16 @@ class OAuthFlows(wire.Model):
     def _has_one_arm(self) -> Self:
         values = self.__dict__
         count = 0
-        count += values["authorization_code"] is not None
-        count += values["client_credentials"] is not None
-        count += values["implicit"] is not None
-        count += values["password"] is not None
-        count += values["device_code"] is not None
+        if values["authorization_code"] is not None:
+            count += 1
+        if values["client_credentials"] is not None:
+            count += 1
+        if values["implicit"] is not None:
+            count += 1
+        if values["password"] is not None:
+            count += 1
+        if values["device_code"] is not None:
+            count += 1
         if count == 1:
             return self
         raise wire.oneof_error(
@@ -635,11 +648,16 @@ class SecurityScheme(wire.Model):
     def _has_one_arm(self) -> Self:
         values = self.__dict__
         count = 0
-        count += values["api_key_security_scheme"] is not None
-        count += values["http_auth_security_scheme"] is not None
-        count += values["oauth2_security_scheme"] is not None
-        count += values["open_id_connect_security_scheme"] is not None
-        count += values["mtls_security_scheme"] is not None
+        if values["api_key_security_scheme"] is not None:
+            count += 1
+        if values["http_auth_security_scheme"] is not None:
+            count += 1
+        if values["oauth2_security_scheme"] is not None:
+            count += 1
+        if values["open_id_connect_security_scheme"] is not None:
+            count += 1
+        if values["mtls_security_scheme"] is not None:
+            count += 1
         if count == 1:
             return self
         raise wire.oneof_error(
@@ -803,8 +821,10 @@ class SendMessageResponse(wire.Model):
     def _has_one_arm(self) -> Self:
         values = self.__dict__
         count = 0
-        count += values["task"] is not None
-        count += values["message"] is not None
+        if values["task"] is not None:
+            count += 1
+        if values["message"] is not None:
+            count += 1
         if count == 1:
             return self
         raise wire.oneof_error(

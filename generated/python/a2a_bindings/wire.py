@@ -83,7 +83,12 @@ class Model(BaseModel):
     @classmethod
     def from_json(cls, data: bytes | bytearray | str) -> Self:
         """Reads JSON text, or raises a `ValidationError` that names each faulty field."""
-        model: Self = cls.__pydantic_validator__.validate_python(load_json(data, cls.__name__))
+        validator = cls.__pydantic_validator__
+        try:
+            # This builds no plain values first, but would let NaN pass in a field that it skips.
+            model: Self = validator.validate_json(data, extra="forbid")
+        except ValidationError:
+            model = validator.validate_python(load_json(data, cls.__name__))
         return model
 
     def to_json(self) -> bytes:
@@ -168,7 +173,8 @@ def _read_number(value: object) -> object:
 
 def require_finite(value: Any) -> Any:
     """Refuses free JSON with NaN or infinity in it, which would be written as null."""
-    for item in value.values() if type(value) is dict else _members(value):
+    kind = type(value)
+    for item in value.values() if kind is dict else value if kind is list else _members(value):
         kind = type(item)
         if kind in _ALWAYS_JSON or (kind is float and isfinite(item)):
             continue
@@ -217,8 +223,9 @@ def _read_bytes(value: object) -> bytes:
     raise invalid("Input should be base64")
 
 
-def _write_bytes(value: bytes) -> str:
-    return binascii.b2a_base64(value, newline=False).decode("ascii")
+def _write_bytes(value: bytes) -> bytes:
+    # pydantic writes bytes as the text that they spell, which saves a copy.
+    return binascii.b2a_base64(value, newline=False)
 
 
 class _PreciseDatetime(datetime):

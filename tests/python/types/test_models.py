@@ -38,6 +38,11 @@ def test_a_number_out_of_range_is_refused_in_json_text():
     assert refused_at(Scored.from_json, '{"score": 1, "other": [1e999]}') == ["other[0]"]
 
 
+def test_an_unknown_field_is_ignored_but_must_be_json():
+    assert Part.from_json('{"text": "a", "later": 1}') == Part(text="a")
+    assert refused_at(Part.from_json, '{"text": "a", "later": NaN}') == [""]
+
+
 def test_free_json_with_a_cycle_is_refused():
     cycle = []
     cycle.append(cycle)
@@ -64,6 +69,13 @@ def test_a_field_of_a_users_model_is_wire_json():
 
     assert json.loads(envelope.model_dump_json()) == {"latest_task": WIRE}
     assert envelope.model_dump(mode="json") == {"latest_task": WIRE}
+
+
+def test_a_users_way_of_writing_bytes_leaves_a_part_alone():
+    class Hexadecimal(BaseModel, ser_json_bytes="hex"):
+        part: Part
+
+    assert Hexadecimal(part=Part(raw=b"\xfb\xff")).model_dump_json() == '{"part":{"raw":"+/8="}}'
 
 
 def test_fastapi_reads_writes_and_describes_them():
