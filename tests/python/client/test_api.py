@@ -130,6 +130,13 @@ async def test_a_misspelt_option_of_a_call_is_refused():
                 await call(argument, timout=1)
 
 
+async def test_a_string_is_not_taken_for_a_list_of_letters():
+    with pytest.raises(TypeError, match="'extensions' takes a list"):
+        await Client.connect(Agent("echo", echo), extensions="urn:example")
+    with pytest.raises(TypeError, match="list of sources"):
+        Directory("http://localhost:8000")
+
+
 def test_a_url_in_place_of_a_card_is_refused():
     with pytest.raises(TypeError, match="use `connect`"):
         Client("http://localhost:8000")

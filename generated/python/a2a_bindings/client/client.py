@@ -26,9 +26,9 @@ from .connecting import Connecting
 from .discovery import cache_for, discover
 from .errors import CallTimeoutError
 from .options import CallOptions, ClientOptions, check_options
-from .pool import Pool
 from .run import Run
 from .stub import AsyncStub
+from .transport import Pool
 from .urls import parse_url
 
 Content: TypeAlias = str | Part | Sequence[Part] | Message | SendMessageRequest

@@ -13,7 +13,7 @@ import httpx
 
 from ..errors import InvalidAgentResponseError, InvalidParamsError
 from .errors import ResponseTooLargeError, TransportError, not_run
-from .pool import CONNECT_SECONDS
+from .transport import CONNECT_SECONDS
 from .urls import origin, parse_url, shown
 
 _MAX_REDIRECTS = 5

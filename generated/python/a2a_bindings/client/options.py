@@ -55,5 +55,9 @@ class ClientOptions(CallOptions, total=False):
 
 def check_options(options: Mapping[str, object], known: Any, subject: str) -> None:
     """Refuses a key that the `TypedDict` lacks. A misspelt `trust` must not turn a check off."""
-    if options and (unknown := options.keys() - known.__optional_keys__):
-        raise TypeError(f"A {subject} has no option {min(unknown)!r}")
+    for name, value in options.items():
+        if name not in known.__optional_keys__:
+            raise TypeError(f"A {subject} has no option {name!r}")
+        # To a type checker a string is a sequence of strings.
+        if name in ("extensions", "trusted_origins") and isinstance(value, str):
+            raise TypeError(f"The option {name!r} takes a list, not a string")

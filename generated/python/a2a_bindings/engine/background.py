@@ -4,10 +4,11 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from typing import TypeVar
 
 from ..errors import UnavailableError
+from ..server.timers import wait_until
 
 T = TypeVar("T")
 
@@ -42,11 +43,3 @@ class Background:
         error = None if task.cancelled() else task.exception()
         if error and not isinstance(error, UnavailableError):
             logger.error("Background work failed", exc_info=error)
-
-
-async def wait_until(condition: Callable[[], bool], seconds: float) -> None:
-    """Waits for a condition, or until the time is up. It polls, so it is only for shutting down."""
-    loop = asyncio.get_running_loop()
-    deadline = loop.time() + seconds
-    while not condition() and loop.time() < deadline:  # noqa: ASYNC110
-        await asyncio.sleep(0.01)

@@ -10,7 +10,8 @@ from typing import Self
 
 from ..client import Client, ClientOptions, Credentials, DiscoveryError, RetryPolicy
 from ..client.discovery import cache_for, discover, read_card
-from ..client.pool import Pool
+from ..client.options import check_options
+from ..client.transport import Pool
 from ..client.urls import origin, parse_url
 from ..errors import A2AError
 from ..limits import Limits
@@ -72,7 +73,10 @@ class Directory:
         `refresh_seconds`, and an agent that is down is tried again after `retry_seconds`.
         `options` apply to every client, and so may hold no credentials or headers.
         """
+        if isinstance(sources, str):
+            raise TypeError("A directory takes a list of sources, not a string")
         options = options or {}
+        check_options(options, ClientOptions, "client")
         if "credentials" in options or "headers" in options:
             raise ValueError("These options would go to every agent: give credentials by origin")
         self._cache = cache_for(options)

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from ..errors import UnavailableError
 from ..limits import Limits
-from ..server.timers import Timers
+from ..server.timers import Timers, wait_until
 from ..types import TaskState
-from .background import Background, wait_until
+from .background import Background
 from .feed import Feed
 from .identity import new_id, now
 from .log import new_status

@@ -3,17 +3,16 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
 
 from ..errors import UnavailableError
 from ..limits import Limits
 from .service import Service
 from .sse import EventPump
+from .timers import wait_until
 
 logger = logging.getLogger(__package__)
 
 _FLUSH_SECONDS = 1.0
-_POLL_SECONDS = 0.02
 
 
 class Supervisor:
@@ -83,16 +82,8 @@ class Supervisor:
                 await self._service.drain()
         finally:
             self._stopped = True
-            await _until(lambda: self.open_sends == 0, deadline)
-            await _until(lambda: not self.open_streams, time.monotonic() + _FLUSH_SECONDS)
+            await wait_until(lambda: self.open_sends == 0, deadline - time.monotonic())
+            await wait_until(lambda: not self.open_streams, _FLUSH_SECONDS)
             for stream in self.open_streams:
                 # No Retry-After, which would promise that the call did not run.
                 stream.stop(UnavailableError("The agent is shutting down"))
-
-
-async def _until(done: Callable[[], bool], deadline: float) -> None:
-    # Polling here keeps every notification off the path of ordinary calls.
-    while time.monotonic() < deadline:
-        if done():
-            return
-        await asyncio.sleep(_POLL_SECONDS)

@@ -1,6 +1,6 @@
-"""Deadlines for work that nearly always ends long before them."""
+"""Deadlines that cost an ordinary call next to nothing."""
 
-from asyncio import AbstractEventLoop, TimerHandle
+from asyncio import AbstractEventLoop, TimerHandle, sleep
 from collections.abc import Callable
 from contextvars import Context
 from time import monotonic
@@ -8,6 +8,7 @@ from time import monotonic
 Callback = Callable[[], object]
 
 _DEFERRAL_SECONDS = 0.01
+_POLL_SECONDS = 0.01
 
 
 class Timers:
@@ -46,3 +47,13 @@ class Timers:
     def _expire(self, callback: Callback) -> None:
         del self._set[callback]
         callback()
+
+
+async def wait_until(condition: Callable[[], bool], seconds: float) -> None:
+    """Waits for a condition, or until the time is up.
+
+    It polls, so it is only for shutting down, and keeps notifications off the path of calls.
+    """
+    deadline = monotonic() + seconds
+    while not condition() and monotonic() < deadline:  # noqa: ASYNC110
+        await sleep(_POLL_SECONDS)
