@@ -8,6 +8,7 @@ import pytest
 
 from a2a_bindings import Agent, Client, Limits, listen
 from a2a_bindings.server.timers import Timers
+from support import free_port
 
 HEALTH = b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n"
 UNFINISHED = b"GET /health HTTP/1.1\r\nHost: localhost\r\nX-Slow: "
@@ -74,6 +75,19 @@ async def test_endless_headers_are_refused():
 async def test_a_call_may_take_longer_than_its_headers():
     async with serving(0.4) as url, Client.connect(url) as client:
         assert (await client.send("go")).text == "done"
+
+
+async def test_the_port_opens_only_once_the_agent_has_started():
+    port = free_port()
+
+    async def starting():
+        with pytest.raises(ConnectionRefusedError):
+            await asyncio.open_connection("127.0.0.1", port)
+
+    async with listen(Agent("test", slow, on_start=starting), port=port) as url:
+        with pytest.raises(OSError, match=f"in use: 127.0.0.1 port {port}"):
+            await listen(Agent("other", slow), port=port).__aenter__()
+        await (await Client.connect(url)).close()
 
 
 async def test_a_deadline_is_called_unless_it_is_cancelled_early_or_late():

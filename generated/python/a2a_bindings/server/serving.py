@@ -97,11 +97,21 @@ async def listen(
 
 
 def _bind(host: str | None, port: int | None) -> socket.socket:
+    """Takes the port. It refuses connections until the service has started."""
     host = (host or os.environ.get("HOST") or _DEFAULT_HOST).strip("[]")
     address = (host, _port_from_environment() if port is None else port)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    listener = socket.create_server(address, family=family, dualstack_ipv6=host == "::")
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    listener = socket.socket(family)
+    try:
+        # On Windows this option would let two servers share the port.
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        if family == socket.AF_INET6:
+            listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, host != "::")
+        listener.bind(address)
+    except OSError as error:
+        listener.close()
+        raise OSError(error.errno, f"{error.strerror}: {host} port {address[1]}") from None
     return listener
 
 
@@ -115,6 +125,11 @@ async def _serve_on(
         http = _without_signals(_configure(server))
         server._listening_on(authority)
         await server.start()
+        try:
+            listener.listen()
+        except OSError:
+            await server.drain()
+            raise
         serving = asyncio.create_task(http.serve([listener]))
         logger.info("listening on http://%s", authority)
         stop = asyncio.Event()
