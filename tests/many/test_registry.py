@@ -134,6 +134,12 @@ def test_replicas_give_a_contested_url_to_one_caller(registry, stored, database_
     assert sorted([*anns, *bos]) == sorted(urls)
 
 
+def test_its_database_file_is_private(registry, tmp_path):
+    path = tmp_path / "registry.db"
+    with registry.server(DATABASE_URL=f"sqlite:{path}"):
+        assert path.stat().st_mode & 0o777 == 0o600
+
+
 def test_refuses_a_database_of_another_format(registry, tmp_path):
     path = tmp_path / "registry.db"
     with registry.server(DATABASE_URL=f"sqlite:{path}") as server:
