@@ -1,22 +1,29 @@
-//! What only Rust shows of serving on a port: the deadline for a request's headers.
+//! What only Rust shows of serving on a port: its patience with slow peers.
 
 use std::future::pending;
 use std::time::Duration;
 
-use a2a_bindings::{Agent, Client, Limits};
+use a2a_bindings::{Agent, Client, Limits, Message};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::{sleep, timeout};
 
-/// Serves an agent that takes as long over each message as `work` says, and gives its address.
+/// More than the buffers of two sockets hold.
+const LARGE_BYTES: usize = 32 << 20;
+
+/// Serves an agent that works as long on each message as `work` says, and gives its address.
 async fn serve(request_timeout_seconds: u64, work: Duration) -> String {
     let limits = Limits {
         request_timeout_seconds,
         ..Limits::default()
     };
+    let handler = move |message: Message, _| async move {
+        sleep(work).await;
+        (message.text() == "large").then(|| "x".repeat(LARGE_BYTES))
+    };
     let agent = Agent::builder("test")
         .limits(limits)
-        .handler(move |_, _| sleep(work))
+        .handler(handler)
         .unwrap();
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap().to_string();
@@ -46,6 +53,24 @@ async fn a_connection_that_sends_no_complete_headers_is_closed() {
     );
     assert_eq!((&*silent, &*halfway), ("", ""));
     assert!(idle.starts_with("HTTP/1.1 200"), "{idle}");
+}
+
+#[tokio::test]
+async fn a_connection_that_stops_reading_its_answer_is_closed() {
+    let body = r#"{"message": {"messageId": "m", "role": 1, "parts": [{"text": "large"}]}}"#;
+    let head = "POST /message:send HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json";
+    let request = format!("{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+    let mut connection = TcpStream::connect(serve(1, Duration::ZERO).await)
+        .await
+        .unwrap();
+    connection.write_all(request.as_bytes()).await.unwrap();
+
+    let mut status = [0; 12];
+    connection.read_exact(&mut status).await.unwrap();
+    assert_eq!(&status, b"HTTP/1.1 200");
+    sleep(Duration::from_secs(3)).await;
+    let rest = connection.read_to_end(&mut Vec::new()).await.unwrap();
+    assert!(rest < LARGE_BYTES, "{rest}");
 }
 
 #[tokio::test]

@@ -16,6 +16,7 @@ use hyper_util::server::graceful::GracefulShutdown;
 use serde_json::Value;
 use tokio::net::TcpListener;
 use tokio::task::yield_now;
+use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 
 use super::options::setting;
@@ -25,7 +26,7 @@ const DEFAULT_HOST: &str = "127.0.0.1";
 const DEFAULT_PORT: u16 = 8000;
 const CLOSE_TIME: Duration = Duration::from_secs(2);
 /// A year. The clock cannot tell a deadline that lies much further off.
-const MAX_HEADER_SECONDS: u64 = 365 * 24 * 3600;
+const MAX_PATIENCE_SECONDS: u64 = 365 * 24 * 3600;
 
 /// Makes a server known for as long as it listens. A `Registration` is one, and so is an `Option`.
 pub trait Presence: Send {
@@ -119,7 +120,7 @@ impl Server {
         Ok(())
     }
 
-    /// Does what `axum::serve` does, which has no deadline for a request's headers.
+    /// Does what `axum::serve` does, but gives up on a peer that sends no headers or reads nothing.
     async fn accept(
         &self,
         mut listener: TcpListener,
@@ -129,13 +130,16 @@ impl Server {
         let seconds = self
             .limits()
             .request_timeout_seconds
-            .clamp(1, MAX_HEADER_SECONDS);
+            .clamp(1, MAX_PATIENCE_SECONDS);
+        let patience = Duration::from_secs(seconds);
         let mut http = http1::Builder::new();
-        http.timer(TokioTimer::new())
-            .header_read_timeout(Duration::from_secs(seconds));
+        http.timer(TokioTimer::new()).header_read_timeout(patience);
         loop {
             let (socket, peer) = Listener::accept(&mut listener).await;
             _ = socket.set_nodelay(true);
+            let mut socket = TimeoutWriter::new(socket);
+            socket.set_timeout(Some(patience));
+            let socket = TokioIo::new(Box::pin(socket));
             let server = self.clone();
             let service = service_fn(move |mut request: Request<Incoming>| {
                 request.extensions_mut().insert(ConnectInfo(peer));
@@ -147,7 +151,7 @@ impl Server {
                     Ok::<_, Infallible>(response)
                 }
             });
-            tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(socket), service)));
+            tokio::spawn(connections.watch(http.serve_connection(socket, service)));
         }
     }
 }
