@@ -72,8 +72,10 @@ export class NodeExchange implements Exchange {
   }
 
   respond(status: number, headers: ResponseHeaders, body?: string): void {
-    if (body !== undefined) headers["content-length"] = `${Buffer.byteLength(body)}`;
-    this.response.writeHead(status, headers).end(body);
+    // Node would copy a text to join it to the head, and measure it once more.
+    const bytes = body === undefined ? undefined : Buffer.from(body);
+    if (bytes) headers["content-length"] = `${bytes.length}`;
+    this.response.writeHead(status, headers).end(bytes);
   }
 
   begin(headers: ResponseHeaders, stallMs: number): void {

@@ -7,6 +7,7 @@ import type { Message } from "../types.js";
 const MAX_ID_LENGTH = 256;
 const STORABLE = new RegExp(`^[^\\0\\p{Cs}]{0,${MAX_ID_LENGTH}}$`, "u");
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+const MAY_NEED_ESCAPE = /[^ !#-[\]-\ud7ff]/;
 const NIL_UUID = "00000000-0000-0000-0000-000000000000";
 const MAX_CACHED_OWNERS = 1024;
 
@@ -106,15 +107,21 @@ function canonical(value: unknown): string {
     const bits = new BigUint64Array(Float64Array.of(value).buffer)[0] ?? 0n;
     return `x${bits.toString(16).padStart(16, "0")}`;
   }
+  if (typeof value === "string") return quoted(value);
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
   if (Array.isArray(value)) return `[${value.map(canonical).join(",")}]`;
   let members = "";
   for (const key of Object.keys(value).sort(byCodePoint)) {
     const member = (value as Record<string, unknown>)[key];
     if (member === undefined) continue;
-    members += `${members && ","}${JSON.stringify(key)}:${canonical(member)}`;
+    members += `${members && ","}${quoted(key)}:${canonical(member)}`;
   }
   return `{${members}}`;
+}
+
+/** Looking for something to escape takes half the time that `JSON.stringify` does. */
+function quoted(text: string): string {
+  return MAY_NEED_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`;
 }
 
 function byCodePoint(a: string, b: string): number {
