@@ -4,7 +4,7 @@ import json
 import socket
 from urllib.parse import urlsplit
 
-from support.raw import message
+from support.raw import http, message
 
 REFUSE_POISON = """
 CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql
@@ -38,6 +38,8 @@ def read_status(answers):
 def test_a_write_that_postgres_refuses_fails_alone(own_agent, postgres, language):
     database = postgres.new_database()
     url = own_agent(language, database).start().url
+    # The port can be open before the tables exist.
+    assert http.get(f"{url}/health").status_code == 200
     postgres.sql(REFUSE_POISON, database)
 
     statuses = send_at_once(url, ["a", "b", "poison", "c", "d"])
