@@ -29,8 +29,8 @@ use crate::Error;
 use crate::wire::read;
 
 /// What ties a response to its request.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(untagged, expecting = "an id must be a string, a number or null")]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(untagged)]
 pub enum Id {
     /// In a response, says that the request's id could not be read.
     #[default]
@@ -87,6 +87,20 @@ impl From<&str> for Id {
 impl From<String> for Id {
     fn from(id: String) -> Self {
         Self::String(id)
+    }
+}
+
+// A derived reader would make and drop an error for each variant that it tries.
+impl<'de> Deserialize<'de> for Id {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match read::deserialize(deserializer)? {
+            Value::Null => Ok(Self::Null),
+            Value::Number(number) => Ok(Self::Number(number)),
+            Value::String(text) => Ok(Self::String(text)),
+            _ => Err(de::Error::custom(
+                "an id must be a string, a number or null",
+            )),
+        }
     }
 }
 

@@ -27,6 +27,8 @@ macro_rules! model {
                 }
 
                 /// Writes the canonical JSON text.
+                // Compiled where it is used, and so only for the types that a program writes.
+                #[inline]
                 pub fn to_json(&self) -> Vec<u8> {
                     Model::to_json(self)
                 }
