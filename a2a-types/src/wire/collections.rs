@@ -8,6 +8,7 @@ use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess};
 use super::read::Reader;
 use super::{Found, Place, Presence, Scalar, Wire, Written};
 use crate::ModelType;
+use serde::ser::SerializeSeq;
 
 const FIRST_LIST_BYTES: usize = 256;
 
@@ -47,6 +48,7 @@ impl<T: Wire> Wire for Option<T> {
         self.get_or_insert_default().read_object(object, place)
     }
 
+    #[inline]
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Some(value) => value.write(serializer),
@@ -80,8 +82,13 @@ impl<T: Wire> Wire for Vec<T> {
         Ok(Found::new(self.is_empty()))
     }
 
+    #[inline]
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.iter().map(Written))
+        let mut array = serializer.serialize_seq(Some(self.len()))?;
+        for item in self {
+            array.serialize_element(&Written(item))?;
+        }
+        array.end()
     }
 
     fn register(catalog: &mut Vec<ModelType>) {
@@ -132,6 +139,7 @@ impl<T: Wire> Wire for BTreeMap<String, T> {
         Ok(Found::new(self.is_empty()))
     }
 
+    #[inline]
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.iter().map(|(key, value)| (key, Written(value))))
     }

@@ -55,6 +55,7 @@ impl Wire for Value {
         Ok(Found::Value)
     }
 
+    #[inline]
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.serialize(serializer)
     }
@@ -86,6 +87,7 @@ impl Wire for Map<String, Value> {
         Ok(Found::Value)
     }
 
+    #[inline]
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.serialize(serializer)
     }

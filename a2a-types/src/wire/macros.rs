@@ -67,6 +67,7 @@ macro_rules! message {
                     object::skip(object)
                 }
 
+                #[inline]
                 fn write_entries<M: SerializeMap>(&self, object: &mut M) -> Result<(), M::Error> {
                     $(self.$oneof.write_entries(object)?;)?
                     $(
@@ -149,6 +150,7 @@ macro_rules! oneof {
                     object::skip(object)
                 }
 
+                #[inline]
                 fn write_entries<M: SerializeMap>(&self, object: &mut M) -> Result<(), M::Error> {
                     match self {$(
                         Self::$variant(value) => {

@@ -131,6 +131,7 @@ pub(crate) trait Wire: Default {
 pub(crate) struct Written<'a, T>(pub &'a T);
 
 impl<T: Wire> Serialize for Written<'_, T> {
+    #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.0.write(serializer)
     }

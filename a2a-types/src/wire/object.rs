@@ -46,6 +46,7 @@ pub(crate) trait Object {
     }
 }
 
+#[inline]
 pub(crate) fn write<T: Object, S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
     let mut object = serializer.serialize_map(None)?;
     value.write_entries(&mut object)?;
