@@ -15,7 +15,7 @@ import asyncpg
 from ...errors import UnavailableError
 from . import sql
 from .base import Change, StoreSetupError
-from .batches import Batcher, RolledBackError
+from .postgres_group import GroupCommit, RolledBackError
 from .relational import Database, Outages, Row, check_format
 
 _POOL_SIZE = 10
@@ -47,8 +47,8 @@ class Postgres(Database):
         self._steady_since = -math.inf
         self._outages = Outages()
         self._closing = threading.Event()
-        self._inserts = Batcher(partial(self._commit, self.sql.insert_task))
-        self._updates = Batcher(partial(self._commit, self.sql.update_task))
+        self._inserts = GroupCommit(partial(self._commit, self.sql.insert_task))
+        self._updates = GroupCommit(partial(self._commit, self.sql.update_task))
 
     async def open(self) -> None:
         self._pool = await asyncpg.create_pool(

@@ -5,6 +5,10 @@ mod memory;
 #[cfg(feature = "postgres")]
 mod postgres;
 #[cfg(feature = "postgres")]
+mod postgres_group;
+#[cfg(feature = "postgres")]
+mod postgres_statement;
+#[cfg(feature = "postgres")]
 mod postgres_tls;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod relational;

@@ -7,29 +7,28 @@ use std::time::Duration;
 use std::{io, mem, thread};
 
 use a2a_types::Error;
-use bytes::BytesMut;
-use deadpool_postgres::{Manager, Object, Pool, PoolError, Runtime};
+use deadpool_postgres::{Manager, Pool, PoolError, Runtime};
 use futures_util::future::try_join_all;
 use parking_lot::Mutex;
 use tokio::runtime;
 use tokio::time::{Instant, sleep, timeout};
-use tokio_postgres::error::SqlState;
-use tokio_postgres::types::{IsNull, ToSql, Type, to_sql_checked};
+use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{AsyncMessage, Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use super::postgres_group::{GroupCommit, Write};
+use super::postgres_statement::{Bound, STATEMENT_TIME};
 use super::postgres_tls::read_url;
-use super::relational::{Database, Selection, cannot_open, check_format, unavailable};
+use super::relational::{Database, Selection, cannot_open, check_format};
 use super::rows::{Row, Value, bigint, kind_name, values};
 use super::sql::{self, POSTGRES, Statements};
-use super::{Base, Change, Changes, Scope};
-use crate::engine::failure::{BoxError, Causes, internal};
+use super::{Base, Change, Changes, Scope, size_of_entries};
+use crate::engine::failure::{BoxError, Causes};
 use crate::server::SetupError;
 
 const POOL_SIZE: usize = 10;
 const CONNECT_TIME: Duration = Duration::from_secs(5);
-const STATEMENT_TIME: Duration = Duration::from_secs(30);
 const RECONNECT_PAUSE: Duration = Duration::from_millis(250);
 const NAME: &str = "the PostgreSQL database";
 const LISTENER_NAME: &str = "a2a-listener";
@@ -61,6 +60,7 @@ fn unusable(cause: &dyn std::error::Error) -> SetupError {
 /// The database that replicas share.
 pub struct Postgres {
     pool: Pool,
+    group: Arc<GroupCommit>,
     config: Config,
     tls: MakeRustlsConnect,
     replica: Arc<str>,
@@ -71,8 +71,10 @@ pub struct Postgres {
 impl Postgres {
     pub fn new(url: &str, scope: &Scope) -> Result<Self, SetupError> {
         let (config, tls) = read_url(url).map_err(|cause| unusable(&*cause))?;
+        let pool = build_pool(config.clone(), tls.clone())?;
         Ok(Self {
-            pool: build_pool(config.clone(), tls.clone())?,
+            group: GroupCommit::new(pool.clone()),
+            pool,
             config,
             tls,
             replica: Arc::clone(&scope.replica),
@@ -96,22 +98,6 @@ impl Postgres {
         }
         transaction.commit().await?;
         renew_lease(&client, &self.replica, self.lease).await
-    }
-
-    async fn fetch(
-        &self,
-        statement: &str,
-        parameters: &[Parameter<'_>],
-    ) -> Result<Vec<Row>, Error> {
-        let client = self.pool.get().await.map_err(|cause| unavailable(&cause))?;
-        match timeout(STATEMENT_TIME, run(&client, statement, parameters)).await {
-            Ok(rows) => rows.map_err(|cause| failure(&cause)),
-            Err(elapsed) => {
-                // The connection is still busy, or dead, and would hold up its next user.
-                drop(Object::take(client));
-                Err(unavailable(&elapsed))
-            }
-        }
     }
 }
 
@@ -158,8 +144,7 @@ impl Database for Postgres {
         statement: &'static str,
         parameters: Vec<Value>,
     ) -> Result<Vec<Row>, Error> {
-        let parameters: Vec<_> = parameters.iter().map(typed).collect();
-        self.fetch(statement, &parameters).await
+        Bound::new(statement, parameters).fetch(&self.pool).await
     }
 
     async fn write(
@@ -169,17 +154,21 @@ impl Database for Postgres {
         change: Change<'_>,
     ) -> Result<Vec<Row>, Error> {
         let (kinds, bodies, sizes): (Vec<_>, Vec<_>, Vec<_>) = (change.entries.iter())
-            .map(|entry| (kind_name(entry.kind), &*entry.body, bigint(entry.size)))
+            .map(|it| (kind_name(it.kind), Value::from(&it.body), bigint(it.size)))
             .collect();
-        let mut parameters: Vec<_> = parameters.iter().map(typed).collect();
-        parameters.push((&kinds, Type::TEXT_ARRAY));
-        parameters.push((&bodies, Type::TEXT_ARRAY));
-        parameters.push((&sizes, Type::INT8_ARRAY));
-        let replica = &*self.replica;
+        let mut statement = Bound::new(statement, parameters)
+            .with_typed(kinds, Type::TEXT_ARRAY)
+            .with_typed(bodies, Type::TEXT_ARRAY)
+            .with_typed(sizes, Type::INT8_ARRAY);
         if change.base != Base::New {
-            parameters.push((&replica, Type::TEXT));
+            statement = statement.with(Value::from(&self.replica));
         }
-        self.fetch(statement, &parameters).await
+        let write = Write {
+            task_id: Arc::clone(&change.head.id),
+            size: size_of_entries(change.entries),
+            statement,
+        };
+        self.group.submit(write).await
     }
 }
 
@@ -278,64 +267,6 @@ async fn renew_lease(client: &Client, replica: &str, lease: Duration) -> Result<
     let parameters: [Parameter<'_>; 2] = [(&replica, Type::TEXT), (&lease, Type::INT8)];
     let renewing = client.query_typed(sql::POSTGRES_RENEW_LEASE, &parameters);
     Ok(renewing.await.map(drop)?)
-}
-
-async fn run(
-    client: &Object,
-    statement: &str,
-    parameters: &[Parameter<'_>],
-) -> Result<Vec<Row>, tokio_postgres::Error> {
-    let (values, types): (Vec<_>, Vec<_>) = parameters.iter().cloned().unzip();
-    let statement = client.prepare_typed_cached(statement, &types).await?;
-    loop {
-        match client.query(&statement, &values).await {
-            // A concurrent insert won. Each statement checks for that row, and now sees it.
-            Err(error) if error.code() == Some(&SqlState::UNIQUE_VIOLATION) => {}
-            rows => return rows?.iter().map(read_row).collect(),
-        }
-    }
-}
-
-fn failure(cause: &tokio_postgres::Error) -> Error {
-    // Bad data and exceeded limits: the database will never take it, so it must not be retried.
-    match cause.code().and_then(|state| state.code().get(..2)) {
-        Some("22" | "54") => internal(Causes(cause)),
-        _ => unavailable(cause),
-    }
-}
-
-fn typed(value: &Value) -> Parameter<'_> {
-    match value {
-        Value::Text(_) => (value, Type::TEXT),
-        Value::Integer(_) => (value, Type::INT8),
-        Value::Flag(_) => (value, Type::BOOL),
-    }
-}
-
-impl ToSql for Value {
-    fn to_sql(&self, of_type: &Type, out: &mut BytesMut) -> Result<IsNull, BoxError> {
-        match self {
-            Self::Text(text) => text.as_deref().to_sql(of_type, out),
-            Self::Integer(number) => number.to_sql(of_type, out),
-            Self::Flag(flag) => flag.to_sql(of_type, out),
-        }
-    }
-
-    fn accepts(of_type: &Type) -> bool {
-        matches!(*of_type, Type::TEXT | Type::INT8 | Type::BOOL)
-    }
-
-    to_sql_checked!();
-}
-
-fn read_row(row: &tokio_postgres::Row) -> Result<Row, tokio_postgres::Error> {
-    let column = |(index, column): (usize, &tokio_postgres::Column)| match *column.type_() {
-        Type::INT8 => row.try_get(index).map(Value::Integer),
-        Type::BOOL => row.try_get(index).map(Value::Flag),
-        Type::VOID => Ok(Value::Text(None)),
-        _ => (row.try_get::<_, Option<&str>>(index)).map(|text| Value::Text(text.map(Arc::from))),
-    };
-    row.columns().iter().enumerate().map(column).collect()
 }
 
 fn milliseconds(duration: Duration) -> i64 {
