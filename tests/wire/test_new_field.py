@@ -28,7 +28,7 @@ def build_generator_with_field():
         shutil.copytree(ROOT / crate, COPY / crate)
         # The copy shares the checkout's compiled dependencies. Its own version and program name
         # keep it from overwriting the checkout's crates.
-        edit(COPY / crate / "Cargo.toml", '\nversion = "1.0.0"', '\nversion = "1.0.1"')
+        edit(COPY / crate / "Cargo.toml", '"\ndescription = ', '+field"\ndescription = ')
     for name in ("Cargo.toml", "Cargo.lock", "LICENSE"):
         shutil.copy(ROOT / name, COPY)
     with (COPY / "codegen/Cargo.toml").open("a") as manifest:
