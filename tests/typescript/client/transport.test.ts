@@ -74,7 +74,13 @@ test("the process's dispatcher gets the calls, as a proxy's would", async (t) =>
 test("the limits of Node's own fetch do not cut a call short", async (t) => {
   // The same limit as the five minutes that Node starts with, made short enough to test.
   type Agent = { constructor: new (options: object) => unknown };
-  await replaceDispatcher(t, (original: Agent) => new original.constructor({ headersTimeout: 1 }));
+  await replaceDispatcher(t, (original: Agent) => {
+    // From Node 26 on, the first version of the interface is a wrapper around the second.
+    const inner: Agent =
+      Reflect.get(globalThis, Symbol.for("undici.globalDispatcher.2")) ?? original;
+    const agent = new inner.constructor({ headersTimeout: 1 }) as object;
+    return inner === original ? agent : new original.constructor(agent);
+  });
   const client = await clientOf(t, (_, response) => {
     setTimeout(() => response.end(JSON.stringify({ task: TASK })), 1500);
   });
