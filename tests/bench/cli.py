@@ -2,14 +2,13 @@
 
 import resource
 import shutil
-import statistics
 import subprocess
 import time
 
 from support import GENERATED
 
 from . import inputs
-from .programs import BUILD, HERE, RELEASE
+from .programs import BUILD, HERE, RELEASE, in_turns
 from .report import Row
 
 CLI, PEER = RELEASE / "a2a-codegen", HERE / ".venv" / "bin" / "datamodel-codegen"
@@ -18,14 +17,15 @@ TARGETS = ("json-schema", "rust", "typescript", "python")
 
 
 def measure(options):
-    def seconds(*command, sources=(), rounds=5):
-        return statistics.median(_time(command, sources, options) for _ in range(rounds))
+    def seconds(*runs):
+        """Each run is a command and its sources."""
+        return in_turns(lambda run: _time(*run, options), runs, rounds=5)
 
     schema = GENERATED / "json-schema" / "a2a.schema.json"
     flags = ["--input-file-type=jsonschema", "--output-model-type=pydantic_v2.BaseModel"]
     # It runs formatters by default; its built-in one is the fastest.
     flags += ["--formatters=builtin", "--output=models.py", f"--input={schema}"]
-    ours, theirs = seconds(CLI, "generate"), seconds(PEER, *flags)
+    ours, theirs = seconds(([CLI, "generate"], []), ([PEER, *flags], []))
     yield Row("generate, all targets", "s", ours, "datamodel-code-generator", theirs, 10)
 
     small, large = (inputs.save(f"skills-{count}", _contract(count)) for count in (100, 1000))
@@ -34,9 +34,7 @@ def measure(options):
         ("lint", lambda path: ["lint", path], None),
         ("breaking", lambda path: ["breaking", path, "--against", path], None),
     ]:
-        few, many = (
-            seconds(CLI, *arguments(path), sources=[path], rounds=3) for path in (small, large)
-        )
+        few, many = seconds(*(([CLI, *arguments(path)], [path]) for path in (small, large)))
         yield Row(f"{name}, 1,000 skills", "s", many, "10 times ours for 100", 10 * few, target)
 
 

@@ -57,7 +57,7 @@ def measure_memory(options):
             # Neither Rust peer is measured on 0.3.
             peers = [] if (language, load.version) == ("rust", "0.3") else PEER_AGENTS[language]
             agents = [agent(language, each, binding=load.binding) for each in (load.agent, *peers)]
-            ours, *others = _rates(agents, load, rounds=5 if is_echo else 3, by_cpu=True)
+            ours, *others = _rates(agents, load, rounds=11 if is_echo else 3, by_cpu=True)
             theirs, peer = max(zip(others, peers, strict=True), default=(None, ""))
             yield Row(label, "/s", ours, peer, theirs, TARGETS[language] if is_echo else None)
 

@@ -17,7 +17,7 @@ from .report import Row
 
 FEW, MANY = 1000, 1_000_000
 ROOM_FOR_MANY = {"max_memory_tasks": 2 * MANY, "max_memory_bytes": 2**32}
-TASKS_PER_CONTEXT, CALLS = 20, 500
+TASKS_PER_CONTEXT, CALLS, ROUNDS = 20, 150, 5
 
 # Copies the one stored task. A context's tasks lie far apart, as they do after months of use.
 _COPY = """
@@ -39,17 +39,25 @@ def measure(options):
         for store, title in STORES.items():
             urls = {count: _fill(create(store), count) for count in (FEW, MANY)}
             for language in options.languages:
-                _bring_into_memory(urls[MANY])
                 with (
                     _reader(language, urls[MANY], MANY) as large,
                     _reader(language, urls[FEW], FEW) as small,
                 ):
                     for method in ("GetTask", "ListTasks"):
-                        # The two take turns, and the first half of the calls warms them up.
-                        pairs = [(small(method), large(method)) for _ in range(2 * CALLS)]
-                        before, after = map(statistics.median, zip(*pairs[CALLS:], strict=True))
+                        rounds = [_round(small, large, method, urls[MANY]) for _ in range(ROUNDS)]
+                        before, after = _medians(rounds)
                         label = f"{TITLES[language]}, {title}, {method} of {MANY:,}"
                         yield Row(label, "s", after, "ours with 1,000", before, 1 / 2)
+
+
+def _round(small, large, method, url):
+    """The two take turns, and the first half of the calls warms them up."""
+    _bring_into_memory(url)
+    return _medians([(small(method), large(method)) for _ in range(2 * CALLS)][CALLS:])
+
+
+def _medians(pairs):
+    return [statistics.median(column) for column in zip(*pairs, strict=True)]
 
 
 def _fill(url, count):
@@ -64,11 +72,12 @@ def _fill(url, count):
     else:
         # As a replica, PostgreSQL does not check the foreign key of each copied row.
         _psql(url, f"SET session_replication_role = replica; {script} ANALYZE;")
+        _psql(url, "CREATE EXTENSION pg_prewarm")
     return url
 
 
 def _bring_into_memory(url):
-    """The system drops idle pages, which would leave the last language to read from the disk."""
+    """Some systems drop idle pages within seconds, and the round would then time the disk."""
     if url.startswith("sqlite:"):
         with open(url.removeprefix("sqlite:"), "rb") as database:
             while database.read(2**20):
@@ -76,7 +85,7 @@ def _bring_into_memory(url):
     elif url != "memory:":
         names = "SELECT oid FROM pg_class WHERE relname LIKE 'a2a%'"
         warm = f"SELECT pg_prewarm(oid, 'read') FROM ({names}) AS ours"
-        _psql(url, f"CREATE EXTENSION IF NOT EXISTS pg_prewarm; {warm}")
+        _psql(url, warm)
 
 
 def _psql(url, script):
@@ -103,7 +112,7 @@ def _reader(language, url, count):
             ids = list(_fill_memory(server, call, count, contexts))
         else:
             contexts = count // TASKS_PER_CONTEXT
-            ids = [f"task-{10000000 + random.randrange(count)}" for _ in range(20 * CALLS)]
+            ids = [f"task-{10000000 + random.randrange(count)}" for _ in range(20 * CALLS * ROUNDS)]
         yield read
 
 
