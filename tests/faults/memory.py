@@ -17,6 +17,8 @@ CONNECTIONS = 8
 READINGS = 10
 # Garbage collectors and allocators move a flat line by about this much.
 ALLOWED_GROWTH = 1.15
+# Left alone, Node lets about 100 MB of garbage gather, and a reading may fall on any part of that.
+COLLECT_EACH_SECOND = "--expose-gc --import=data:text/javascript,setInterval(gc,1000).unref()"
 
 
 def resident_megabytes(server):
@@ -41,7 +43,7 @@ def measure(language, database, tasks):
     """The agent's resident size after each tenth of the tasks."""
     share = [tasks // READINGS // CONNECTIONS] * CONNECTIONS
     with (
-        scripted_agent(language, DATABASE_URL=database) as server,
+        scripted_agent(language, DATABASE_URL=database, NODE_OPTIONS=COLLECT_EACH_SECOND) as server,
         ThreadPoolExecutor(CONNECTIONS) as threads,
     ):
         for _ in range(READINGS):
