@@ -61,8 +61,12 @@ def agent(
 
 def in_turns(measure, subjects, rounds):
     """Each subject's median. They take turns, so that a slow spell of the machine hits them all."""
-    results = [[measure(subject) for subject in subjects] for _ in range(rounds)]
-    return [statistics.median(column) for column in zip(*results, strict=True)]
+    return medians([measure(subject) for subject in subjects] for _ in range(rounds))
+
+
+def medians(rows):
+    """The median of each column."""
+    return [statistics.median(column) for column in zip(*rows, strict=True)]
 
 
 def cpu_seconds(server):

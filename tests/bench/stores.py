@@ -7,12 +7,11 @@ import random
 import re
 import socket
 import sqlite3
-import statistics
 import time
 import uuid
 
 from . import inputs, servers
-from .programs import STORES, TITLES, agent, databases, output
+from .programs import STORES, TITLES, agent, databases, medians, output
 from .report import Row
 
 FEW, MANY = 1000, 1_000_000
@@ -45,7 +44,7 @@ def measure(options):
                 ):
                     for method in ("GetTask", "ListTasks"):
                         rounds = [_round(small, large, method, urls[MANY]) for _ in range(ROUNDS)]
-                        before, after = _medians(rounds)
+                        before, after = medians(rounds)
                         label = f"{TITLES[language]}, {title}, {method} of {MANY:,}"
                         yield Row(label, "s", after, "ours with 1,000", before, 1 / 2)
 
@@ -53,11 +52,7 @@ def measure(options):
 def _round(small, large, method, url):
     """The two take turns, and the first half of the calls warms them up."""
     _bring_into_memory(url)
-    return _medians([(small(method), large(method)) for _ in range(2 * CALLS)][CALLS:])
-
-
-def _medians(pairs):
-    return [statistics.median(column) for column in zip(*pairs, strict=True)]
+    return medians([(small(method), large(method)) for _ in range(2 * CALLS)][CALLS:])
 
 
 def _fill(url, count):
