@@ -53,9 +53,10 @@ class Hold:
 
     def resize(self, size: int, *, force: bool = False) -> bool:
         """Makes the share `size` bytes. Returns False, and changes nothing, if they do not fit."""
-        if not (force or self.fits(size)):
-            return False
-        self.budget.used += _counted(size) - _counted(self.size)
+        if size > FREE_BYTES or self.size > FREE_BYTES:
+            if not (force or self.fits(size)):
+                return False
+            self.budget.used += _counted(size) - _counted(self.size)
         self.size = size
         return True
 
@@ -70,8 +71,10 @@ class Hold:
 
     def release(self) -> None:
         """Gives everything back."""
-        self.unwatch()
-        self.resize(0)
+        self.budget.watched.pop(self, None)
+        if self.size > FREE_BYTES:
+            self.budget.used -= self.size
+        self.size = 0
 
     def __enter__(self) -> Self:
         return self

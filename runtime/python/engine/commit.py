@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..errors import UnavailableError
@@ -30,25 +31,18 @@ class Committer:
         With `is_wanted` it waits out a store that is down for as long as that holds. Without, it
         raises `UnavailableError`: at once if nothing was written, or else when its patience ends.
         """
-        failures, deadline = 0, time.monotonic() + self.patience_seconds
-        while True:
-            try:
-                # An attempt that seemed to fail may be the very write that this one loses to.
-                stored = await self.store.write(change) or (failures and await self._holds(change))
-                break
-            except UnavailableError as error:
-                if is_wanted is None and not failures and not is_in_doubt(error):
-                    raise
-                if not (is_wanted() if is_wanted else time.monotonic() < deadline):
-                    raise UnavailableError(table.OUTCOME_UNKNOWN) from error
-            pause = min(table.FIRST_RETRY_MILLISECONDS << failures, table.MAX_RETRY_MILLISECONDS)
-            failures += 1
-            await asyncio.sleep(pause / 1000)
-        if stored and change.base is not None:
+        try:
+            stored = await self.store.write(change)
+        except UnavailableError as error:
+            if is_wanted is None and not is_in_doubt(error):
+                raise
+            deadline = time.monotonic() + self.patience_seconds
+            stored = await self._retry(change, is_wanted or (lambda: time.monotonic() < deadline))
+        if stored and change.base:
             self.feed.publish(change.head.id, change.base, change.head.version, change.entries)
-        else:
+        elif change.base != 0:
             self.feed.wake(change.head.id)
-        return bool(stored)
+        return stored
 
     async def follow_up(self, claimed: Head, step: Callable[[], Awaitable[object]]) -> bool:
         """Repeats a step after a claim until the store takes it. False if the task was lost."""
@@ -70,6 +64,16 @@ class Committer:
             return await self.commit(replace(queue.change(head), base=base))
         finally:
             self.on_outside_change(head.id)
+
+    async def _retry(self, change: Change, is_wanted: Callable[[], bool]) -> bool:
+        pause = table.FIRST_RETRY_MILLISECONDS
+        while is_wanted():
+            await asyncio.sleep(pause / 1000)
+            pause = min(2 * pause, table.MAX_RETRY_MILLISECONDS)
+            with suppress(UnavailableError):
+                # An attempt that seemed to fail may be the very write that this one loses to.
+                return await self.store.write(change) or await self._holds(change)
+        raise UnavailableError(table.OUTCOME_UNKNOWN)
 
     async def _holds(self, change: Change) -> bool:
         ours, stored = change.head, await self.store.head(change.head.id)

@@ -13,8 +13,9 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from ..core.fold import TaskFold
+from ..core.wire import write_timestamp
 from ..tables.server import LONG_STRING_BYTES, SMALL_BYTES
-from ..types import Message, StreamResponse, TaskState, TaskStatus
+from ..types import Message, StreamResponse, TaskState
 from .identity import new_id, now
 from .store.base import Entry, Head, Kind
 
@@ -38,18 +39,14 @@ def entry_of(kind: Kind, body: bytes) -> Entry:
 def new_status(state: TaskState, message: Message | None = None) -> tuple[Entry, int]:
     """A status as of now, and its time in microseconds. Its timestamp shows milliseconds."""
     at = now()
-    if message is None:
-        return entry_of("status", _bare_status_json(state, at // 1000)), at
-    return entry_of("status", _status_json(state, at // 1000, message)), at
+    said = b'"message":%b,' % message.to_json() if message else b""
+    body = b'{"state":"%b",%b"timestamp":"%b"}' % (state.encode(), said, _timestamp(at // 1000))
+    return Entry("status", body, len(body)), at
 
 
-def _status_json(state: TaskState, milliseconds: int, message: Message | None = None) -> bytes:
-    timestamp = EPOCH + timedelta(milliseconds=milliseconds)
-    return TaskStatus(state=state, message=message, timestamp=timestamp).to_json()
-
-
-# A busy agent writes the same status many times in a millisecond.
-_bare_status_json = lru_cache(maxsize=4)(_status_json)
+@lru_cache(maxsize=1)
+def _timestamp(milliseconds: int) -> bytes:
+    return write_timestamp(EPOCH + timedelta(milliseconds=milliseconds)).encode()
 
 
 def ends_turn(entry: Entry) -> bool:
@@ -107,24 +104,22 @@ def _task_pieces(head: Head, entries: Iterable[Entry], history_length: int | Non
             messages.append(entry.body)
         elif entry.kind in _FLAGS:
             outputs.append(entry)
-    artifacts: list[list[_Piece]] = [[entry.body] for entry in outputs]
-    if len(outputs) > 1:
-        artifacts = _whole_artifacts(head, outputs)
-    history = [] if history_length == 0 else [[it] for it in messages[-(history_length or 0) :]]
     members = (head.id.encode(), to_json(head.context_id), head.status)
     pieces: list[_Piece] = [b'{"id":"%b","contextId":%b,"status":%b' % members]
-    for opening, items in ((b',"artifacts":[', artifacts), (b',"history":[', history)):
-        if items:
-            pieces.append(opening)
-            for item in items:
-                pieces += (*item, b",")
-            pieces[-1] = b"]"
+    if outputs:
+        artifacts = _folded(head, outputs) if len(outputs) > 1 else [outputs[0].body]
+        pieces += (b',"artifacts":[', *artifacts, b"]")
+    if messages and history_length != 0:
+        pieces.append(b',"history":[')
+        for message in messages[-(history_length or 0) :]:
+            pieces += (message, b",")
+        pieces[-1] = b"]"
     pieces.append(b"}")
     return pieces
 
 
-def _whole_artifacts(head: Head, outputs: Iterable[Entry]) -> list[list[_Piece]]:
-    """The pieces of each artifact's JSON.
+def _folded(head: Head, outputs: Iterable[Entry]) -> list[_Piece]:
+    """The pieces of the artifacts' JSON, without the brackets around them.
 
     A large task is folded with a stand-in for each long chunk's parts, which as models would take
     up to four times their size, and be copied twice more.
@@ -142,13 +137,12 @@ def _whole_artifacts(head: Head, outputs: Iterable[Entry]) -> list[list[_Piece]]
         set_aside.append(parts if at < 0 else memoryview(entry.body)[at : at + len(parts)])
         return entry_of(entry.kind, to_json(artifact | {"parts": stand_in}))
 
-    def restored(json: bytes) -> list[_Piece]:
-        pieces: list[_Piece] = re.split(rb'\{"text":"%b(\d+)"\}' % mark.encode(), json)
-        pieces[1::2] = [set_aside[int(index)] for index in pieces[1::2]]
-        return pieces
-
     if head.version > SMALL_BYTES:
         mark, outputs = new_id(), map(with_stand_in, outputs)
     task = replay(TaskFold(), head, outputs).task
-    whole = [artifact.to_json() for artifact in task.artifacts] if task else []
-    return [restored(json) if set_aside else [json] for json in whole]
+    json = b",".join(artifact.to_json() for artifact in (task.artifacts if task else ()))
+    if not set_aside:
+        return [json]
+    pieces: list[_Piece] = re.split(rb'\{"text":"%b(\d+)"\}' % mark.encode(), json)
+    pieces[1::2] = [set_aside[int(index)] for index in pieces[1::2]]
+    return pieces

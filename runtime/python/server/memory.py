@@ -14,14 +14,18 @@ from ..limits import Limits
 from ..tables import server as table
 
 _WIDE = re.compile(r"[^\x00-\xff]")
-_LISTS = [(path, *path.split("."), to_snake(path.split(".")[1])) for path in table.BOUNDED_LISTS]
+# For each parent, the path of a bounded list under both of its names.
+_LISTS: dict[str, dict[str, str]] = {}
+for _path in table.BOUNDED_LISTS:
+    _parent, _name = _path.split(".")
+    _LISTS.setdefault(_parent, {}).update({_name: _path, to_snake(_name): _path})
 
 
 def check_announced(hold: Hold, size: int, limits: Limits) -> None:
     """Refuses a request of `size` bytes before it is read."""
     if size > limits.max_body_bytes:
         raise PayloadTooLargeError(table.body_too_large(limits.max_body_bytes))
-    if not hold.fits(size):
+    if size > table.FREE_BYTES and not hold.fits(size):
         raise no_room()
 
 
@@ -67,12 +71,12 @@ def no_room() -> UnavailableError:
 
 def overlong_list(params: dict[str, Any], limits: Limits) -> Exception | None:
     """The refusal of parameters with too many parts, found without reading any of them."""
-    for path, parent, json_name, proto_name in _LISTS:
+    for parent, paths in _LISTS.items():
         if isinstance(fields := params.get(parent), dict):
-            entries = fields.get(json_name) or fields.get(proto_name)
-            if isinstance(entries, list) and len(entries) > limits.max_parts:
-                cause = table.too_many_entries(limits.max_parts)
-                return invalid_params([FieldViolation(path, cause)])
+            for name in filter(fields.get, paths):
+                if isinstance(fields[name], list) and len(fields[name]) > limits.max_parts:
+                    cause = table.too_many_entries(limits.max_parts)
+                    return invalid_params([FieldViolation(paths[name], cause)])
     return None
 
 

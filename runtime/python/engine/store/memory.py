@@ -73,28 +73,27 @@ class MemoryStore(Store):
         return TaskNotFoundError(table.NOT_IN_MEMORY)
 
     async def write(self, change: Change) -> bool:
-        head, key = change.head, change.resend_key
-        if key in self._resends:
+        head, entries, key = change.head, change.entries, change.resend_key
+        record = self._records.get(head.id)
+        start = record.head.version if record else 0
+        if key in self._resends or change.base not in (start, None if record else 0):
             return False
-        if change.entries and change.entries[0].kind == "message" and change.head.replica:
-            self._require_room(change.entries[0].size, is_new=change.base == 0)
-        if change.base == 0 and head.id not in self._records:
-            record = self._records[head.id] = _Record(head)
-            self._contexts.setdefault(head.context_id, {})[head.id] = None
-            start = 0
-        else:
-            found = self._records.get(head.id)
-            if found is None or found.head.state.is_terminal:
-                return False
-            record, start = found, found.head.version
-            if change.base not in (None, start):
-                return False
-            if head.state is TaskState.WORKING and self._overflows(record, change.entries):
+        if record and record.head.state.is_terminal:
+            return False
+        # Both checks pass while unfinished tasks are few and small.
+        if self._waiting or self._working.cost > self._limits.max_memory_bytes / 8:
+            if head.replica and entries and entries[0].kind == "message":
+                self._require_room(entries[0].size, is_new=not record)
+            elif record and head.state is TaskState.WORKING and self._overflows(record, entries):
                 await self._fail(record.head)
                 return False
+        if record:
             self._unfile(record)
+        else:
+            record = self._records[head.id] = _Record(head)
+            self._contexts.setdefault(head.context_id, {})[head.id] = None
         end = start
-        for entry in change.entries:
+        for entry in entries:
             record.log.append((end, entry.kind, entry.body))
             end += entry.size
         record.head = head if head.version == end else replace(head, version=end)

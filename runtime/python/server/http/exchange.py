@@ -24,8 +24,10 @@ _HOST = re.compile(r"([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?", re.ASCII | re.IGNORE
 class Exchange:
     """A request being answered. `path` is still percent-encoded, and relative to the mount."""
 
-    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    def __init__(self, scope: Scope, receive: Receive, send: Send, arrived: int = 0) -> None:
         self.scope = scope
+        self.arrived = arrived
+        """How many bytes after the head are known to be here already."""
         self._receive = receive
         self._send = send
         self.method: str = scope["method"]
@@ -45,10 +47,9 @@ class Exchange:
 
     def base_url(self) -> str:
         """The URL by which the caller reached the server."""
-        # Each proxy appends to the list, so the caller's own scheme is the first.
-        forwarded = self.headers.get("x-forwarded-proto", "").partition(",")[0].strip().lower()
-        secure = "https" in (self.scope.get("scheme"), forwarded)
-        return _base_url(secure, self.headers.get("host", ""), self.scope.get("root_path", ""))
+        scope, header = self.scope, self.headers.get
+        schemes = (scope.get("scheme"), header("x-forwarded-proto", ""))
+        return _base_url(*schemes, header("host", ""), scope.get("root_path", ""))
 
     async def read(self) -> bytes:
         """The next piece of the body."""
@@ -74,8 +75,7 @@ class Exchange:
 
     def begin(self, status: int, headers: dict[str, str]) -> Awaitable[None]:
         """Sends the head of a response whose body follows by `write` or `end`."""
-        headers = headers | self.common_headers(self)
-        raw = [(name.encode(), value.encode("latin-1")) for name, value in headers.items()]
+        raw = list(map(_encoded, (headers | self.common_headers(self)).items()))
         return self._send({"type": "http.response.start", "status": status, "headers": raw})
 
     async def write(self, data: bytes, seconds: float, watch: Watch | None = None) -> None:
@@ -113,12 +113,19 @@ def uncached(media_type: str) -> dict[str, str]:
 
 
 @lru_cache(maxsize=16)
-def _base_url(secure: bool, host: str, root_path: str) -> str:
+def _base_url(scheme: str | None, forwarded: str, host: str, root_path: str) -> str:
     if not _HOST.fullmatch(host):
         raise InvalidRequestError(table.MALFORMED_HOST)
+    # Each proxy appends to the list, so the caller's own scheme is the first.
+    secure = "https" in (scheme, forwarded.partition(",")[0].strip().lower())
     mount = quote(root_path.rstrip("/"))
     # Starlette answers a mount's path with a redirect unless it ends in a slash.
     return f"{'https' if secure else 'http'}://{host}{mount and mount + '/'}"
+
+
+@lru_cache(maxsize=256)
+def _encoded(header: tuple[str, str]) -> tuple[bytes, bytes]:
+    return header[0].encode(), header[1].encode("latin-1")
 
 
 def _no_headers(_: Exchange) -> dict[str, str]:

@@ -66,9 +66,39 @@ class Listener(uvicorn.Server):
 
         connection.begin_request()
         try:
-            await self._router.handle(Exchange(scope, receive_body, send))
+            await self._router.handle(Exchange(scope, receive_body, send, connection.arrived))
         finally:
             connection.end_request()
+
+
+class _Gathering:
+    """A transport that sends the small writes of one round of the event loop as one packet."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._call_soon = asyncio.get_running_loop().call_soon
+        self._unsent = b""
+        self.is_closing = transport.is_closing
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        is_first = not self._unsent
+        self._unsent += data
+        if len(self._unsent) >= table.PIECE_BYTES:
+            self._flush()
+        elif is_first:
+            self._call_soon(self._flush)
+
+    def close(self) -> None:
+        self._flush()
+        self._transport.close()
+
+    def _flush(self) -> None:
+        data, self._unsent = self._unsent, b""
+        if data and not self.is_closing():
+            self._transport.write(data)
 
 
 class _Connection(asyncio.Protocol):
@@ -90,6 +120,8 @@ class _Connection(asyncio.Protocol):
         self._partial_line = b""
         self.unread = 0
         """The bytes received since the application last asked for any."""
+        self.arrived = 0
+        """The bytes received after the last line break, and so after any complete head."""
 
     def begin_request(self) -> None:
         self._requests += 1
@@ -101,8 +133,8 @@ class _Connection(asyncio.Protocol):
         self._is_busy, self._in_head, self.unread = False, True, 0
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = cast(asyncio.Transport, transport)
-        self._http.connection_made(transport)
+        self._transport = cast(asyncio.Transport, _Gathering(cast(asyncio.Transport, transport)))
+        self._http.connection_made(self._transport)
         self._all_open.add(self)
         self._check(None, 0)
 
@@ -133,10 +165,11 @@ class _Connection(asyncio.Protocol):
                 self._transport.close()
                 return
             # We speak no other protocol, and httptools drops the body that follows such an offer.
-            data = _UPGRADE.sub(b"", head) + data
+            data = (_UPGRADE.sub(b"", head) if b"upgrade" in head.lower() else head) + data
         if self.unread > _MAX_UNREAD_BYTES:
             self._transport.abort()
         elif data:
+            self.arrived = len(data) - data.rfind(b"\n") - 1
             self._http.data_received(data)
 
     def _check(self, last_seen: object, stalled_checks: int) -> None:
