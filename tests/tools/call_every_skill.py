@@ -47,6 +47,8 @@ async def main():
                     name: example(it.answer, question=name) for name, it in skill.asks.items()
                 }
                 options = {"answers": answers} if answers else {}
+                if skill.input_metadata:
+                    options["metadata"] = example(skill.input_metadata, metadata=True)
                 call = getattr(agent, method)(example(skill.input), **options)
                 chunks = [chunk async for chunk in call]
                 await call

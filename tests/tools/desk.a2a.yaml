@@ -58,6 +58,22 @@ skills:
       required: [slot, crew]
       properties: {slot: {type: object}, crew: {type: array}}
 
+  - id: scan
+    name: Scan a receipt
+    input: {type: string}
+    inputFiles: [image/*]
+    inputMetadata:
+      type: object
+      additionalProperties: false
+      required: [priority]
+      properties: {priority: {$ref: "#/$defs/Priority"}}
+    output: {type: string, examples: [Filed.]}
+    outputFiles: [application/pdf]
+    outputMetadata:
+      type: object
+      required: [pages]
+      properties: {pages: {const: 1}}
+
   - id: purge
     name: Purge old tickets
     extendedOnly: true

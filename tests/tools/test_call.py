@@ -6,9 +6,12 @@ import pty
 import re
 import signal
 import subprocess
+from contextlib import closing
 
 import pytest
 
+from clients.peer import CARD_PATH, Peer, document
+from clients.test_peers import CASES, play
 from support import CLI, free_port, official_agent, scripted_agent
 from tools.commands import DESK, KEY, TICKET, call, result
 
@@ -195,3 +198,43 @@ def test_what_an_agent_sends_cannot_drive_the_terminal(scripted, options):
     assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]", done.stdout + done.stderr)
     assert "é" in done.stdout
     assert options or json.loads(done.stdout) == text
+
+
+def test_files_and_metadata_are_listed_and_checked_before_sending(desk):
+    bare = call(desk, "scan", "x")
+    wrong_file = call(desk, "scan", "x", "--metadata", '{"priority": "low"}', "--file", __file__)
+
+    assert re.search(r"--file PATH +image/\*\n +--metadata JSON +\{priority\}", call(desk).stdout)
+    assert (bare.returncode, wrong_file.returncode) == (2, 2)
+    assert "the metadata does not fit the schema\n  /priority: is required" in bare.stderr
+    assert "image/*" in wrong_file.stderr
+
+
+def test_the_arms_of_a_union_are_listed_together(tmp_path):
+    def arm(kind, size):
+        properties = {"kind": {"const": kind}, size: {"type": "number"}}
+        return {"type": "object", "required": list(properties), "properties": properties}
+
+    skill = {"id": "draw", "input": {"oneOf": [arm("circle", "radius"), arm("square", "side")]}}
+    contract = tmp_path / "shapes.a2a.json"
+    contract.write_text(json.dumps({"name": "Shapes", "version": "1", "skills": [skill]}))
+
+    rows = [" ".join(line.split()) for line in call(contract).stdout.splitlines()[-3:]]
+
+    assert rows == ["kind= circle | square, required", "radius= number", "side= number"]
+
+
+@pytest.mark.parametrize(
+    "case",
+    [it for it in CASES if "text" in it and "options" not in it],
+    ids=lambda case: case["name"],
+)
+def test_it_gets_the_answer_of_an_agent_as_found_in_the_wild(case):
+    with closing(Peer()) as peer:
+        card = json.loads(json.dumps(case["card"]).replace("$URL", peer.url))
+        peer.routes = {case.get("cardPath", CARD_PATH): lambda _: document(card)}
+        peer.script(*[lambda request: play(case, request)] * 4)
+
+        answer = result(peer.url + case.get("connect", ""), "--text", "hi", env={})
+
+    assert case["text"] == (answer[0] if isinstance(answer, list) else answer)

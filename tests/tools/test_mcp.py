@@ -11,6 +11,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+from jsonschema import Draft202012Validator as Validator
 from mcp import Client, StdioServerParameters
 from mcp.types import ElicitResult
 
@@ -85,7 +86,7 @@ async def test_each_skill_is_a_tool_with_its_real_schemas(desk):
         wrapped = await client.call_tool("status", {"input": "T-0002"})
         misfit = await client.call_tool("open", {"subject": "ab"})
 
-    assert list(tools) == ["open", "status", "schedule", "purge", "advise", "continue_task"]
+    assert " ".join(tools) == "open status schedule scan purge advise continue_task"
     assert tools["open"].input_schema["properties"]["subject"]["minLength"] == 3
     assert tools["open"].output_schema["required"] == ["id", "priority", "subject"]
     assert tools["status"].input_schema["properties"]["input"]["type"] == "string"
@@ -93,6 +94,25 @@ async def test_each_skill_is_a_tool_with_its_real_schemas(desk):
     assert wrapped.structured_content == {"result": "closed"}
     assert misfit.is_error
     assert "/customer: is required" in misfit.content[0].text
+
+
+async def test_required_metadata_comes_from_the_user_or_else_from_the_model(desk):
+    arguments = {"input": "x", "metadata": {"priority": "low"}}
+    async with connect(desk) as bare, connect(desk, "--metadata", '{"priority": "low"}') as given:
+        wider, plain = [(await it.list_tools()).tools[3].input_schema for it in (bare, given)]
+        refused = await bare.call_tool("scan", {"input": "x"})
+        results = [
+            await bare.call_tool("scan", arguments),
+            await given.call_tool("scan", {"input": "x"}),
+        ]
+
+    assert (wider["required"], plain["required"]) == (["input", "metadata"], ["input"])
+    assert Validator(wider).is_valid(arguments)
+    assert not Validator(wider).is_valid(arguments | {"metadata": {"priority": "huge"}})
+    assert "/priority: is required" in refused.content[0].text
+    for result in results:
+        assert result.structured_content == {"result": "Filed."}
+        assert result.content[1].resource.mime_type == "application/pdf"
 
 
 async def test_a_client_with_no_forms_is_told_how_to_answer(desk):

@@ -73,7 +73,8 @@ def test_a_caller_can_ask_for_a_delay_and_for_no_questions(desk):
 
 
 def send(url, headers, **message):
-    message |= {"messageId": str(time.monotonic()), "role": "ROLE_USER", "parts": [{"text": "hi"}]}
+    message |= {"messageId": str(time.monotonic()), "role": "ROLE_USER"}
+    message.setdefault("parts", [{"text": "hi"}])
     headers = {"A2A-Version": "1.0", **headers}
     return httpx.post(f"{url}/message:send", json={"message": message}, headers=headers)
 
@@ -82,6 +83,24 @@ def test_a_wish_can_travel_in_metadata(desk):
     response = send(desk, {"X-API-Key": "any"}, metadata={"mock": "reject"})
 
     assert response.json()["task"]["status"]["state"] == "TASK_STATE_REJECTED"
+
+
+def test_it_holds_a_skill_to_its_files_and_metadata(desk):
+    def scan(*files, **metadata):
+        parts = [{"data": "x", "mediaType": "application/vnd.help-desk.scan.input.v1+json"}]
+        parts += [{"raw": "AA==", "mediaType": media_type} for media_type in files]
+        return send(desk, {"X-API-Key": "any"}, parts=parts, metadata=metadata).text
+
+    assert "TASK_STATE_COMPLETED" in scan("image/png", priority="low", mock="seed=1")
+    assert "CONTENT_TYPE_NOT_SUPPORTED" in scan("text/plain", priority="low")
+    assert "message.metadata" in scan(priority="huge")
+
+
+def test_it_sends_a_real_file_and_metadata_with_the_output(desk, tmp_path):
+    done = call(desk, "scan", "x", "--metadata", '{"priority": "low"}', "--save", tmp_path)
+
+    assert '[metadata {"pages":1}]' in done.stderr
+    assert (tmp_path / "sample.pdf").read_bytes().startswith(b"%PDF-")
 
 
 def test_the_declared_security_holds(desk):

@@ -132,6 +132,20 @@ def test_files_go_up_and_down_and_an_agents_text_stays_text(page, scripted_page)
     expect(page.locator("main img, aside img, b")).to_have_count(0)
 
 
+def test_a_skill_takes_its_metadata_and_gives_its_file(page, desk):
+    page.goto(f"{desk}/#skill/scan")
+    page.get_by_label("input", exact=True).fill("x")
+    button(page, "Send").click()
+    priority = page.get_by_label("priority", exact=True)
+    expect(priority).to_have_attribute("aria-invalid", "true")
+
+    priority.select_option("high")
+    button(page, "Send").click()
+
+    expect(page.locator(".timeline")).to_contain_text('"pages": 1')
+    expect(page.get_by_role("link", name="sample.pdf")).to_be_visible()
+
+
 def test_it_has_a_light_and_a_dark_theme(page, desk):
     def background():
         return page.evaluate("getComputedStyle(document.body).backgroundColor")
@@ -146,8 +160,9 @@ def test_it_has_a_light_and_a_dark_theme(page, desk):
 
 
 def test_the_code_to_copy_runs(page, desk, tmp_path):
-    page.goto(f"{desk}/#skill/status")
-    page.get_by_label("input", exact=True).fill("T-0002")
+    page.goto(f"{desk}/#skill/scan")
+    page.get_by_label("input", exact=True).fill("A receipt")
+    page.get_by_label("priority", exact=True).select_option("high")
     page.get_by_role("tab", name="Code").click()
     code = {}
     marks = {"Python": "import", "TypeScript": "const", "Rust": "fn", "CLI": "call", "curl": "curl"}
@@ -174,7 +189,7 @@ def test_the_code_to_copy_runs(page, desk, tmp_path):
         run(tmp_path / "program", cwd=tmp_path, **KEY).stdout,
         *(shell(code[it], tmp_path, PATH=WITH_TOOLS, **KEY) for it in ("CLI", "curl")),
     ]
-    assert all("closed" in output.lower() for output in outputs), outputs
+    assert all("Filed." in output for output in outputs), outputs
 
 
 def test_dev_follows_the_contract_and_the_code(page, tmp_path):

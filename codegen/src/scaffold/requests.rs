@@ -27,13 +27,27 @@ impl Requests {
         let card = &stubs.agent.card;
         let mut commands = vec![format!("curl {BASE_URL}{}", a2a_types::AGENT_CARD_PATH)];
         if stubs.needs_on_message() {
-            commands.push(send(&LOCAL, card, &[], "text", json!({"text": "Hello"})));
+            commands.push(send(
+                &LOCAL,
+                card,
+                &[],
+                "text",
+                json!({"text": "Hello"}),
+                None,
+            ));
         }
         let mut public = stubs.typed.iter().filter(|it| !it.skill.extended_only);
         commands.extend(public.find_map(|typed| {
             let data = example::of(typed.input, &stubs.agent.types)?;
             let part = json!({"mediaType": typed.input.media_type, "data": data});
-            Some(send(&LOCAL, card, &typed.skill.security, "data", part))
+            Some(send(
+                &LOCAL,
+                card,
+                &typed.skill.security,
+                "data",
+                part,
+                None,
+            ))
         }));
         let is_secured = !card.security_schemes.is_empty();
         let environment = is_secured.then(|| format!("API_KEYS=me:{SECRET} "));
@@ -60,6 +74,7 @@ pub(crate) fn send_to(
     agent: &Agent,
     of_skill: &[SecurityRequirement],
     part: Value,
+    metadata: Option<&Value>,
 ) -> Option<String> {
     let mut endpoints = agent.interfaces.iter().filter_map(|it| {
         let is_jsonrpc = it.protocol_binding == JSONRPC_BINDING;
@@ -76,7 +91,7 @@ pub(crate) fn send_to(
     };
     let card = agent.extended_card.as_ref().unwrap_or(&agent.card);
     let id = crate::source::fingerprint(&part.to_string());
-    Some(send(&endpoint, card, of_skill, &id, part))
+    Some(send(&endpoint, card, of_skill, &id, part, metadata))
 }
 
 fn send(
@@ -85,6 +100,7 @@ fn send(
     of_skill: &[SecurityRequirement],
     id: &str,
     part: Value,
+    metadata: Option<&Value>,
 ) -> String {
     let mut options = vec![
         header("Content-Type", "application/json"),
@@ -110,8 +126,11 @@ fn send(
     };
     let before = quoted(&format!(r#"{open}{{"message":{{"messageId":"{id}-"#));
     let part = layout::json(&part);
+    let metadata = metadata.map_or(String::new(), |it| {
+        format!(r#","metadata":{}"#, layout::json(it))
+    });
     let after = quoted(&format!(
-        r#"","role":"ROLE_USER","parts":[{part}]}}}}{close}"#
+        r#"","role":"ROLE_USER","parts":[{part}]{metadata}}}}}{close}"#
     ));
     options.push(format!("-d {before}$(date +%s){after}"));
     let url = match path {

@@ -1,5 +1,7 @@
 //! Code that makes one call of an agent, to copy.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::placeholders::module_name;
@@ -27,6 +29,7 @@ struct Call<'a> {
     url: &'a str,
     skill: Option<&'a Skill>,
     input: &'a Value,
+    metadata: Option<&'a Value>,
     text: &'a str,
     is_secured: bool,
 }
@@ -40,12 +43,14 @@ struct Names {
 }
 
 impl Snippets {
-    /// Calls the agent at `url`: a typed skill with `input`, and anything else with `text`.
+    /// Calls the agent at `url`: a typed skill with `input` and `metadata`, and anything else with
+    /// `text`.
     pub fn new(
         agent: &Agent,
         url: &str,
         skill: Option<&Skill>,
         input: Option<&Value>,
+        metadata: Option<&Value>,
         text: Option<&str>,
     ) -> Self {
         let is_guarded = |it: &Skill| it.extended_only || !it.security.is_empty();
@@ -54,6 +59,7 @@ impl Snippets {
             url,
             skill,
             input: input.unwrap_or(&Value::Null),
+            metadata: metadata.filter(|it| it.as_object().is_some_and(|it| !it.is_empty())),
             text: text.unwrap_or("Hello"),
             is_secured: !agent.card.security_requirements.is_empty()
                 || skill.is_some_and(is_guarded),
@@ -99,24 +105,36 @@ impl Call<'_> {
         if self.is_secured { code } else { "" }
     }
 
+    fn if_metadata(&self, code: impl Fn(&Value) -> String) -> String {
+        self.metadata.map(code).unwrap_or_default()
+    }
+
     fn python(&self) -> String {
         let (imports, client, call) = match self.names(&python::agent::METHODS) {
             Some(names) => {
                 let (module, client) = (module_name(self.agent), names.blocking_client);
-                let value = python::syntax::JSON.literal(self.input, "    ");
-                let definition = self.agent.types.definitions.get(&names.input);
-                let (imports, request) = match definition.map(|it| &it.kind) {
-                    Some(Kind::Object(_)) => (
-                        format!("from {module} import {client}, {}", names.input),
-                        format!("{}.model_validate({value})", names.input),
-                    ),
-                    _ => (format!("from {module} import {client}"), value),
+                let mut imports = BTreeSet::from([client.clone()]);
+                let mut typed = |name: &str, value| {
+                    let value = python::syntax::JSON.literal(value, "    ");
+                    match self.agent.types.definitions.get(name).map(|it| &it.kind) {
+                        Some(Kind::Object(_)) => {
+                            imports.insert(name.to_owned());
+                            format!("{name}.model_validate({value})")
+                        }
+                        _ => value,
+                    }
                 };
+                let request = typed(&names.input, self.input);
+                let payload = self.skill.and_then(|it| it.input_metadata.as_ref());
+                let metadata = (payload.zip(self.metadata))
+                    .map(|(payload, it)| format!(", metadata={}", typed(type_name(payload), it)));
                 let call = format!(
-                    "request = {request}\n    print(agent.{}(request).result())",
-                    names.method
+                    "request = {request}\n    print(agent.{}(request{}).result())",
+                    names.method,
+                    metadata.unwrap_or_default(),
                 );
-                (imports, client, call)
+                let imports = Vec::from_iter(imports).join(", ");
+                (format!("from {module} import {imports}"), client, call)
             }
             None => (
                 "from a2a_bindings import BlockingClient".to_owned(),
@@ -135,6 +153,7 @@ impl Call<'_> {
 
     fn typescript(&self) -> String {
         let package = self.package();
+        let literal = |value: &Value| typescript::syntax::JSON.literal(value, "");
         let (imports, client, call) = match self.names(&typescript::agent::METHODS) {
             Some(Names { client, method, .. }) => (
                 format!(
@@ -143,8 +162,9 @@ impl Call<'_> {
                 ),
                 client,
                 format!(
-                    "await agent.{method}({})",
-                    typescript::syntax::JSON.literal(self.input, "")
+                    "await agent.{method}({}{})",
+                    literal(self.input),
+                    self.if_metadata(|it| format!(", {}", literal(&json!({"metadata": it})))),
                 ),
             ),
             None => (
@@ -164,14 +184,19 @@ impl Call<'_> {
 
     fn rust(&self) -> String {
         let package = self.package().replace('-', "_");
+        let typed = |value: &Value| {
+            let json = rust_json(value);
+            format!("serde_json::from_value(serde_json::json!({json}))?")
+        };
         let (import, call) = match self.names(&rust::agent::METHODS) {
             Some(Names { client, method, .. }) => (
                 format!("use {package}::{}::{client};\n", module_name(self.agent)),
                 format!(
-                    "let request = serde_json::from_value(serde_json::json!({}))?;\n    \
-                    let result = {client}::new(client).{}(request).await?;",
-                    rust_json(self.input),
+                    "let request = {};\n    \
+                    let result = {client}::new(client).{}(request){}.await?;",
+                    typed(self.input),
                     rust::syntax::ident(&method),
+                    self.if_metadata(|it| format!(".with_metadata({})", typed(it))),
                 ),
             ),
             None => (
@@ -197,7 +222,8 @@ impl Call<'_> {
             None => format!("--text {}", quoted(self.text)),
         };
         let (url, skill) = (quoted(self.url), skill.unwrap_or_default());
-        format!("a2a-codegen call {url}{skill} \\\n  {content}\n")
+        let metadata = self.if_metadata(|it| format!(" --metadata {}", quoted(&layout::json(it))));
+        format!("a2a-codegen call {url}{skill} \\\n  {content}{metadata}\n")
     }
 
     fn curl(&self) -> String {
@@ -207,7 +233,7 @@ impl Call<'_> {
         };
         let security = self.skill.map_or(&[][..], |it| &it.security);
         let missing = || "# The agent does not speak A2A 1.0 over HTTP.".to_owned();
-        send_to(self.agent, security, part).unwrap_or_else(missing) + "\n"
+        send_to(self.agent, security, part, self.metadata).unwrap_or_else(missing) + "\n"
     }
 }
 

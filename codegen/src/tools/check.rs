@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use a2a_codegen::contract::{Agent, Payload};
+use a2a_codegen::contract::{Agent, Payload, Skill};
 use a2a_codegen::source::pointer;
-use a2a_types::Violation;
 use a2a_types::tables::schemas::MAX_FAULTS;
+use a2a_types::{Metadata, Violation};
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ValidationError, ValidationOptions};
 use serde::Serialize;
@@ -56,6 +56,16 @@ pub fn payload(agent: &Agent, payload: &Payload, value: &Value) -> Result<(), Fa
         pointer: String::new(),
         description: "has a value outside its format, or an integer beyond 2^53 - 1".to_owned(),
     }]))
+}
+
+/// Judges a message's metadata, if the skill has a schema for it. A mock's wishes are no part of it.
+pub fn metadata(agent: &Agent, skill: &Skill, metadata: &Metadata) -> Result<(), Faults> {
+    let Some(expected) = &skill.input_metadata else {
+        return Ok(());
+    };
+    let mut own = metadata.clone();
+    own.shift_remove(super::mock::METADATA_KEY);
+    payload(agent, expected, &own.into())
 }
 
 /// Judges a value by a schema that came at run time. One that is not valid leaves it to the agent.

@@ -11,6 +11,7 @@ use axum::http::header::{self, HeaderName};
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
+use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use url::{Host, Url};
 
@@ -64,6 +65,8 @@ pub async fn serve(
     let is_local = address.ip().is_loopback();
     let policy = Arc::new(Policy { is_local, allowed });
     let router = router.layer(middleware::from_fn_with_state(policy, guard));
+    // Nagle's algorithm would hold each small event of a stream back for 40 ms.
+    let listener = listener.tap_io(|socket| _ = socket.set_nodelay(true));
     let service = router.into_make_service_with_connect_info::<SocketAddr>();
     tokio::select! {
         served = axum::serve(listener, service).into_future() => served.map_err(Error::new),

@@ -1,6 +1,7 @@
 //! The commands that call and serve agents. They stand on the Rust runtime, which the generator
 //! itself does without.
 
+mod argument;
 mod call;
 mod check;
 mod connect;
@@ -8,6 +9,7 @@ mod dev;
 mod listen;
 mod mcp;
 mod mock;
+mod request;
 mod schema;
 mod task;
 mod ui;

@@ -212,31 +212,37 @@ impl<'a> Schema<'a> {
 
     /// The type in a few words, such as `string (date)` or `EUR | USD`.
     pub fn summary(&self) -> String {
-        self.summary_within(2)
+        summary(&self.variants())
     }
+}
 
-    fn summary_within(&self, depth: usize) -> String {
-        let mut words = IndexSet::new();
-        for variant in self.variants() {
-            if let Some(choices) = variant.choices() {
-                words.extend(choices.iter().map(plain));
-            } else if variant.is_untyped() {
-                words.insert("any JSON".to_owned());
-            } else {
-                let types = variant.types();
-                let is_covered = |it: &&str| *it == "integer" && types.contains(&"number");
-                let types = types.iter().copied().filter(|it| !is_covered(it));
-                words.extend(types.map(|name| match (name, variant.text("format")) {
-                    ("string", Some(format)) => format!("string ({format})"),
-                    ("array", _) if depth > 0 && variant.get("prefixItems").is_none() => {
-                        format!("array of {}", variant.item(0).summary_within(depth - 1))
-                    }
-                    _ => name.to_owned(),
-                }));
-            }
+/// The type of a value that fits one of the variants, in a few words.
+pub fn summary(variants: &[Schema]) -> String {
+    summary_within(variants, 2)
+}
+
+fn summary_within(variants: &[Schema], depth: usize) -> String {
+    let mut words = IndexSet::new();
+    for variant in variants {
+        if let Some(choices) = variant.choices() {
+            words.extend(choices.iter().map(plain));
+        } else if variant.is_untyped() {
+            words.insert("any JSON".to_owned());
+        } else {
+            let types = variant.types();
+            let is_covered = |it: &&str| *it == "integer" && types.contains(&"number");
+            let types = types.iter().copied().filter(|it| !is_covered(it));
+            words.extend(types.map(|name| match (name, variant.text("format")) {
+                ("string", Some(format)) => format!("string ({format})"),
+                ("array", _) if depth > 0 && variant.get("prefixItems").is_none() => {
+                    let items = summary_within(&variant.item(0).variants(), depth - 1);
+                    format!("array of {items}")
+                }
+                _ => name.to_owned(),
+            }));
         }
-        Vec::from_iter(words).join(" | ")
     }
+    Vec::from_iter(words).join(" | ")
 }
 
 /// The name of a value's type. A whole number is an `integer`.

@@ -1,5 +1,5 @@
-//! One task of an agent whose skills are known only at run time: its request, what it reports,
-//! its questions and its result.
+//! One task of an agent whose skills are known only at run time: what it reports, its questions
+//! and its result.
 
 use std::borrow::Borrow;
 use std::collections::HashMap;
@@ -59,6 +59,8 @@ pub enum Ending {
 pub struct Output {
     /// The output of a typed skill that has one.
     pub value: Option<Value>,
+    /// The metadata that came with that output.
+    pub metadata: Option<Metadata>,
     /// All else that the agent gave, but for typed chunks. Adjacent texts are joined.
     pub parts: Vec<Part>,
     pub context_id: Option<String>,
@@ -74,28 +76,6 @@ pub struct Question {
     payload: Option<Payload>,
     task_id: String,
     context_id: Option<String>,
-}
-
-/// The message that calls a skill, or with none the agent. A typed skill's input is checked.
-pub fn request(
-    remote: &Remote,
-    skill: Option<&Skill>,
-    input: Option<Value>,
-    beside: Vec<Part>,
-) -> Result<Message, Faults> {
-    let payload = skill.and_then(|skill| skill.input.as_ref());
-    let mut part = input.map(Part::data);
-    if let Some(payload) = payload {
-        let value = part.as_ref().and_then(Part::as_data);
-        check::payload(&remote.agent, payload, value.unwrap_or(&Value::Null))?;
-        part = Some((part.unwrap_or(Part::data(Value::Null))).with_media_type(&payload.media_type));
-    }
-    let mut message = Message::new(Role::User, part.into_iter().chain(beside));
-    if let Some(skill) = skill.filter(|_| payload.is_none()) {
-        let hint = ("skillId".to_owned(), skill.id.clone().into());
-        message.metadata = Some(Metadata::from_iter([hint]));
-    }
-    Ok(message)
 }
 
 impl Follower {
@@ -213,6 +193,8 @@ impl Follower {
                     parts.extend(artifact.parts.iter().skip(seen));
                 }
             }
+            // Some agents stream a task's text as messages.
+            StreamResponse::Message(said) if said.task_id.is_some() => parts.extend(&said.parts),
             _ => {}
         }
         self.recognize(parts.iter().copied());
@@ -264,10 +246,14 @@ impl Follower {
                 for artifact in task.artifacts {
                     parts.extend(joined(artifact.parts));
                 }
-                // Some agents put their result in the last status.
-                let status = message.map(|it| it.parts).unwrap_or_default();
-                if parts.is_empty() || status.iter().any(|it| self.is(|skill| &skill.output, it)) {
-                    parts.extend(status);
+                // Some agents give their result in the last status, or in their last message.
+                let said = task.history.into_iter().filter(|it| it.role == Role::Agent);
+                let last = said
+                    .chain(message)
+                    .rfind(|it| !telling(Vec::from_iter(&it.parts)).is_empty());
+                let last = last.map(|it| it.parts).unwrap_or_default();
+                if parts.is_empty() || last.iter().any(|it| self.is(|skill| &skill.output, it)) {
+                    parts.extend(joined(last));
                 }
                 self.output(parts, task.context_id)
             }
@@ -311,6 +297,7 @@ impl Follower {
         }
         Ok(Ending::Completed(Output {
             value,
+            metadata: outputs.last().and_then(|it| it.metadata.clone()),
             parts,
             context_id,
         }))

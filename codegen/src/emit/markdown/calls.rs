@@ -19,7 +19,13 @@ pub(super) const LOCAL_URL: &str = "http://127.0.0.1:8000";
 /// The first typed skill for which there is an example, and if possible one that asks nothing.
 pub(super) fn first_callable(agent: &Agent) -> Option<(&Skill, Value)> {
     let mut skills = Vec::from_iter(&agent.skills);
-    skills.sort_by_key(|it| (it.extended_only, !it.asks.is_empty()));
+    skills.sort_by_key(|it| {
+        (
+            it.extended_only,
+            it.input_metadata.is_some(),
+            !it.asks.is_empty(),
+        )
+    });
     let with_example = |skill: &Skill| example::of(skill.input.as_ref()?, &agent.types);
     skills
         .into_iter()

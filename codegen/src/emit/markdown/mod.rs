@@ -173,7 +173,8 @@ fn skill(agent: &Agent, skill: &Skill) -> String {
             .map(|data| serde_json::json!({"mediaType": input.media_type, "data": data})),
         None => Some(serde_json::json!({"text": "Hello"})),
     };
-    if let Some(curl) = part.and_then(|part| requests::send_to(agent, &skill.security, part)) {
+    if let Some(curl) = part.and_then(|part| requests::send_to(agent, &skill.security, part, None))
+    {
         blocks.extend(["#### With curl".to_owned(), code_block("sh", &curl)]);
     }
     page(blocks)

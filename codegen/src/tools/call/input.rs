@@ -1,38 +1,16 @@
 //! Builds a value from `KEY=VALUE` arguments, each read as its place in the schema says.
 
-use std::io::{Read, stdin};
-
-use a2a_codegen::source::{self, Document, MAX_BYTES, MAX_DEPTH, Source};
+use a2a_codegen::source::{self, MAX_DEPTH};
 use a2a_codegen::{Error, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
 
 use super::files;
+use crate::tools::argument;
 use crate::tools::schema::{Schema, type_of};
 
 /// The schemas of which a value must fit one.
 type Variants<'a> = Vec<Schema<'a>>;
-
-/// Reads an argument such as that of `--data`: JSON, or `@` and a file of JSON or YAML.
-pub fn data(argument: &str) -> Result<Value> {
-    let (name, text) = match argument.strip_prefix('@') {
-        None => {
-            return serde_json::from_str(argument)
-                .map_err(|it| Error::at("the argument is not JSON", it));
-        }
-        Some("-") => {
-            let mut text = String::new();
-            let read = stdin().take(MAX_BYTES as u64 + 1).read_to_string(&mut text);
-            if read.map_err(|cause| Error::at("stdin", cause))? > MAX_BYTES {
-                let cause = format!("larger than the limit of {} MiB", MAX_BYTES >> 20);
-                return Err(Error::at("stdin", cause));
-            }
-            ("stdin", text.trim_start_matches('\u{feff}').to_owned())
-        }
-        Some(path) => (path, source::read_text(path)?),
-    };
-    Ok(Document::parse(Source::File(name.into()), text)?.value)
-}
 
 /// Whether a value may have this JSON type.
 pub fn takes(schema: &Schema, name: &str) -> bool {
@@ -174,7 +152,7 @@ fn read(variants: &Variants, text: &str) -> Result<Value> {
             Ok(BASE64_STANDARD.encode(files::bytes(path.as_ref())?).into())
         }
         Some(path) if is_text => Ok(source::read_text(path)?.into()),
-        Some(_) => data(text),
+        Some(_) => argument::data(text),
         None => {
             let json = serde_json::from_str(text).ok();
             let fits = |it: &Value| !it.is_string() && (!is_text || allows(variants, type_of(it)));

@@ -15,9 +15,10 @@ use a2a_types::{ErrorKind, Message, Part, TaskState};
 use serde_json::Value;
 
 use super::connect::{self, Failure, PREFIX, Remote, find_skill};
-use super::listen;
+use super::request::Request;
 use super::schema::Schema;
 use super::task::{self, Ending, Follower, Output, Step};
+use super::{argument, listen};
 use crate::cli::{Outcome, Status, print};
 use answers::Answers;
 use terminal::Terminal;
@@ -150,7 +151,7 @@ fn message(args: &Args, remote: &Remote, skill: Option<&Skill>) -> Result<Messag
     let payload = skill.and_then(|skill| skill.input.as_ref());
     let schema = Schema::new(payload.map_or(&Value::Bool(true), |it| &it.schema));
     let mut text = args.text.clone();
-    let mut value = args.data.as_deref().map(input::data).transpose()?;
+    let mut value = args.data.as_deref().map(argument::data).transpose()?;
     if payload.is_some() && value.is_none() && args.fields.is_empty() {
         let as_text = text.take_if(|_| input::takes(&schema, "string"));
         value = as_text.map(Value::String).or_else(|| input::empty(&schema));
@@ -165,15 +166,14 @@ fn message(args: &Args, remote: &Remote, skill: Option<&Skill>) -> Result<Messag
     if payload.is_none() && value.is_none() && beside.is_empty() {
         return Err(Error::new("this skill takes plain messages: add --text"));
     }
-    let mut message = task::request(remote, skill, value, beside)
-        .map_err(|faults| Error::report(&format!("the input does not fit the schema{faults}")))?;
+    let request = Request {
+        input: value,
+        parts: beside,
+        metadata: argument::metadata(args.metadata.as_deref())?,
+    };
+    let message = request.into_message(&remote.agent, skill);
+    let mut message = message.map_err(|misfit| Error::report(&misfit.to_string()))?;
     (message.task_id, message.context_id) = (args.task.clone(), args.context.clone());
-    if let Some(argument) = &args.metadata {
-        let Value::Object(given) = input::data(argument)? else {
-            return Err(Error::at("--metadata", "expected an object"));
-        };
-        message.metadata.get_or_insert_default().extend(given);
-    }
     Ok(message)
 }
 
@@ -207,6 +207,9 @@ async fn follow(
         match ending {
             Ending::Completed(output) => {
                 terminal.end_line();
+                if let Some(metadata) = output.metadata.clone() {
+                    terminal.note(&format!("metadata {}", Value::Object(metadata)));
+                }
                 let is_typed = follower.skill().is_some_and(|it| it.input.is_some());
                 return Ok(show_result(args, output, is_typed).map(|()| Status::Fine)?);
             }

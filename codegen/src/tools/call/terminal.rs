@@ -33,7 +33,9 @@ impl Terminal {
                 PartContent::Text(text) => self.stream(text),
                 PartContent::Data(data) => self.line(&data.to_string()),
                 PartContent::Url(url) => self.note(&format!("file {url}")),
-                _ => self.note(&format!("file {}", part.filename.as_deref().unwrap_or(""))),
+                _ => {
+                    self.note(format!("file {}", part.filename.as_deref().unwrap_or("")).trim_end())
+                }
             },
         }
     }

@@ -12,6 +12,7 @@ use tokio::process::Command;
 use super::watch::Watched;
 
 const NPM: &str = if cfg!(windows) { "npm.cmd" } else { "npm" };
+const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 const OWN_PYTHON: &str = if cfg!(windows) {
     ".venv/Scripts/python.exe"
 } else {
@@ -101,7 +102,7 @@ fn usual_command(folder: &Path) -> Result<Vec<OsString>> {
     let has = |name| folder.join(name).exists();
     let python = match has(OWN_PYTHON) {
         true => folder.join(OWN_PYTHON).into(),
-        false => "python".into(),
+        false => PYTHON.into(),
     };
     if has("agent/__main__.py") {
         Ok(vec![python, "-m".into(), "agent".into()])

@@ -1,17 +1,22 @@
 //! The tools that agents' skills become.
 
 use a2a_codegen::contract::{Payload, Skill};
+use a2a_types::{Message, Metadata, Part};
 use indexmap::IndexMap;
 use rmcp::model::{JsonObject, Tool};
 use serde_json::{Value, json};
 
+use super::schemas::{as_object, is_object, object, with_fields};
+use crate::tools::check;
 use crate::tools::connect::Remote;
-use crate::tools::schema::Schema;
+use crate::tools::request::Request;
 
 /// The tool that answers, rejoins or cancels a task.
 pub const CONTINUE: &str = "continue_task";
 /// Holds an input that is no object, since a tool's arguments must be one.
-pub const INPUT: &str = "input";
+const INPUT: &str = "input";
+/// Holds the metadata that a skill requires, beside its input.
+const METADATA: &str = "metadata";
 /// Holds an output that is no object, which MCP 2025-11-25 could not carry.
 pub const RESULT: &str = "result";
 /// The most that the common model APIs allow.
@@ -25,10 +30,12 @@ pub struct Entry {
     pub remote: Remote,
     /// An agent with no skills still takes messages.
     pub skill: Option<Skill>,
+    /// What the user gave for every call.
+    metadata: Metadata,
 }
 
 impl Catalog {
-    pub fn new(remotes: &[Remote]) -> Self {
+    pub fn new(remotes: &[Remote], metadata: &Metadata) -> Self {
         let mut entries = IndexMap::new();
         for remote in remotes {
             let agent = heck::AsSnakeCase(&remote.agent.card.name);
@@ -47,6 +54,7 @@ impl Catalog {
                         name,
                         remote,
                         skill,
+                        metadata: metadata.clone(),
                     },
                 );
             }
@@ -89,6 +97,39 @@ impl Entry {
         self.skill.as_ref()?.output.as_ref()
     }
 
+    /// The schema of the metadata, if the model has to give what the user has not.
+    fn missing_metadata(&self) -> Option<&Payload> {
+        let skill = self.skill.as_ref()?;
+        check::metadata(&self.remote.agent, skill, &self.metadata).err()?;
+        skill.input_metadata.as_ref()
+    }
+
+    /// The message that the tool's arguments make, or what is wrong with them.
+    pub fn message(&self, mut arguments: Value) -> Result<Message, String> {
+        let (mut request, mut context_id) = (Request::default(), None);
+        match (self.input(), self.missing_metadata()) {
+            (None, _) => {
+                let text = arguments["text"].as_str();
+                let text = text.ok_or("Give the request as \"text\".")?;
+                request.parts.push(Part::text(text));
+                let given = arguments["contextId"].as_str().filter(|it| !it.is_empty());
+                context_id = given.map(str::to_owned);
+            }
+            (Some(input), None) if is_object(&input.schema) => request.input = Some(arguments),
+            (Some(_), missing) => {
+                request.input = Some(arguments[INPUT].take());
+                if missing.is_some() {
+                    request.metadata = object(arguments[METADATA].take());
+                }
+            }
+        }
+        request.metadata.extend(self.metadata.clone());
+        let message = request.into_message(&self.remote.agent, self.skill.as_ref());
+        let mut message = message.map_err(|misfit| format!("Not sent: {misfit}"))?;
+        message.context_id = context_id;
+        Ok(message)
+    }
+
     fn tool(&self) -> Tool {
         let card = &self.remote.agent.card;
         let description = match &self.skill {
@@ -96,74 +137,17 @@ impl Entry {
             Some(skill) => skill.description.clone(),
             None => card.description.clone(),
         };
-        let input = self.input().map(|it| as_object(&it.schema, INPUT));
-        let mut tool = Tool::new(
-            self.name.clone(),
-            description,
-            input.unwrap_or_else(text_input),
-        );
+        let input = match (self.input(), self.missing_metadata()) {
+            (None, _) => text_input(),
+            (Some(input), None) => as_object(&input.schema, INPUT),
+            (Some(input), Some(metadata)) => {
+                with_fields(&[(INPUT, &input.schema), (METADATA, &metadata.schema)])
+            }
+        };
+        let mut tool = Tool::new(self.name.clone(), description, input);
         tool.title = self.skill.as_ref().map(|skill| skill.name.clone());
         tool.output_schema = self.output().map(|it| as_object(&it.schema, RESULT).into());
         tool
-    }
-}
-
-/// Whether a payload travels as it is, and not as the one field of an object.
-pub fn is_object(schema: &Value) -> bool {
-    let schema = Schema::new(schema);
-    // Model APIs refuse a union at the top of a tool's schema.
-    schema.types() == ["object"] && schema.open_union().is_none()
-}
-
-/// A payload's schema with `type: object` and its fields at the top, as MCP requires.
-fn as_object(schema: &Value, field: &str) -> JsonObject {
-    if is_object(schema) {
-        let mut top = object(schema.clone());
-        // The definition stays where it is too, for the references to it.
-        let target = top.get("$ref").and_then(Value::as_str);
-        let target = target.and_then(|it| schema.pointer(it.strip_prefix('#')?)?.as_object());
-        let is_note = |key: &&String| matches!(key.as_str(), "title" | "description");
-        let is_apart =
-            |it: &&JsonObject| it.keys().all(|key| is_note(&key) || !top.contains_key(key));
-        if let Some(target) = target.filter(is_apart) {
-            top.shift_remove("$ref");
-            for (keyword, value) in target {
-                top.entry(keyword).or_insert(value.clone());
-            }
-        }
-        top.insert("type".to_owned(), "object".into());
-        return top;
-    }
-    let mut inner = schema.clone();
-    move_references(&mut inner, field);
-    let mut top = object(json!({"type": "object", "required": [field]}));
-    if let Some(inner) = inner.as_object_mut() {
-        inner.shift_remove("$id");
-        top.extend(
-            ["$schema", "$defs"]
-                .map(|it| inner.shift_remove_entry(it))
-                .into_iter()
-                .flatten(),
-        );
-    }
-    let inner = if inner == true { json!({}) } else { inner };
-    top.insert("properties".to_owned(), json!({ field: inner }));
-    top
-}
-
-/// Points the references to a schema, other than to its definitions, at its new place in a field.
-fn move_references(schema: &mut Value, field: &str) {
-    match schema {
-        Value::Array(items) => items.iter_mut().for_each(|it| move_references(it, field)),
-        Value::Object(keywords) => keywords.iter_mut().for_each(|(keyword, value)| {
-            match value.as_str().and_then(|it| it.strip_prefix('#')) {
-                Some(place) if keyword == "$ref" && !place.starts_with("/$defs/") => {
-                    *value = format!("#/properties/{field}{place}").into();
-                }
-                _ => move_references(value, field),
-            }
-        }),
-        _ => {}
     }
 }
 
@@ -179,13 +163,6 @@ fn text_input() -> JsonObject {
             },
         },
     }))
-}
-
-fn object(value: Value) -> JsonObject {
-    match value {
-        Value::Object(object) => object,
-        _ => JsonObject::new(),
-    }
 }
 
 /// A name that every model API takes, and that no other tool has.

@@ -4,6 +4,7 @@ mod catalog;
 mod form;
 mod questions;
 mod results;
+mod schemas;
 mod server;
 
 use std::sync::Arc;
@@ -17,7 +18,7 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService, stdio};
 
 use super::connect::{self, PREFIX};
-use super::listen;
+use super::{argument, listen};
 use crate::cli::{Outcome, Status};
 use catalog::Catalog;
 use server::Server;
@@ -41,15 +42,20 @@ pub struct Args {
     /// How long a tool waits for its task, before it says how to rejoin it
     #[arg(long, value_name = "SECONDS", default_value_t = 50)]
     wait: u32,
+    /// The metadata of each task's first message
+    #[arg(long, value_name = "JSON|@FILE")]
+    metadata: Option<String>,
     #[command(flatten)]
     options: connect::Options,
 }
 
 pub async fn run(args: Args) -> Outcome {
     let is_alone = args.sources.len() == 1;
-    if !is_alone && (args.options.url.is_some() || !args.options.headers.is_empty()) {
+    let metadata = argument::metadata(args.metadata.as_deref())?;
+    let connect::Options { url, headers, .. } = &args.options;
+    if !is_alone && (url.is_some() || !headers.is_empty() || !metadata.is_empty()) {
         return Err(Error::new(
-            "--url and --header are for one SOURCE, and there are several",
+            "--url, --header and --metadata are for one SOURCE, and there are several",
         ));
     }
     let mut remotes = Vec::new();
@@ -62,7 +68,7 @@ pub async fn run(args: Args) -> Outcome {
         remotes.push(args.options.open(source, &prefix).await?);
     }
     let server = Server {
-        catalog: Arc::new(Catalog::new(&remotes)),
+        catalog: Arc::new(Catalog::new(&remotes, &metadata)),
         patience: Duration::from_secs(args.wait.into()),
     };
     match args.http {

@@ -6,7 +6,8 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use rmcp::model::{CallToolResult, ContentBlock, Resource, ResourceContents};
 use serde_json::{Value, json};
 
-use super::catalog::{CONTINUE, Entry, RESULT, is_object};
+use super::catalog::{CONTINUE, Entry, RESULT};
+use super::schemas::is_object;
 use crate::tools::task::{Output, Question};
 
 /// A typed output as structured content and as text, and then every other part.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use a2a_codegen_runtime::ClientError;
-use a2a_types::{Message, Part, TaskState};
+use a2a_types::{Message, TaskState};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
@@ -16,7 +16,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::{Instant, sleep_until};
 
-use super::catalog::{CONTINUE, Catalog, Entry, INPUT, is_object};
+use super::catalog::{CONTINUE, Catalog, Entry};
 use super::questions::{Answer, Asking, FORM, RoundTrip};
 use super::results;
 use crate::tools::connect::explain;
@@ -91,7 +91,7 @@ impl ServerHandler for Server {
                 answer,
             )
         } else {
-            match first_message(entry, arguments) {
+            match entry.message(arguments) {
                 Ok(message) => (Follower::start(remote, skill, message), None),
                 Err(cause) => return Ok(results::failed(cause).into()),
             }
@@ -118,25 +118,6 @@ impl ServerHandler for Server {
         };
         Ok(response.unwrap_or_else(|error| call.broken(&error).into()))
     }
-}
-
-fn first_message(entry: &Entry, mut arguments: Value) -> Result<Message, String> {
-    let (remote, skill) = (&entry.remote, entry.skill.as_ref());
-    let misfit = |faults| format!("The input does not fit the schema:{faults}");
-    let Some(payload) = entry.input() else {
-        let text = arguments["text"]
-            .as_str()
-            .ok_or("Give the request as \"text\".")?;
-        let mut message =
-            task::request(remote, skill, None, vec![Part::text(text)]).map_err(misfit)?;
-        let context_id = arguments["contextId"].as_str().filter(|it| !it.is_empty());
-        message.context_id = context_id.map(str::to_owned);
-        return Ok(message);
-    };
-    if !is_object(&payload.schema) {
-        arguments = arguments[INPUT].take();
-    }
-    task::request(remote, skill, Some(arguments), Vec::new()).map_err(misfit)
 }
 
 /// One tool call.

@@ -1,5 +1,6 @@
 //! `mock`: serves a contract or a card as a real agent that makes up its answers.
 
+mod files;
 mod numbers;
 mod skill;
 mod text;
@@ -24,7 +25,7 @@ use super::listen;
 use super::ui::{self, Subject};
 use crate::cli::{Outcome, Status};
 pub use values::Values;
-pub use wishes::HEADER;
+pub use wishes::{HEADER, METADATA_KEY};
 
 /// The one credential that a mock refuses, so that callers can try that too.
 const WRONG_CREDENTIAL: &str = "invalid";

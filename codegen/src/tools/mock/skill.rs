@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use tokio::task::block_in_place;
 
 use super::wishes::{Mishap, Wishes};
-use super::{Settings, Values, hash, text};
+use super::{Settings, Values, files, hash, text};
 use crate::tools::check;
 use crate::tools::schema::Schema;
 
@@ -58,6 +58,15 @@ pub fn route(
             checked(agent, &ask.answer, part).map(drop)
         });
     }
+    let media_types = Vec::from_iter(skill.input_files.iter().map(String::as_str));
+    route = route
+        .input_files(media_types.leak())
+        .input_metadata(|part| {
+            let given = part.as_data().and_then(Value::as_object);
+            given.map_or(Ok(()), |given| {
+                check::metadata(agent, skill, given).map_err(check::Faults::into_violations)
+            })
+        });
     let timeout = skill
         .timeout_seconds
         .map(|it| Duration::from_secs(it.into()));
@@ -77,7 +86,7 @@ fn checked<'a>(
 }
 
 impl Mocked {
-    /// Asks each question, then sends the chunks and gives the output.
+    /// Asks each question, then sends the chunks and a file, and gives the output.
     async fn run(&self, mut input: Value, turn: SkillTurn) -> Result<Option<Part>, Stop> {
         let wishes =
             Wishes::of(&turn.message, &turn.context, self.settings).map_err(Stop::reject)?;
@@ -109,6 +118,9 @@ impl Mocked {
             turn.chunk(chunk).await;
         }
         wait(pause).await;
+        if let Some(file) = files::sample(&self.skill.output_files) {
+            turn.context.attach(file).await;
+        }
         Ok(output)
     }
 

@@ -9,7 +9,7 @@ use super::Settings;
 
 pub const HEADER: &str = "X-Mock";
 /// The key of the same text in a message's or a request's metadata.
-const KEY: &str = "mock";
+pub const METADATA_KEY: &str = "mock";
 
 #[derive(Default)]
 pub struct Wishes {
@@ -83,5 +83,5 @@ impl Wishes {
 }
 
 fn noted(metadata: Option<&Metadata>) -> Option<&str> {
-    metadata?.get(KEY)?.as_str()
+    metadata?.get(METADATA_KEY)?.as_str()
 }

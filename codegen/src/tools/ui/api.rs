@@ -17,6 +17,7 @@ use super::{Readiness, Subject};
 use crate::tools::check::Faults;
 use crate::tools::connect::{Remote, explain, find_skill};
 use crate::tools::mock::Values;
+use crate::tools::request::Misfit;
 
 /// Where the code to copy expects an agent that runs only inside this command.
 const USUAL_URL: &str = "http://127.0.0.1:8000";
@@ -25,15 +26,17 @@ pub type Shared = State<watch::Receiver<Subject>>;
 
 /// Why a call of the page was not carried out.
 pub enum Refusal {
-    Misfit(Faults),
+    /// The faults, and whether they are those of the `input` or the `metadata`.
+    Misfit(Faults, Option<&'static str>),
     Other(String),
 }
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         match self {
-            Self::Misfit(faults) => {
-                (StatusCode::UNPROCESSABLE_ENTITY, Json(faults)).into_response()
+            Self::Misfit(faults, subject) => {
+                let body = Json(json!({"faults": faults, "subject": subject}));
+                (StatusCode::UNPROCESSABLE_ENTITY, body).into_response()
             }
             Self::Other(text) => (StatusCode::BAD_REQUEST, text).into_response(),
         }
@@ -42,7 +45,17 @@ impl IntoResponse for Refusal {
 
 impl From<Faults> for Refusal {
     fn from(faults: Faults) -> Self {
-        Self::Misfit(faults)
+        Self::Misfit(faults, None)
+    }
+}
+
+impl From<Misfit> for Refusal {
+    fn from(misfit: Misfit) -> Self {
+        match misfit {
+            Misfit::Input(faults) => Self::Misfit(faults, Some("input")),
+            Misfit::Metadata(faults) => Self::Misfit(faults, Some("metadata")),
+            Misfit::File(error) => Self::Other(error.message),
+        }
     }
 }
 
@@ -77,8 +90,8 @@ pub async fn state(State(subject): Shared, Json(known): Json<Value>) -> Json<Opt
     Json((known["revision"] != subject.revision.to_string()).then(|| subject.to_json()))
 }
 
-/// An input for a skill, or an answer to its question: the schema's examples in turn, and then
-/// made-up ones.
+/// A skill's input, its metadata or an answer to its question: the schema's examples in turn, and
+/// then made-up ones.
 pub async fn example(
     State(subject): Shared,
     Json(body): Json<Value>,
@@ -90,7 +103,11 @@ pub async fn example(
         .ok_or("There is no agent yet.")?;
     let skill = find_skill(&agent, body["skill"].as_str().unwrap_or_default())?;
     let ask = skill.asks.iter().find(|ask| body["question"] == ask.name);
-    let payload = ask.map(|ask| &ask.answer).or(skill.input.as_ref());
+    let own = match body["metadata"] == true {
+        true => &skill.input_metadata,
+        false => &skill.input,
+    };
+    let payload = ask.map(|ask| &ask.answer).or(own.as_ref());
     let values = Values::new(&agent, payload.ok_or("The skill takes text.")?);
     let seed = body["seed"].as_u64().unwrap_or_default();
     let given = values.examples().into_iter().nth(seed as usize);
@@ -121,6 +138,7 @@ pub async fn code(State(subject): Shared, Json(body): Json<Value>) -> Result<Jso
         url,
         skill,
         body.get("input"),
+        body.get("metadata"),
         body["text"].as_str(),
     );
     Ok(Json(json!({

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use a2a_types::{Message, Model, Part, SendMessageRequest, StreamResponse, TaskState};
+use a2a_types::{Message, Metadata, Model, Part, SendMessageRequest, StreamResponse, TaskState};
 use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
@@ -15,15 +15,17 @@ use serde_json::{Map, Value, json};
 use super::api::{Refusal, Shared, remote};
 use crate::tools::connect::{explain, find_skill};
 use crate::tools::mock;
-use crate::tools::task::{self, Ending, Follower, Step, Update};
+use crate::tools::request::Request;
+use crate::tools::task::{Ending, Follower, Step, Update};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Request {
+pub struct Submission {
     skill: Option<String>,
     /// Text and files, as the protocol writes them.
     #[serde(default)]
     parts: Vec<Value>,
+    metadata: Option<Metadata>,
     task_id: Option<String>,
     context_id: Option<String>,
     /// What to ask of a mock.
@@ -35,7 +37,7 @@ pub struct Request {
 
 pub async fn send(
     State(subject): Shared,
-    Json(mut request): Json<Request>,
+    Json(mut request): Json<Submission>,
 ) -> Result<impl IntoResponse, Refusal> {
     let mut remote = remote(&subject)?;
     if let Some(wishes) = request.mock {
@@ -57,9 +59,13 @@ pub async fn send(
         (ending, None) => {
             let parts = request.parts.into_iter().map(Part::from_value);
             let parts = parts.collect::<Result<_, _>>();
-            let parts = parts.map_err(|cause| Refusal::Other(cause.to_string()))?;
+            let content = Request {
+                input: request.values.remove("input"),
+                parts: parts.map_err(|cause| Refusal::Other(cause.to_string()))?,
+                metadata: request.metadata.unwrap_or_default(),
+            };
             let first = skill.filter(|_| ending.is_none());
-            let mut message = task::request(&remote, first, request.values.remove("input"), parts)?;
+            let mut message = content.into_message(&remote.agent, first)?;
             (message.task_id, message.context_id) = (request.task_id, request.context_id);
             message
         }
@@ -119,6 +125,7 @@ fn end(ending: Ending, has_parts: bool) -> Value {
                 .map(Part::to_value);
             let mut end = json!({
                 "state": TaskState::Completed.as_str(),
+                "metadata": output.metadata,
                 "reply": Value::from_iter(reply),
             });
             if let Some(value) = output.value {

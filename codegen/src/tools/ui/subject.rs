@@ -104,6 +104,11 @@ fn agent_json(agent: &Agent) -> Value {
             "input": skill.input.as_ref().map(schema),
             "output": skill.output.as_ref().map(schema),
             "stream": skill.stream.as_ref().map(schema),
+            "inputMetadata": skill.input_metadata.as_ref().map(schema),
+            "outputMetadata": skill.output_metadata.as_ref().map(schema),
+            "inputFiles": skill.input_files,
+            "outputFiles": skill.output_files,
+            "isDeprecated": skill.deprecated,
             "asks": Value::from_iter(asks),
         })
     };

@@ -108,9 +108,9 @@ impl Target {
         let as_text = !selection.is_labelled;
         let faults = match input.and_then(|it| self.route.prepare(&it, as_text, is_first)) {
             Ok(turn) if !is_first => return Ok(turn),
-            Ok(turn) => match (self.route.check_metadata)(message) {
-                Ok(()) => return Ok(turn),
-                Err(faults) => {
+            Ok(turn) => match self.route.metadata_faults(message) {
+                None => return Ok(turn),
+                Some(faults) => {
                     field = "message.metadata".to_owned();
                     faults
                 }

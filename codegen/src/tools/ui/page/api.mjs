@@ -1,10 +1,10 @@
 // Calls the command that serves this page. It holds the credentials and talks to the agent.
 
-/** A request that was not carried out, with each fault's JSON Pointer. */
+/** A request that was not carried out, with each fault's JSON Pointer in its `subject`. */
 export class Refusal extends Error {
-  constructor(faults) {
+  constructor(faults, subject) {
     super(faults.map((fault) => fault.description).join(" "));
-    this.faults = faults;
+    Object.assign(this, { faults, subject });
   }
 
   static of(error) {
@@ -20,7 +20,10 @@ export async function post(name, body) {
   const response = await request.catch(() => {
     throw new Error("a2a-codegen is not running any more.");
   });
-  if (response.status === 422) throw new Refusal(await response.json());
+  if (response.status === 422) {
+    const { faults, subject } = await response.json();
+    throw new Refusal(faults, subject);
+  }
   if (!response.ok) throw new Error(await response.text());
   return response;
 }

@@ -11,7 +11,7 @@ export function base64(file) {
   });
 }
 
-export function attachments() {
+export function attachments(mediaTypes = []) {
   const files = new Set();
   const chips = h("span.row");
   const chip = (file) => {
@@ -29,7 +29,8 @@ export function attachments() {
     picker.value = "";
     show();
   };
-  const picker = h("input", { type: "file", multiple: "", hidden: "", onchange });
+  const accept = mediaTypes.join(", ");
+  const picker = h("input", { type: "file", accept, multiple: "", hidden: "", onchange });
   const attach = button("", "Attach files", () => picker.click());
   const part = async (file) => ({
     raw: await base64(file),
@@ -37,7 +38,7 @@ export function attachments() {
     mediaType: file.type || "application/octet-stream",
   });
   return {
-    element: h("span.row", {}, attach, picker, chips),
+    element: h("span.row", {}, attach, picker, chips, accept && h("span.hint", {}, accept)),
     parts: () => Promise.all([...files].map(part)),
     clear() {
       files.clear();

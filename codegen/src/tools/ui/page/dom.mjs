@@ -23,7 +23,7 @@ export function h(selector, attributes = {}, ...children) {
 
 /** Replaces an element's children, and leaves out those that are false or missing. */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat().filter(Boolean));
+  element.replaceChildren(...children.flat(2).filter(Boolean));
   return element;
 }
 

@@ -67,18 +67,19 @@ export function editor(root, name) {
     modes: tabs(`How to edit ${name}`, ["Form", "JSON"], switchTo).element,
     read,
     set,
-    /** Each click fills in another example of a `{skill}`'s input or `{skill, question}`'s answer. */
+    /** Each click fills in another example of a `{skill}`'s input, `metadata` or `question`. */
     exampleButton(which) {
       let seed = 0;
       const next = () => ask("example", { ...which, seed: seed++ }).then(set, showFaults);
       return button("quiet", "Fill in an example", next);
     },
-    /** Hands the value to `send`, and shows why if that fails. */
+    /** Hands the value to `send`, and shows why if that fails, unless another editor is at fault. */
     async submit(send) {
       clearFaults();
       try {
         await send(read() ?? null);
       } catch (error) {
+        if (error.subject && error.subject !== name) throw error;
         showFaults(error);
       }
     },

@@ -27,7 +27,8 @@ export function intro(title, description, tags = []) {
 
 export function skillIntro(skill) {
   const timeout = skill.timeoutSeconds && `up to ${skill.timeoutSeconds} s`;
-  const tags = [...skill.tags.filter((tag) => tag !== skill.id), timeout];
+  const own = skill.tags.filter((tag) => tag !== skill.id);
+  const tags = [...own, timeout, skill.isDeprecated && "deprecated"];
   return intro(skill.name, skill.description, [skill.name !== skill.id && skill.id, ...tags]);
 }
 
@@ -78,21 +79,27 @@ export function mockControls() {
 
 export function skillPage(skill, { isMock, start }) {
   const input = editor(skill.input, "input");
-  const files = attachments();
+  const metadata = skill.inputMetadata && editor(skill.inputMetadata, "metadata");
+  const files = attachments(skill.inputFiles);
   const mock = isMock ? mockControls() : undefined;
 
   const send = () =>
     input.submit(async (value) => {
-      const parts = await files.parts();
-      await start(skill.name, { skill: skill.id, input: value, parts, mock: mock?.read() });
+      const request = { skill: skill.id, input: value, parts: await files.parts() };
+      const begin = (given) =>
+        start(skill.name, { ...request, metadata: given, mock: mock?.read() });
+      await (metadata ? metadata.submit(begin) : begin());
     });
-  const tools = h("div.row.push", {}, input.exampleButton({ skill: skill.id }), input.modes);
+  const titled = (title, { exampleButton, modes, element }) => {
+    const example = exampleButton({ skill: skill.id, metadata: title === "Metadata" });
+    return [h("div.row", {}, h("h2", {}, title), h("div.row.push", {}, example, modes)), element];
+  };
   const keys = h("kbd", { "aria-hidden": "true" }, "Ctrl ↵");
   const form = submittable(
     "form.section",
     send,
-    h("div.row", {}, h("h2", {}, "Input"), tools),
-    input.element,
+    titled("Input", input),
+    metadata && titled("Metadata", metadata),
     h("div.row.actions", {}, h("button.primary", {}, "Send", keys), files.element),
     mock?.element,
   );
@@ -103,8 +110,11 @@ export function skillPage(skill, { isMock, start }) {
     skillIntro(skill),
     form,
     skill.output && section("Output", docs(skill.output)),
+    skill.outputMetadata && section("Output metadata", docs(skill.outputMetadata)),
+    skill.outputFiles.length > 0 && section("Output files", prose(skill.outputFiles.join(", "))),
     skill.stream && section("Chunks", docs(skill.stream)),
     questions.length > 0 && section("May ask", questions),
   );
-  return { element, input, draft: () => ({ skill: skill.id, input: input.read() }) };
+  const draft = () => ({ skill: skill.id, input: input.read(), metadata: metadata?.read() });
+  return { element, input, draft };
 }

@@ -41,8 +41,9 @@ export function timeline(task, around) {
     const reason = ending.reason && h("p.prose", {}, ending.reason);
     form?.remove();
     form = task.isWaiting ? answerForm(task, ending) : undefined;
-    const output = "output" in ending ? jsonBlock(ending.output) : undefined;
-    add(words, at, tone, reason, form, output, (ending.reply ?? []).map(partView));
+    const output = "output" in ending ? valueView(ending.output) : undefined;
+    const metadata = ending.metadata && [h("p.hint", {}, "Metadata"), jsonBlock(ending.metadata)];
+    add(words, at, tone, reason, form, output, metadata, (ending.reply ?? []).map(partView));
     const isTyping = document.activeElement?.closest(".chat");
     if (!isTyping) form?.querySelector("input, select, textarea")?.focus();
   }
