@@ -1,10 +1,12 @@
 """PostgreSQL commits a change, and the connection drops before it can say so."""
 
+from contextlib import suppress
+
 import pytest
 
 from support.process import wait_until
 from support.proxy import Proxy
-from support.raw import RawClient, new_id
+from support.raw import RawClient, Refusal, new_id
 from support.tasks import output, state
 
 COMMITTED = b"Z\0\0\0\x05I"
@@ -25,6 +27,48 @@ class Cutter:
             link.cut()
             return b""
         return data
+
+
+class Outage:
+    """Cuts every connection in use from the commit of a cancel on, until it is ended."""
+
+    def __init__(self, is_answered):
+        self.is_answered = is_answered
+        self.link = None
+        self.is_on = self.has_begun = False
+        self.cuts = 0
+
+    def __call__(self, link, is_upward, data):
+        if self.is_on:
+            self.cuts += 1
+            link.cut()
+            return b""
+        if is_upward and not self.has_begun and b"TASK_STATE_CANCELED" in data:
+            self.link = link
+        elif not is_upward and link is self.link and COMMITTED in data:
+            self.link, self.is_on, self.has_begun = None, True, True
+            return data if self.is_answered else self(link, is_upward, data)
+        return data
+
+
+@pytest.mark.parametrize("is_answered", [True, False])
+def test_the_cancel_hook_outlasts_an_outage(own_agent, postgres, language, runs, is_answered):
+    outage = Outage(is_answered)
+    with Proxy(postgres.port, outage) as proxy:
+        database = proxy.in_front_of(postgres.new_database())
+        server = own_agent(language, database, limits={"replica_lease_seconds": 2})
+        client = RawClient(server.start().url)
+        task = client.send("ask")
+
+        with suppress(Refusal):
+            client.cancel(task)
+        wait_until(lambda: outage.cuts > 3)
+        assert runs.cancels(task) == []
+        outage.is_on = False
+
+        wait_until(lambda: runs.cancels(task))
+        assert state(client.cancel(task)) == "CANCELED"
+        assert runs.cancels(task) == ["TASK_STATE_INPUT_REQUIRED"]
 
 
 @pytest.mark.parametrize("first", ["hello", "ask"])

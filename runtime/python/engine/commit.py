@@ -4,15 +4,16 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 from ..errors import UnavailableError
 from ..tables import engine as table
-from ..types import TaskState
 from .feed import Feed
-from .outcome import agent_message
-from .queue import Queue
 from .store.base import Change, Head, Store, is_in_doubt
+
+T = TypeVar("T")
 
 
 @dataclass(slots=True)
@@ -46,24 +47,19 @@ class Committer:
 
     async def follow_up(self, claimed: Head, step: Callable[[], Awaitable[object]]) -> bool:
         """Repeats a step after a claim until the store takes it. False if the task was lost."""
-        has_failed = False
-        while True:
-            try:
-                await step()
-                stored = await self.store.head(claimed.id) if has_failed else claimed
-                return stored is not None and stored.replica == claimed.replica
-            except UnavailableError:
-                has_failed = True
-            await asyncio.sleep(table.READ_RETRY_MILLISECONDS / 1000)
+        with suppress(UnavailableError):
+            await step()
+            return True
+        await patiently(step)
+        stored = await patiently(partial(self.store.head, claimed.id))
+        return stored is not None and stored.replica == claimed.replica
 
-    async def end(self, head: Head, state: TaskState, reason: str | None, base: int | None) -> bool:
-        """Ends a task from outside its turn. With no `base`, a busy handler cannot outrun this."""
-        queue = Queue()
-        queue.set_status(state, agent_message(reason, head.id, head.context_id) if reason else None)
+    async def end(self, ending: Change) -> bool:
+        """Commits a change that ends a task from outside its turn."""
         try:
-            return await self.commit(replace(queue.change(head), base=base))
+            return await self.commit(ending)
         finally:
-            self.on_outside_change(head.id)
+            self.on_outside_change(ending.head.id)
 
     async def _retry(self, change: Change, is_wanted: Callable[[], bool]) -> bool:
         pause = table.FIRST_RETRY_MILLISECONDS
@@ -72,13 +68,22 @@ class Committer:
             pause = min(2 * pause, table.MAX_RETRY_MILLISECONDS)
             with suppress(UnavailableError):
                 # An attempt that seemed to fail may be the very write that this one loses to.
-                return await self.store.write(change) or await self._holds(change)
+                return await self.store.write(change) or await self.holds(change)
         raise UnavailableError(table.OUTCOME_UNKNOWN)
 
-    async def _holds(self, change: Change) -> bool:
+    async def holds(self, change: Change) -> bool:
+        """Whether the store has this very change."""
         ours, stored = change.head, await self.store.head(change.head.id)
         if stored is None or ours.replica not in (None, stored.replica):
             return False
         if change.base is None:
             return (stored.status, stored.updated_at) == (ours.status, ours.updated_at)
         return await self.store.read(ours.id, change.base, ours.version) == list(change.entries)
+
+
+async def patiently(step: Callable[[], Awaitable[T]]) -> T:
+    """Repeats a step for as long as the store is down."""
+    while True:
+        with suppress(UnavailableError):
+            return await step()
+        await asyncio.sleep(table.READ_RETRY_MILLISECONDS / 1000)

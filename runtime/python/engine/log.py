@@ -17,7 +17,8 @@ from ..core.wire import write_timestamp
 from ..tables.server import LONG_STRING_BYTES, SMALL_BYTES
 from ..types import Message, StreamResponse, TaskState
 from .identity import new_id, now
-from .store.base import Entry, Head, Kind
+from .outcome import agent_message
+from .store.base import Change, Entry, Head, Kind
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -42,6 +43,15 @@ def new_status(state: TaskState, message: Message | None = None) -> tuple[Entry,
     said = b'"message":%b,' % message.to_json() if message else b""
     body = b'{"state":"%b",%b"timestamp":"%b"}' % (state.encode(), said, _timestamp(at // 1000))
     return Entry("status", body, len(body)), at
+
+
+def ending(head: Head, state: TaskState, reason: str | None, base: int | None) -> Change:
+    """Ends a task from outside its handler. With no `base`, a busy handler cannot outrun it."""
+    message = agent_message(reason, head.id, head.context_id) if reason else None
+    entry, at = new_status(state, message)
+    version = head.version + entry.size
+    ended = Head(head.id, head.owner, head.context_id, state, entry.body, at, version, None, True)
+    return Change(ended, [entry], base)
 
 
 @lru_cache(maxsize=1)

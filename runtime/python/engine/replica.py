@@ -62,10 +62,13 @@ class Replica:
         """Ends the running turns, lets their last events out, and closes the store."""
         await self.running.drain()
         self._feed.close()
-        await wait_until(lambda: self._feed.is_idle and self._pusher.is_idle, table.FLUSH_SECONDS)
+        await wait_until(self._is_quiet, table.FLUSH_SECONDS)
         await self.background.cancel()
         await self._pusher.close()
         await self.store.close()
+
+    def _is_quiet(self) -> bool:
+        return self._feed.is_idle and self._pusher.is_idle and not self.cancels.calls
 
     def _watched(self) -> list[str]:
         return [*self.running.turns, *self._feed.followed]

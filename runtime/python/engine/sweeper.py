@@ -11,6 +11,7 @@ from .background import Background
 from .cancels import Cancels
 from .commit import Committer
 from .identity import now
+from .log import ending
 from .push.delivery import Pusher
 from .running import Running
 from .settings import Settings
@@ -57,12 +58,12 @@ class Sweeper:
 
     async def _expire(self, head: Head) -> None:
         if head.state is TaskState.WORKING:
-            await self.committer.end(head, TaskState.FAILED, table.TIMED_OUT, head.version)
+            await self.committer.end(ending(head, TaskState.FAILED, table.TIMED_OUT, head.version))
         else:
             await self.cancels.cancel(head, table.UNANSWERED, head.version)
 
     async def _interrupt(self, head: Head) -> None:
-        if await self.committer.end(head, TaskState.FAILED, table.INTERRUPTED, head.version):
+        if await self.committer.end(ending(head, TaskState.FAILED, table.INTERRUPTED, head.version)):
             logger.warning("Task %s lost its handler, and is failed as interrupted", head.id)
 
     async def _keep_sweeping(self, background: Background) -> None:

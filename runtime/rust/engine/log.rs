@@ -12,6 +12,7 @@ use a2a_types::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::content::agent_message;
 use super::failure::internal;
 use super::identity::now;
 use super::store::{Entry, Head, Kind, Status};
@@ -40,6 +41,16 @@ pub fn new_status(state: TaskState, message: Option<Message>) -> Status {
         json,
         updated_at,
     }
+}
+
+/// The head of a task that is ended from outside its handler. Its status is its one new entry.
+pub fn ended(head: &Head, state: TaskState, reason: Option<&str>) -> Head {
+    let message = reason.map(|text| agent_message(text, Some(&head.id), &head.context_id));
+    let mut ended = head.clone();
+    ended.status = new_status(state, message);
+    ended.version += ended.status.json.len() as u64;
+    (ended.replica, ended.deadline) = (None, None);
+    ended
 }
 
 /// Whether an entry is a terminal or an interrupted status.

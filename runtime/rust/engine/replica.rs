@@ -46,7 +46,8 @@ impl Replica {
         let (card, limits, id) = (&settings.card, settings.limits, new_id::<Arc<str>>());
         let allowed = settings.webhook_allow.as_deref().unwrap_or_default();
         let guard = Guard::new(allowed).map_err(SetupError::new)?;
-        let feed = Arc::new(Feed::new(store.clone(), Budget::new(limits.max_body_bytes)));
+        let budget = Budget::new(limits.max_buffered_bytes);
+        let feed = Arc::new(Feed::new(store.clone(), budget));
         let background = Background::default();
         let running = Arc::new(Running {
             limits,
@@ -66,6 +67,7 @@ impl Replica {
         let cancels = Arc::new(Cancels {
             committer: committer.clone(),
             hook: settings.on_cancel.clone(),
+            background: background.clone(),
             calls: TaskTracker::new(),
         });
         let tasks = Arc::new(Tasks::new(card.agent_id(), store.clone(), feed, limits));

@@ -14,6 +14,7 @@ use super::background::{Background, report};
 use super::cancels::Cancels;
 use super::commit::Committer;
 use super::identity::{microseconds, now};
+use super::log::ended;
 use super::push::Pusher;
 use super::running::{Running, Signal};
 use super::settings::Settings;
@@ -71,22 +72,22 @@ impl Sweeper {
     async fn expire(&self, head: &Head) -> Result<(), Error> {
         let base = Base::Version(head.version);
         if head.status.state == TaskState::Working {
-            let failing =
-                (self.committer).end(head, TaskState::Failed, Some(table::TIMED_OUT), base);
-            return failing.await.map(drop);
+            return self.fail(head, table::TIMED_OUT).await.map(drop);
         }
         (Arc::clone(&self.cancels).cancel(head.clone(), Some(table::UNANSWERED), base)).await
     }
 
     async fn interrupt(&self, head: &Head) -> Result<(), Error> {
-        let (reason, base) = (Some(table::INTERRUPTED), Base::Version(head.version));
-        if (self.committer.end(head, TaskState::Failed, reason, base)).await? {
-            tracing::warn!(
-                "task {} lost its handler, and is failed as interrupted",
-                head.id
-            );
+        if self.fail(head, table::INTERRUPTED).await? {
+            let task_id = &head.id;
+            tracing::warn!("task {task_id} lost its handler, and is failed as interrupted");
         }
         Ok(())
+    }
+
+    async fn fail(&self, head: &Head, reason: &str) -> Result<bool, Error> {
+        let failed = ended(head, TaskState::Failed, Some(reason));
+        (self.committer.end(&failed, Base::Version(head.version))).await
     }
 
     async fn keep_sweeping(self: Arc<Self>) -> Result<(), Error> {

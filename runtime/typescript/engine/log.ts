@@ -9,7 +9,9 @@ import { TaskFold } from "../core/fold.js";
 import { concat, join, stringify, type Text } from "../core/rope.js";
 import type { Json } from "../core/wire.js";
 import { type Message, type Task, TaskState, type TaskStatus } from "../types.js";
-import type { Entry, Head, Kind } from "./store/base.js";
+import { now } from "./identity.js";
+import { agentMessage } from "./outcome.js";
+import type { Change, Entry, Head, Kind } from "./store/base.js";
 
 const FLAGS: Partial<Record<Kind, string>> = {
   artifact: ',"lastChunk":true',
@@ -36,6 +38,16 @@ export function entryOf(kind: Kind, value: unknown): Entry {
 export function statusEntry(state: TaskState, at: number, message?: Message): Entry {
   const timestamp = new Date(at / 1000).toISOString().replace(".000Z", "Z");
   return entryOf("status", { state, message, timestamp });
+}
+
+/** Ends a task from outside its handler. With a null `base`, a busy handler cannot outrun it. */
+export function ending(task: Head, state: TaskState, reason: string, base: number | null): Change {
+  const updatedAt = now();
+  const message = reason ? agentMessage(reason, task.id, task.contextId) : undefined;
+  const entry = statusEntry(state, updatedAt, message);
+  const ended = { state, status: entry.body, updatedAt, replica: null, deadline: null };
+  const head = { ...task, ...ended, version: task.version + entry.size };
+  return { head, entries: [entry], base, resendKey: null };
 }
 
 /** Whether an entry is a terminal or an interrupted status. */

@@ -6,6 +6,7 @@ import { PeriodicJob } from "./background.js";
 import type { Cancels } from "./cancels.js";
 import type { Committer } from "./commit.js";
 import { now } from "./identity.js";
+import { ending } from "./log.js";
 import type { Pusher } from "./push/delivery.js";
 import type { Running } from "./running.js";
 import type { Settings } from "./settings.js";
@@ -66,12 +67,12 @@ export class Sweeper {
 
   #expire(head: Head): Promise<unknown> {
     return head.state === TaskState.Working
-      ? this.committer.end(head, TaskState.Failed, table.TIMED_OUT, head.version)
+      ? this.committer.end(ending(head, TaskState.Failed, table.TIMED_OUT, head.version))
       : this.cancels.cancel(head, table.UNANSWERED, head.version);
   }
 
   async #interrupt(head: Head): Promise<void> {
-    if (await this.committer.end(head, TaskState.Failed, table.INTERRUPTED, head.version)) {
+    if (await this.committer.end(ending(head, TaskState.Failed, table.INTERRUPTED, head.version))) {
       this.settings.logger.warn(`Task ${head.id} lost its handler, and is failed as interrupted`);
     }
   }
