@@ -13,6 +13,7 @@ from .conversation import recall
 from .feed import Feed
 from .identity import new_id
 from .intake import Intake
+from .policy import Policy
 from .push.configs import Configs
 from .push.delivery import Pusher
 from .running import Running
@@ -51,7 +52,8 @@ class Replica:
             self.running.turns.pop,
             self.cancels.report_lost,
         )
-        self.intake = Intake(own_id, settings, host, self.running, self.tasks, self.configs)
+        policy = Policy(card, settings.extended_card)
+        self.intake = Intake(own_id, settings, policy, host, self.running, self.tasks, self.configs)
 
     async def start(self) -> None:
         """Opens the store, and takes over what dead replicas left in it."""

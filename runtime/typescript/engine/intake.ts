@@ -79,23 +79,12 @@ export class Intake {
       const claim = this.#claim(head, owner, contextId, message, key);
       const limit = settings.limits.maxTaskBytes;
       if (claim.head.version > limit) throw invalid("message", table.noRoom(limit));
-      const turn = new Turn(
-        host,
-        claim,
-        admission,
-        call,
-        task,
-        log.concat(claim.entries),
-        blocking,
-      );
+      const opened = log.concat(claim.entries);
+      const turn = new Turn(host, claim, admission, call, task, opened, blocking);
       running.turns.set(claim.head.id, turn);
-      turn.run(
-        request,
-        // A continued task already has the message's webhook.
-        head
-          ? () => configs.resume(head)
-          : webhook && (() => configs.attach(claim.head, webhook, call)),
-      );
+      // A continued task already has the message's webhook.
+      const attach = webhook && (() => configs.attach(claim.head, webhook, call));
+      turn.run(request, head ? () => configs.resume(head) : attach);
       await (blocking ? turn.ended() : turn.visible());
       if (turn.failure) throw turn.failure;
       if (turn.isClaimed) return turn;

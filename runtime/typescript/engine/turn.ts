@@ -72,13 +72,8 @@ export class Turn {
     this.#skill = admission.skills?.length === 1 ? admission.skills[0] : undefined;
     this.#timeout = admission.timeoutSeconds ?? host.limits.taskTimeoutSeconds;
     const deadline = deadlineAfter(this.#timeout);
-    const output = new Output(
-      claim.head,
-      task?.artifacts,
-      host.limits.maxTaskBytes,
-      this.#skill,
-      deadline,
-    );
+    const { maxTaskBytes } = host.limits;
+    const output = new Output(claim.head, task?.artifacts, maxTaskBytes, this.#skill, deadline);
     const hold = call.budget.hold();
     // The message outlives its call, and with that the server's hold on it.
     if (!keepLog) hold.resize(claim.head.version, true);

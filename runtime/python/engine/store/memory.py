@@ -10,7 +10,6 @@ from ...errors import TaskNotFoundError, UnavailableError
 from ...tables import store as table
 from ...types import TaskState
 from .. import log
-from ..outcome import agent_message
 from .base import Change, Entry, Head, Kind, Membership, Query, Store, Webhook
 from .compaction import is_worth_compacting, may_compact, whole_artifacts
 
@@ -85,7 +84,8 @@ class MemoryStore(Store):
             if head.replica and entries and entries[0].kind == "message":
                 self._require_room(entries[0].size, is_new=not record)
             elif record and head.state is TaskState.WORKING and self._overflows(record, entries):
-                await self._fail(record.head)
+                await self.write(log.ending(record.head, TaskState.FAILED, table.MEMORY_FULL, None))
+                self._on_change(head.id)
                 return False
         if record:
             self._unfile(record)
@@ -226,15 +226,6 @@ class MemoryStore(Store):
         return held + size > (
             room if record.cost + size >= table.MEMORY_LARGE_BYTES else room * 1.5
         )
-
-    async def _fail(self, head: Head) -> None:
-        reason = agent_message(table.MEMORY_FULL, head.id, head.context_id)
-        entry, at = log.new_status(TaskState.FAILED, reason)
-        failed = replace(
-            head, state=TaskState.FAILED, status=entry.body, updated_at=at, replica=None
-        )
-        await self.write(Change(failed, [entry], None))
-        self._on_change(head.id)
 
     def _file(self, record: _Record) -> None:
         head, webhooks = record.head, record.webhooks

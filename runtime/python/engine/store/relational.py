@@ -5,7 +5,7 @@ import logging
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ...errors import UnavailableError
@@ -43,7 +43,7 @@ class Database(Protocol):
     async def query(self, statement: str, *parameters: object) -> Sequence[Row]:
         """Runs a statement that only reads."""
 
-    async def execute(self, statement: str, *parameters: object) -> Sequence[Row]:
+    def execute(self, statement: str, *parameters: object) -> Awaitable[Sequence[Row]]:
         """Runs a statement that writes, and commits it."""
 
     async def write(self, write: Write) -> bool:
@@ -156,16 +156,9 @@ class RelationalStore(Store):
             pass
 
     async def put_webhook(self, webhook: Webhook, limit: int) -> bool:
-        rows = await self._database.execute(
-            self._sql.put_webhook,
-            webhook.task_id,
-            webhook.id,
-            webhook.config.decode(),
-            webhook.protocol_version,
-            webhook.position,
-            limit,
-        )
-        return bool(rows)
+        ids, config = (webhook.task_id, webhook.id), webhook.config.decode()
+        parameters = (*ids, config, webhook.protocol_version, webhook.position, limit)
+        return bool(await self._database.execute(self._sql.put_webhook, *parameters))
 
     async def webhooks(self, task_id: str) -> list[Webhook]:
         rows = await self._database.query(self._sql.list_webhooks, task_id)
