@@ -33,11 +33,8 @@ pub async fn recall(
         if head.id != current.id && messages.len() < limit && head.version <= room {
             room -= head.version;
             let log = store.read(&head.id, 0..head.version, None).await?;
-            messages.extend(
-                messages_of(Snapshot { head, log }.task()?)
-                    .into_iter()
-                    .rev(),
-            );
+            let task = Snapshot { head, log }.task()?;
+            messages.extend(messages_of(task).into_iter().rev());
         }
     }
     messages.truncate(limit);

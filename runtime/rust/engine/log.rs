@@ -35,10 +35,9 @@ pub fn new_status(state: TaskState, message: Option<Message>) -> Status {
     let mut status = TaskStatus::new(state);
     status.message = message;
     status.timestamp = Timestamp::from_unix_millis((updated_at / 1000).cast_signed()).ok();
-    let json = to_json(&status);
     Status {
         state,
-        json,
+        json: to_json(&status),
         updated_at,
     }
 }
@@ -147,14 +146,12 @@ impl Snapshot {
         push_ids(json, r#"{"id":""#, &self.head);
         json.extend([r#","status":"#, &self.head.status.json]);
 
-        let outputs = (self.log.iter()).filter(|it| {
-            !matches!(
-                it.kind,
-                Kind::Message | Kind::Status | Kind::State | Kind::Deferral
-            )
-        });
+        let outputs = self.log.iter().filter(|entry| entry.kind.is_output());
         if outputs.clone().nth(1).is_some() {
-            json.extend([r#","artifacts":"#, &fold(outputs)?]);
+            let mut replay = Replay::default();
+            replay.extend(outputs)?;
+            let artifacts = serde_json::to_string(replay.artifacts()).map_err(internal)?;
+            json.extend([r#","artifacts":"#, &artifacts]);
         } else {
             push_list(json, "artifacts", outputs);
         }
@@ -177,22 +174,15 @@ pub struct Replay {
 }
 
 impl Replay {
-    pub fn extend<'a>(
-        &mut self,
-        entries: impl IntoIterator<Item = &'a Entry>,
-    ) -> Result<(), Error> {
-        for Entry { kind, body, size } in entries {
-            match kind {
-                Kind::Status | Kind::State | Kind::Deferral => {}
-                Kind::Message => self
-                    .history
-                    .push(Message::from_json(&**body).map_err(internal)?),
-                _ => {
-                    let artifact = Artifact::from_json(&**body).map_err(internal)?;
-                    let update = TaskArtifactUpdateEvent::new("", "", artifact);
-                    let appends = matches!(kind, Kind::Chunk | Kind::LastChunk);
-                    self.fold.apply(update.with_append(appends))?;
-                }
+    pub fn extend<'a>(&mut self, log: impl IntoIterator<Item = &'a Entry>) -> Result<(), Error> {
+        for Entry { kind, body, size } in log {
+            if *kind == Kind::Message {
+                (self.history).push(Message::from_json(&**body).map_err(internal)?);
+            } else if kind.is_output() {
+                let artifact = Artifact::from_json(&**body).map_err(internal)?;
+                let update = TaskArtifactUpdateEvent::new("", "", artifact);
+                let appends = matches!(kind, Kind::Chunk | Kind::LastChunk);
+                self.fold.apply(update.with_append(appends))?;
             }
             self.position += size;
         }
@@ -208,7 +198,7 @@ impl Replay {
             .with_history(self.history.clone()))
     }
 
-    fn artifacts(&self) -> &[Artifact] {
+    pub fn artifacts(&self) -> &[Artifact] {
         self.fold.task().map_or(&[], |task| &task.artifacts)
     }
 }
@@ -226,10 +216,4 @@ fn push_list<'a>(json: &mut String, name: &str, mut entries: impl Iterator<Item 
         json.extend(entries.flat_map(|entry| [",", &entry.body]));
         json.push(']');
     }
-}
-
-fn fold<'a>(outputs: impl Iterator<Item = &'a Entry>) -> Result<String, Error> {
-    let mut replay = Replay::default();
-    replay.extend(outputs)?;
-    serde_json::to_string(replay.artifacts()).map_err(internal)
 }

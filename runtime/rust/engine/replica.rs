@@ -111,10 +111,8 @@ impl Replica {
     /// Opens the store, and takes over what dead replicas left in it.
     pub async fn start(&self) -> Result<(), Error> {
         let (changes, mut inbox) = mpsc::unbounded_channel();
-        let (feed, running) = (
-            Arc::downgrade(&self.committer.feed),
-            self.sweeper.running.clone(),
-        );
+        let feed = Arc::downgrade(&self.committer.feed);
+        let running = self.sweeper.running.clone();
         let watched = move || {
             let mut task_ids = feed.upgrade().map_or_else(Vec::new, |feed| feed.followed());
             task_ids.extend(running.turns.lock().keys().cloned());

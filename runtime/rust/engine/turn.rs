@@ -54,10 +54,8 @@ impl Turn {
             state = ended_elsewhere.status.state;
         }
         let skill = self.skill.as_deref().unwrap_or("-");
-        tracing::info!(
-            "{}",
-            table::turn_ended(&head.id, skill, state, milliseconds)
-        );
+        let line = || table::turn_ended(&head.id, skill, state, milliseconds);
+        tracing::info!("{}", line());
     }
 
     /// Handler and writer take turns in one task, so output is committed whenever the handler

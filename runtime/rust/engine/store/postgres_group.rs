@@ -7,14 +7,13 @@ use std::time::Duration;
 use a2a_types::tables::store as table;
 use a2a_types::{Error, ErrorKind};
 use parking_lot::Mutex;
-use serde::Serialize;
 use tokio::sync::{Semaphore, oneshot};
 
 use super::postgres_pool::Pool;
 use super::relational::Write;
-use super::rows::{Row, Value, read_all, values};
+use super::rows::{Row, read_all, values};
 use super::sql;
-use crate::engine::failure::internal;
+use crate::engine::log::to_json;
 
 type Job = (Write, oneshot::Sender<Result<bool, Error>>);
 
@@ -80,19 +79,10 @@ impl GroupCommit {
     async fn commit(&self, group: &[Write]) -> Result<HashSet<Arc<str>>, Error> {
         let tasks = BTreeMap::from_iter(group.iter().map(|write| (&*write.task_id, &write.task)));
         let entries = Vec::from_iter(group.iter().flat_map(|write| &write.entries));
-        let parameters = values![json(&tasks)?, json(&entries)?, &self.replica];
+        let parameters = values![&to_json(&tasks), &to_json(&entries), &self.replica];
         let size: u64 = group.iter().map(|write| write.size).sum();
         let time = Duration::from_millis(table::COMMIT_MS + size / table::COMMIT_BYTES_PER_MS);
-        let rows = self
-            .pool
-            .run(sql::POSTGRES_WRITE_TASKS, &parameters, time, true)
-            .await?;
-        Ok(HashSet::from_iter(read_all(rows, Row::text)?))
+        let writing = (self.pool).run(sql::POSTGRES_WRITE_TASKS, &parameters, time, true);
+        Ok(HashSet::from_iter(read_all(writing.await?, Row::text)?))
     }
-}
-
-fn json(value: &impl Serialize) -> Result<Value, Error> {
-    Ok(Value::from(
-        &*serde_json::to_string(value).map_err(internal)?,
-    ))
 }
