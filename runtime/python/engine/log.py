@@ -5,7 +5,7 @@ from that JSON, which costs a fraction of building models only to serialize them
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any
@@ -14,7 +14,7 @@ from pydantic_core import from_json, to_json
 
 from ..core.fold import TaskFold
 from ..core.wire import write_timestamp
-from ..tables.server import LONG_STRING_BYTES, SMALL_BYTES
+from ..tables.server import LONG_STRING_BYTES
 from ..types import Message, StreamResponse, TaskState
 from .identity import new_id, now
 from .outcome import agent_message
@@ -22,7 +22,9 @@ from .store.base import Change, Entry, Head, Kind
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
-_Piece = bytes | memoryview
+_Piece = bytes | bytearray | memoryview
+
+_BARE_CHUNK = re.compile(rb'(\{"artifactId":"[^"\\]*","parts":\[)(.+)\]\}')
 
 _FLAGS: dict[Kind, bytes] = {
     "artifact": b',"lastChunk":true',
@@ -117,8 +119,10 @@ def _task_pieces(head: Head, entries: Iterable[Entry], history_length: int | Non
     members = (head.id.encode(), to_json(head.context_id), head.status)
     pieces: list[_Piece] = [b'{"id":"%b","contextId":%b,"status":%b' % members]
     if outputs:
-        artifacts = _folded(head, outputs) if len(outputs) > 1 else [outputs[0].body]
-        pieces += (b',"artifacts":[', *artifacts, b"]")
+        pieces.append(b',"artifacts":[')
+        for artifact in fold_artifacts(head, outputs) if len(outputs) > 1 else [[outputs[0].body]]:
+            pieces += (*artifact, b",")
+        pieces[-1] = b"]"
     if messages and history_length != 0:
         pieces.append(b',"history":[')
         for message in messages[-(history_length or 0) :]:
@@ -128,31 +132,45 @@ def _task_pieces(head: Head, entries: Iterable[Entry], history_length: int | Non
     return pieces
 
 
-def _folded(head: Head, outputs: Iterable[Entry]) -> list[_Piece]:
-    """The pieces of the artifacts' JSON, without the brackets around them.
+def fold_artifacts(head: Head, log: Iterable[Entry]) -> Iterator[list[_Piece]]:
+    """The pieces of each artifact's JSON.
 
-    A large task is folded with a stand-in for each long chunk's parts, which as models would take
-    up to four times their size, and be copied twice more.
+    Long parts, and runs of bare chunks, are folded as one stand-in each. As models they would take
+    many times their size, and most of the time.
     """
-    mark, set_aside = "", list[_Piece]()
+    mark, set_aside = new_id(), list[_Piece]()
+    runs: dict[bytes, bytearray] = {}
 
-    def with_stand_in(entry: Entry) -> Entry:
-        if entry.size < LONG_STRING_BYTES:
+    def stand_in(kind: Kind, artifact: dict[str, object], parts: _Piece) -> Entry:
+        set_aside.append(parts)
+        text = f"{mark}{len(set_aside) - 1}"
+        return entry_of(kind, to_json(artifact | {"parts": [{"text": text}]}))
+
+    def shortened(entry: Entry) -> Entry | None:
+        body, is_short = entry.body, entry.size < LONG_STRING_BYTES
+        # A member after the parts would begin with `],"`, which no string can hold.
+        if is_short and entry.kind == "chunk" and b'],"' not in body:
+            if (bare := _BARE_CHUNK.fullmatch(body)) and bare[1] in runs:
+                runs[bare[1]] += b"," + bare[2]
+                return None
+            if bare:
+                runs[bare[1]] = bytearray(bare[2])
+                return stand_in(entry.kind, from_json(body), runs[bare[1]])
+        runs.clear()
+        if is_short:
             return entry
-        artifact = from_json(entry.body)
-        stand_in = [{"text": f"{mark}{len(set_aside)}"}]
+        artifact = from_json(body)
         parts = to_json(artifact["parts"])[1:-1]
         # They are shared with the entry, unless its writer spelled them differently.
-        at = entry.body.find(parts)
-        set_aside.append(parts if at < 0 else memoryview(entry.body)[at : at + len(parts)])
-        return entry_of(entry.kind, to_json(artifact | {"parts": stand_in}))
+        at = body.find(parts)
+        shared = parts if at < 0 else memoryview(body)[at : at + len(parts)]
+        return stand_in(entry.kind, artifact, shared)
 
-    if head.version > SMALL_BYTES:
-        mark, outputs = new_id(), map(with_stand_in, outputs)
-    task = replay(TaskFold(), head, outputs).task
-    json = b",".join(artifact.to_json() for artifact in (task.artifacts if task else ()))
-    if not set_aside:
-        return [json]
-    pieces: list[_Piece] = re.split(rb'\{"text":"%b(\d+)"\}' % mark.encode(), json)
-    pieces[1::2] = [set_aside[int(index)] for index in pieces[1::2]]
-    return pieces
+    outputs = (entry for entry in log if entry.kind in _FLAGS)
+    task = replay(TaskFold(), head, filter(None, map(shortened, outputs))).task
+    for artifact in task.artifacts if task else ():
+        first, *marked = artifact.to_json().split(b'{"text":"%b' % mark.encode())
+        pieces: list[_Piece] = [first]
+        for index, _, rest in (each.partition(b'"}') for each in marked):
+            pieces += (set_aside[int(index)], rest)
+        yield pieces
