@@ -118,6 +118,19 @@ async def test_a_ready_context_shows_a_handlers_task_and_its_exception():
         await handler(context.message, context)
 
 
+async def test_a_handle_is_good_for_one_turn():
+    agent = Agent("test", lambda message, context: Outcome.defer())
+    async with Client.connect(agent) as client:
+        task_id = (await anext(aiter(client.run("go")))).task.id
+        stale, asking = await agent.take(task_id), await agent.take(task_id)
+        assert await asking.progress("Begun") and await stale.finish(Outcome.ask("Go on?"))
+        await anext(aiter(client.run("yes", task_id=task_id)))
+
+        assert await stale.canceled()
+        assert [await it.finish("stale") for it in (stale, asking)] == [False, False]
+        assert await (await agent.take(task_id)).finish("fresh")
+
+
 def test_an_agent_starts_again_in_another_event_loop(tmp_path):
     agent = Agent("test", echo, database_url=f"sqlite:{tmp_path}/tasks.db", anonymous_listing=True)
 

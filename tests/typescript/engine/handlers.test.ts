@@ -6,6 +6,7 @@ import { once } from "node:events";
 import { type TestContext, test } from "node:test";
 import { Client, type Message, Role, type Task, TaskState, textOf } from "a2a-bindings";
 import { Agent, type Context, type Handler, Outcome, ReadyContext } from "a2a-bindings/server";
+import { createStore } from "a2a-bindings/store";
 
 function connect(t: TestContext, handler: Handler): Promise<Client> {
   const agent = new Agent("test", handler, { logger: { info() {}, warn() {}, error() {} } });
@@ -82,8 +83,9 @@ test("a ready context shows a handler's task and its exception", async () => {
   await assert.rejects(async () => handler(broken.message, broken), SyntaxError);
 });
 
-test("a worker's chunk that was not stored has not begun its artifact", async (t) => {
-  const agent = new Agent("test", () => Outcome.defer());
+async function deferring(t: TestContext) {
+  const store = createStore("memory:");
+  const agent = new Agent("test", () => Outcome.defer(), { store });
   t.after(() => agent.drain());
   const client = await Client.connect(agent);
   const send = async (taskId?: string) => {
@@ -95,13 +97,27 @@ test("a worker's chunk that was not stored has not begun its artifact", async (t
     assert(task);
     return task.id;
   };
-  const id = await send();
+  return { store, agent, client, send, id: await send() };
+}
+
+test("a worker's chunk that was not stored has not begun its artifact", async (t) => {
+  const { store, agent, client, id } = await deferring(t);
   const work = await agent.take(id);
 
-  await work.finish(Outcome.ask("Go on?"));
-  assert.equal(await work.chunk("a", { name: "report" }), false);
-  await send(id);
+  t.mock.method(store, "write", () => Promise.reject(new RangeError()), { times: 1 });
+  await assert.rejects(work.chunk("a", { name: "report" }), RangeError);
   assert.equal(await work.chunk("a", { name: "report" }), true);
 
   assert.equal((await client.getTask({ id })).artifacts?.[0]?.name, "report");
+});
+
+test("a handle is good for one turn", async (t) => {
+  const { agent, send, id } = await deferring(t);
+  const [stale, other] = [await agent.take(id), await agent.take(id)];
+  assert((await other.progress("Begun")) && (await stale.finish(Outcome.ask("Go on?"))));
+  await send(id);
+
+  assert(await stale.canceled());
+  assert.deepEqual([await stale.finish("stale"), await other.finish("stale")], [false, false]);
+  assert(await (await agent.take(id)).finish("fresh"));
 });

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use a2a_bindings::{
     Agent, Artifact, Context, HandlerResult, IntoOutcome, Message, Outcome, Part, ReadyContext,
-    StreamResponse, Task, TaskState,
+    StreamResponse, Task, TaskState, sqlite_connection,
 };
 use futures_util::TryStreamExt;
 use serde_json::json;
@@ -143,7 +143,10 @@ async fn a_ready_context_shows_a_handlers_task_and_its_error() {
 
 #[tokio::test]
 async fn a_workers_chunk_that_was_not_stored_has_not_begun_its_artifact() {
-    let agent = Agent::new("test", async |_, _| Outcome::defer()).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let url = format!("sqlite:{}/tasks.db", folder.path().display());
+    let builder = Agent::builder("test").database_url(&url);
+    let agent = builder.handler(async |_, _| Outcome::defer()).unwrap();
     let client = connect(Ok(agent.clone())).await;
     let id = send(&client, immediately("go")).await.id;
     let mut work = agent.take(&id).await.unwrap();
@@ -152,14 +155,32 @@ async fn a_workers_chunk_that_was_not_stored_has_not_begun_its_artifact() {
             .with_artifact_id("")
             .with_name("report")
     };
+    let execute = |sql| sqlite_connection(&url).unwrap().execute(sql, []).unwrap();
 
-    work.finish(Outcome::ask("Go on?")).await.unwrap();
-    assert!(!work.chunk(chunk()).await.unwrap());
-    let mut answer = immediately("yes");
-    answer.message.task_id = Some(id.clone());
-    send(&client, answer).await;
+    execute("CREATE TRIGGER full BEFORE INSERT ON a2a_entries BEGIN SELECT RAISE(FAIL, ''); END");
+    work.chunk(chunk()).await.unwrap_err();
+    execute("DROP TRIGGER full");
     assert!(work.chunk(chunk()).await.unwrap());
 
     let stored = agent.take(&id).await.unwrap();
     assert_eq!(stored.task().artifacts[0].name.as_deref(), Some("report"));
+}
+
+#[tokio::test]
+async fn a_handle_is_good_for_one_turn() {
+    let agent = Agent::new("test", async |_, _| Outcome::defer()).unwrap();
+    let client = connect(Ok(agent.clone())).await;
+    let id = send(&client, immediately("go")).await.id;
+    let take = async || agent.take(&id).await.unwrap();
+    let (mut stale, mut other) = (take().await, take().await);
+    assert!(other.progress("Begun").await.unwrap());
+    assert!(stale.finish(Outcome::ask("Go on?")).await.unwrap());
+    let mut answer = immediately("yes");
+    answer.message.task_id = Some(id.clone());
+    send(&client, answer).await;
+
+    assert!(stale.is_canceled().await.unwrap());
+    assert!(!stale.finish(Outcome::done()).await.unwrap());
+    assert!(!other.finish(Outcome::done()).await.unwrap());
+    assert!(take().await.finish(Outcome::done()).await.unwrap());
 }
