@@ -19,9 +19,10 @@ def workshop(language, build_of, tmp_path):
         yield RawClient(server.url)
 
 
-def worked_on(client, parts, verb):
-    sent = {"message": message("", parts=parts), "configuration": {"returnImmediately": True}}
-    task = client.call("SendMessage", **sent)["task"]
+def worked_on(client, parts, verb, **fields):
+    sent = message("", parts=parts, **fields)
+    task = client.call("SendMessage", message=sent, configuration={"returnImmediately": True})
+    task = task["task"]
     return state(client.send(f"work {verb} {task['id']}")), client.get(task)
 
 
@@ -29,7 +30,8 @@ def test_a_worker_sends_typed_chunks_outputs_and_questions(workshop):
     for parts, kinds in ((LABELLED, 1), (ENVELOPE, 2), (HANDED_OVER, 2)):
         _, done = worked_on(workshop, parts, "finish")
         chunk, result = (artifact["parts"] for artifact in done["artifacts"])
-        assert (state(done), chunk[0]["data"], result[0]["data"]) == ("COMPLETED", "packed", "sent")
+        assert state(done) == "COMPLETED"
+        assert (chunk[0]["data"], result[0]["data"]) == ("packed later", "sent")
         assert result[0]["mediaType"] == "application/vnd.workshop.order.output.v2+json"
         assert len(result) == kinds
 
@@ -39,3 +41,13 @@ def test_a_worker_sends_typed_chunks_outputs_and_questions(workshop):
 
     worker, other = worked_on(workshop, [calling("act", "authorize")], "finish")
     assert (worker, state(other)) == ("FAILED", "AUTH_REQUIRED")
+
+
+def test_a_worker_reads_and_sends_files_and_metadata(workshop):
+    file = {"raw": "YSxi", "mediaType": "text/csv", "filename": "items.csv"}
+
+    _, done = worked_on(workshop, [*LABELLED, file], "finish", metadata={"desk": "back"})
+
+    _, attached, result = done["artifacts"]
+    assert (attached["name"], attached["parts"]) == ("items.csv", [file])
+    assert result["parts"][0]["metadata"] == {"desk": "back"}

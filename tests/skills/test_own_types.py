@@ -5,11 +5,12 @@ import runpy
 
 import pytest
 
-from a2a_bindings import Agent
+from a2a_bindings import Agent, Client, SkillContext, TaskState
 from skills.builds import generate, run
 from skills.exchanges import KEY, asked, refusal, send
 from support import Server
 from support.raw import RawClient, http
+from support.tasks import state
 
 TICKET = {"owner": {"kind": "person", "name": "ann"}, "dueOn": "2027-03-01", "size": 2.0}
 
@@ -39,7 +40,7 @@ def test_the_authors_validators_and_serializers_run(desk):
 
     assert created["data"] == {"owner": {"kind": "person", "name": "Ann"}, "year": "in 2027"}
     assert created["mediaType"] == "application/vnd.desk.create.output.v2+json"
-    assert output(send(desk, call("add", {"a": 1})))["data"] == 3
+    assert output(send(desk, call("add", {"a": 1, "unknown": 0})))["data"] == 3
 
 
 def test_their_failures_are_invalid_params_with_paths(desk):
@@ -64,10 +65,20 @@ def test_questions_chunks_and_metadata_are_typed(desk):
 
 def test_every_example_in_the_card_is_a_valid_call(desk):
     ann = desk.but(headers=KEY)
-    for skill in ann.call("GetExtendedAgentCard")["skills"]:
-        [example] = skill["examples"]
-        state = send(ann, {"text": example})["status"]["state"]
-        assert state in ("TASK_STATE_COMPLETED", "TASK_STATE_INPUT_REQUIRED")
+    examples = {it["id"]: it.get("examples") for it in ann.call("GetExtendedAgentCard")["skills"]}
+
+    # The author's validator refuses the one that is made up for `work`.
+    assert examples.pop("work") is None
+    assert state(ann.start(*examples.pop("export"))) == "WORKING"
+    for [example] in examples.values():
+        assert state(ann.send(example)) in ("COMPLETED", "INPUT_REQUIRED")
+
+
+def test_a_deferred_skill_is_finished_through_its_own_types(desk):
+    task = desk.start(json.dumps({"skill": "export", "input": "T-1"}))
+
+    assert output(send(desk, call("work", f"T-{task['id']}")))["data"] is True
+    assert output(desk.get(task))["data"]["year"] == "in 2027"
 
 
 def test_its_cards_equal_those_generated_from_its_contract(build, desk, tmp_path):
@@ -113,5 +124,43 @@ def test_pythons_mistakes_are_named():
     agent.skill(fine)
     with pytest.raises(ValueError, match="already has the skill fine"):
         agent.skill(fine)
+    with pytest.raises(TypeError, match="a handler or, to have skills, a version"):
+        Agent("desk")
     with pytest.raises(TypeError, match="needs a version"):
         Agent("desk", fine).skill(fine)
+
+
+def test_a_type_that_pydantic_does_not_know_is_named():
+    agent = Agent("desk", version="1.0.0")
+
+    @agent.skill
+    def start(server: Server) -> None: ...
+
+    with pytest.raises(TypeError, match="The input of the skill start has no schema"):
+        agent.contract()
+
+
+async def test_a_plain_function_streams_and_cannot_give_nan():
+    agent = Agent("desk", version="1.0.0")
+
+    @agent.skill
+    def read(text: str, context: SkillContext[str] | None = None) -> float:
+        context.from_thread(context.chunk("Reading"))
+        return float(text)
+
+    async with Client.connect(agent) as client:
+        done, failed = await client.send("1.5"), await client.send("nan")
+
+    assert [it.parts[0].data for it in done.artifacts] == ["Reading", 1.5]
+    assert failed.status.state is TaskState.FAILED
+
+
+async def test_a_lone_parameter_keeps_its_default():
+    agent = Agent("desk", version="1.0.0")
+
+    @agent.skill
+    def count(limit: int = 3) -> int:
+        return limit
+
+    async with Client.connect(agent) as client:
+        assert [(await client.send(it)).text for it in ("{}", '{"limit": 5}')] == ["3", "5"]

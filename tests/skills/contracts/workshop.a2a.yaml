@@ -22,6 +22,10 @@ skills:
       size: {type: integer, minimum: 1}
       gift wrap: {type: [boolean, "null"]}
     output: {type: string}
+    inputFiles: [text/csv]
+    outputFiles: [text/csv]
+    inputMetadata: {type: object, properties: {desk: {type: string, default: front}}}
+    outputMetadata: {type: object, required: [desk], properties: {desk: {type: string}}}
 
   - id: notify
     description: Has no output.

@@ -114,8 +114,11 @@ fn index(source: &Agent, agent: &nodes::Agent, purpose: Purpose, is_checked: boo
 }
 
 fn skills(agent: &nodes::Agent, has: Has) -> Result<File> {
+    let lacks_a_type = (agent.skills.iter())
+        .any(|it| it.chunk.is_none() || !it.has_questions() || it.output_metadata.is_none());
+    let typing = when(has.questions, ["Literal"]).chain(when(lacks_a_type, ["Never"]));
     let imports = imports(&[
-        &[from("typing", when(has.skill_without_stream, ["Never"]))],
+        &[from("typing", typing)],
         &[from(
             BINDINGS,
             when(has.questions, ["Ask"]).chain(["PartType", "Skill"]),

@@ -115,7 +115,10 @@ async def chat(message: Message, context: Context) -> Result:
         _, verb, task_id = message.text.split()
         async with Worker("Workshop") as worker:
             order = DeferredSkill(ORDER, await worker.take(task_id))
-            await order.chunk("packed")
+            await order.chunk(f"packed {order.request}")
+            for file in order.files:
+                await order.attach_file(file)
+            order.output_metadata = workshop.OrderOutputMetadata(desk=order.input_metadata.desk)
             await (order.ask("size", "Which size?") if verb == "ask" else order.finish("sent"))
         return None
     if "=" in message.text:

@@ -4,9 +4,9 @@ import sys
 from datetime import date
 from typing import Annotated, Literal, TypedDict
 
-from pydantic import BaseModel, ConfigDict, Field, field_serializer, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_serializer, field_validator
 
-from a2a_bindings import Agent, ApiKeyVerifier, Context, Outcome, SkillContext
+from a2a_bindings import Agent, ApiKeyVerifier, Context, DeferredSkill, Outcome, SkillContext
 
 
 class Person(BaseModel):
@@ -92,6 +92,23 @@ def add(a: int, json: int = 2) -> int:
 @agent.skill(extended_only=True, security_requirements=[{"schemes": {"key": {}}}])
 async def purge() -> None:
     pass
+
+
+def is_code(text: str) -> str:
+    if not text.startswith("T-"):
+        raise ValueError("is no ticket's code")
+    return text
+
+
+@agent.skill(examples=["T-1"])
+def export(code: Annotated[str, AfterValidator(is_code)]) -> Created | Outcome:
+    return Outcome.defer()
+
+
+@agent.skill
+async def work(task_id: Annotated[str, AfterValidator(is_code)]) -> bool:
+    export = DeferredSkill(agent.skills["export"], await agent.take(task_id.removeprefix("T-")))
+    return await export.finish(Created(owner=Team(kind="team"), year=2027))
 
 
 if len(sys.argv) > 2:

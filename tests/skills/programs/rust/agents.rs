@@ -159,7 +159,12 @@ async fn chat(message: Message, context: Context) -> HandlerResult {
     if let ["work", verb, task_id] = Vec::from_iter(text.split(' '))[..] {
         let worker = Worker::open("Workshop").await?;
         let mut order = DeferredSkill::<OrderSkill>::new(worker.take(task_id).await?)?;
-        order.chunk("packed").await?;
+        order.chunk(format!("packed {}", order.request()?)).await?;
+        for file in Vec::from_iter(order.files().cloned()) {
+            order.attach_file(file).await?;
+        }
+        let desk = order.input_metadata()?.desk;
+        order.set_output_metadata(workshop::OrderOutputMetadata { desk })?;
         match verb {
             "ask" => order.ask(OrderSkill::SIZE, "Which size?").await?,
             _ => order.finish("sent".to_owned()).await?,

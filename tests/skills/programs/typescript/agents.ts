@@ -91,7 +91,9 @@ async function work([, verb, taskId = ""]: string[]): Promise<void> {
   const worker = await Worker.open("Workshop");
   try {
     const order = new DeferredSkill(skills.ORDER, await worker.take(taskId));
-    await order.chunk("packed");
+    await order.chunk(`packed ${await order.request()}`);
+    for (const file of order.files) await order.attachFile(file);
+    order.outputMetadata = { desk: (await order.inputMetadata()).desk };
     await (verb === "ask" ? order.ask("size", "Which size?") : order.finish("sent"));
   } finally {
     await worker.close();

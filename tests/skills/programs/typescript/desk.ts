@@ -2,7 +2,7 @@
 
 import { toStandardJsonSchema } from "@valibot/to-json-schema";
 import { serve, writeContract } from "a2a-bindings/node";
-import { Agent, apiKeyVerifier } from "a2a-bindings/server";
+import { Agent, apiKeyVerifier, DeferredSkill, Outcome } from "a2a-bindings/server";
 import { type } from "arktype";
 import * as v from "valibot";
 import { z } from "zod";
@@ -80,6 +80,16 @@ agent.skill(
   "purge",
   { extendedOnly: true, securityRequirements: [{ schemes: { key: {} } }] },
   () => {},
+);
+
+const Code = z.string().refine((text) => text.startsWith("T-"), "is no ticket's code");
+const { skills } = agent.skill(
+  "export",
+  { input: Code, output: z.object({ year }), examples: ["T-1"] },
+  () => Outcome.defer(),
+);
+agent.skill("work", { input: Code, output: z.boolean() }, async (code) =>
+  new DeferredSkill(skills.export, await agent.take(code.slice(2))).finish({ year: 2027 }),
 );
 
 const [, , action, path] = process.argv;

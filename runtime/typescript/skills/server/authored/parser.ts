@@ -44,6 +44,16 @@ export function ownParser(schema: OwnSchema, isResult: boolean): Parser<unknown>
   return { parse } as Parser<unknown>;
 }
 
+/** False if the schema refuses the value at once. A card cannot wait for an asynchronous verdict. */
+export function mayTake(schema: OwnSchema, value: unknown): boolean {
+  try {
+    Promise.resolve(ownParser(schema, false).parse(value)).catch(() => {});
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 function parseError(issues: readonly Issue[]): ParseError {
   const faults = [...issues].slice(0, MAX_FAULTS).map(({ message, path = [] }) => {
     const fault = new ParseError(message);
