@@ -356,6 +356,15 @@ fn a_contract_is_built_from_rust_types() {
         essence(&contract::load(&folder.path("shop.a2a.json")).unwrap()),
         essence(&agent)
     );
+    let saved = folder.read("shop.a2a.json");
+    folder.write(
+        "shop.a2a.json",
+        format!("\u{feff}{}", saved.replace('\n', "\r\n")),
+    );
+    contract.check(folder.path("shop.a2a.json")).unwrap();
+    folder.write("shop.a2a.json", saved.replace("quantity", "count"));
+    let stale = contract.check(folder.path("shop.a2a.json")).unwrap_err();
+    assert_mentions(stale, &["shop.a2a.json", "out of date"]);
     assert_mentions(
         contract.with("tgas", 1).load().unwrap_err(),
         &["unknown key `tgas`"],

@@ -1,4 +1,4 @@
-"""The recipes in docs/pipelines.md build, and stop building when the contract renames a field.
+"""The manual's recipes build, and stop building when the contract renames a field.
 
 A block whose info string has `recipe=NAME/PATH` is a file of that recipe. Nothing is installed:
 each test links what the package manager would, from this checkout.
@@ -14,11 +14,12 @@ from pathlib import Path
 
 import pytest
 
-from support import CLI, ROOT
+from support import CLI, ROOT, Server
+from support.raw import RawClient, Refusal
 from support.rust import rust_flags
 
 BLOCK = re.compile(r"^```\w+ recipe=(\S+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-FILES = dict(BLOCK.findall((ROOT / "docs/pipelines.md").read_text()))
+FILES = dict(file for page in ROOT.glob("docs/*.md") for file in BLOCK.findall(page.read_text()))
 TOOLS = [CLI.parent, Path(sys.executable).parent, ROOT / "node_modules/.bin"]
 PATH = os.pathsep.join([*map(str, TOOLS), os.environ["PATH"]])
 
@@ -42,8 +43,8 @@ class Project:
         assert (result.returncode == 0) == succeeds, output
         return output
 
-    def rename_field(self, name="finance.a2a.yaml"):
-        file = self.folder / name
+    def rename_field(self):
+        file = self.folder / "finance.a2a.yaml"
         file.write_text(file.read_text().replace("percent", "share"))
 
 
@@ -92,30 +93,42 @@ def generator_flags():
     return flags + [f"--extern={name}={path}" for name, path in externs.items()]
 
 
-@pytest.mark.parametrize(
-    ("recipes", "contract", "origin"),
-    [
-        (["rust"], "finance.a2a.yaml", "finance.a2a.yaml"),
-        (["rust", "rust-types"], "finance.a2a.json", "src/model.rs"),
-    ],
-    ids=["contract", "own types"],
-)
-def test_build_script(tmp_path, recipes, contract, origin):
-    project = Project(tmp_path, *recipes)
-    project.env["OUT_DIR"] = str(tmp_path / "out")
-    rustc = ["rustc", "--edition=2024", "--deny=warnings"]
-    script = [*rustc, "build.rs", *generator_flags()]
-    caller = [*rustc, "--crate-type=lib", "--emit=metadata", "src/lib.rs", *rust_flags()]
-    caller += [
-        flag for flag in generator_flags() if flag.startswith(("-Ldep", "--extern=schemars"))
-    ]
+RUSTC = ["rustc", "--edition=2024", "--deny=warnings"]
 
-    project.run(*script)
-    assert project.run("./build") == f"cargo::rerun-if-changed={contract}\n"
+
+def test_build_script(tmp_path):
+    project = Project(tmp_path, "rust")
+    project.env["OUT_DIR"] = str(tmp_path / "out")
+    caller = [*RUSTC, "--crate-type=lib", "--emit=metadata", "src/lib.rs", *rust_flags()]
+
+    project.run(*RUSTC, "build.rs", *generator_flags())
+    assert project.run("./build") == "cargo::rerun-if-changed=finance.a2a.yaml\n"
     project.run(*caller)
 
-    project.rename_field(origin)
-    if origin.endswith(".rs"):
-        project.run(*script)
+    project.rename_field()
     project.run("./build")
     assert "no field `percent`" in project.run(*caller, succeeds=False)
+
+
+def test_an_agent_from_rusts_own_types(tmp_path):
+    project = Project(tmp_path, "rust-types")
+    project.env["OUT_DIR"] = str(tmp_path / "out")
+    schemars = [it for it in generator_flags() if it.startswith(("-Ldep", "--extern=schemars"))]
+    project.run(*RUSTC, "build.rs", *generator_flags())
+    project.run("./build")
+    project.run(*RUSTC, "src/main.rs", *rust_flags(), *schemars)
+
+    with Server([tmp_path / "main"], {}, tmp_path) as server:
+
+        def create(**ticket):
+            return RawClient(server.url).send(json.dumps({"skill": "create", "input": ticket}))
+
+        assert create(title="Down", host="[::1]:80")["artifacts"][0]["parts"][0]["data"] == {
+            "number": 1
+        }
+        with pytest.raises(Refusal, match="/title"):
+            create(title="")
+        # The schema takes any string here. Only the author's `Deserialize` refuses this one.
+        with pytest.raises(Refusal, match="/host: invalid socket address"):
+            create(title="Down", host="nowhere")
+    project.run("a2a-codegen", "lint", "desk.a2a.json")
