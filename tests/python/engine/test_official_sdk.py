@@ -40,6 +40,9 @@ class Executor(AgentExecutor):
             return await task.requires_input(new_text_message("Which?"))
         if text == "wait":
             await asyncio.Event().wait()
+        if text == "no artifact":
+            await task.start_work(new_text_message("The answer"))
+            return await task.complete()
         if text == "raise":
             raise ValueError("secret")
         if text in ("reject", "failed", "cancel", "requires_auth"):
@@ -69,6 +72,14 @@ async def test_a_message_is_a_reply():
 
     assert isinstance(reply, Message)
     assert reply.text == "Hello"
+
+
+async def test_an_answer_that_came_only_as_a_working_status_is_kept():
+    async with hosted() as client:
+        task, other = await client.send("no artifact"), await client.send("red")
+
+    assert (task.status.state, task.text) == (TaskState.COMPLETED, "The answer")
+    assert other.status.message is None
 
 
 async def test_a_question_is_answered_after_a_restart(tmp_path):
