@@ -43,6 +43,14 @@ def test_the_authors_validators_and_serializers_run(desk):
     assert output(send(desk, call("add", {"a": 1, "unknown": 0})))["data"] == 3
 
 
+def test_a_date_travels_as_text(desk):
+    at = "2027-03-01T08:00:00.123"
+
+    reminder = output(send(desk, call("remind", {"at": f"{at}Z"})))["data"]
+
+    assert reminder["at"].startswith(at) and reminder["note"] == "Set"
+
+
 def test_their_failures_are_invalid_params_with_paths(desk):
     bad = TICKET | {"owner": {"kind": "person", "name": "root"}, "size": 0}
 

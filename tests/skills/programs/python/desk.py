@@ -1,7 +1,7 @@
 """An agent from its author's own types. With an argument, it writes or checks its contract."""
 
 import sys
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated, Literal, TypedDict
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_serializer, field_validator
@@ -92,6 +92,16 @@ def add(a: int, json: int = 2) -> int:
 @agent.skill(extended_only=True, security_requirements=[{"schemes": {"key": {}}}])
 async def purge() -> None:
     pass
+
+
+class Reminder(BaseModel):
+    at: datetime
+    note: Annotated[str, AfterValidator(str.strip)] = ""
+
+
+@agent.skill
+def remind(reminder: Reminder) -> Reminder:
+    return Reminder(at=reminder.at, note=" Set ")
 
 
 def is_code(text: str) -> str:

@@ -82,6 +82,24 @@ agent.skill(
   () => {},
 );
 
+agent.skill(
+  "remind",
+  {
+    input: z.object({ at: z.coerce.date() }),
+    stream: z.date(),
+    output: toStandardJsonSchema(
+      v.object({
+        at: v.pipe(
+          v.date(),
+          v.check((when) => when.getTime() > 0),
+        ),
+        note: v.pipe(v.string(), v.trim()),
+      }),
+    ),
+  },
+  ({ at }) => ({ at, note: " Set " }),
+);
+
 const Code = z.string().refine((text) => text.startsWith("T-"), "is no ticket's code");
 const { skills } = agent.skill(
   "export",

@@ -5,6 +5,7 @@ import { SetupError } from "../../../core/settings.js";
 import * as table from "../../../tables/skills.js";
 import type { SecurityRequirement } from "../../../types.js";
 import { arms, choicesOf, type Schema } from "../outline.js";
+import { jsonSchemaOf } from "./json-schema.js";
 import { mayTake, type OwnSchema } from "./parser.js";
 
 /** What a media type calls the payload under each key of a skill. */
@@ -66,11 +67,8 @@ export function addSkill(
   const { asks, examples, ...keys } = declaration;
   const $defs = { ...contract.$defs };
   const convert = (schema: OwnSchema | undefined, key: string, name: string) => {
-    const converters = schema?.["~standard"]?.jsonSchema;
     try {
-      if (!converters) throw new Error("for valibot, pass it through toStandardJsonSchema");
-      const json = converters[isResult(key) ? "output" : "input"]({ target: "draft-2020-12" });
-      return share(json, pascal(`${id} ${name}`), $defs);
+      return share(jsonSchemaOf(schema, isResult(key)), pascal(`${id} ${name}`), $defs);
     } catch (cause) {
       const reason = cause instanceof Error ? cause.message : cause;
       throw new SetupError(`The ${name} of the skill ${id} has no JSON Schema: ${reason}`);

@@ -11,7 +11,10 @@ interface Issue {
 type Validated =
   { readonly value: unknown; readonly issues?: undefined } | { readonly issues: readonly Issue[] };
 
-type Convert = (options: { readonly target: "draft-2020-12" }) => Record<string, unknown>;
+type Convert = (options: {
+  readonly target: "draft-2020-12";
+  readonly libraryOptions?: Record<string, unknown>;
+}) => Record<string, unknown>;
 
 /**
  * A Standard Schema that also gives its JSON Schema: one of zod or ArkType, or one of valibot
@@ -19,6 +22,7 @@ type Convert = (options: { readonly target: "draft-2020-12" }) => Record<string,
  */
 export interface OwnSchema<Input = unknown, Output = Input> {
   readonly "~standard": {
+    readonly vendor?: string;
     readonly types?: { readonly input: Input; readonly output: Output };
     readonly validate: (value: unknown) => Validated | Promise<Validated>;
     readonly jsonSchema: { readonly input: Convert; readonly output: Convert };
