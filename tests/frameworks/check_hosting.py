@@ -1,4 +1,4 @@
-"""A real framework's executor, on our engine."""
+"""Real frameworks' executors, on our engine."""
 
 import subprocess
 from pathlib import Path
@@ -12,19 +12,40 @@ HERE = Path(__file__).parent
 
 
 @pytest.fixture
-def server(python_of, tmp_path):
-    python, bindings = python_of("adk"), f"{ROOT}/generated/python[server]"
-    options = ["--python", python, "--target", tmp_path, "-c", HERE / "environments/adk.txt"]
-    subprocess.run(["uv", "pip", "install", "-q", *options, bindings], check=True)
-    env = {"PYTHONPATH": str(tmp_path), "OTEL_SDK_DISABLED": "true"}
-    with Server([python, HERE / "servers/hosted_adk.py"], env, tmp_path) as server:
-        yield server
+def hosted(python_of, tmp_path):
+    """Gives a framework's server, with the bindings installed beside its own packages."""
+
+    def server(name, **env):
+        python, bindings = python_of(name), f"{ROOT}/generated/python[server]"
+        options = [
+            "--python",
+            python,
+            "--target",
+            tmp_path,
+            "-c",
+            HERE / f"environments/{name}.txt",
+        ]
+        subprocess.run(["uv", "pip", "install", "-q", *options, bindings], check=True)
+        env |= {"PYTHONPATH": str(tmp_path), "OTEL_SDK_DISABLED": "true"}
+        return Server([python, HERE / f"servers/hosted_{name}.py"], env, tmp_path)
+
+    return server
 
 
-async def test_an_adk_agent_answers_and_keeps_its_session(server):
+async def converse(server):
     async with Client.connect(server.url) as client:
         first = await client.send("One")
         second = await client.send("Two", context_id=first.context_id)
+    assert first.status.state is second.status.state is TaskState.COMPLETED
+    return first.text, second.text
 
-    assert (first.status.state, first.text) == (TaskState.COMPLETED, "One")
-    assert (second.status.state, second.text) == (TaskState.COMPLETED, "One / Two")
+
+async def test_an_adk_agent_answers_and_keeps_its_session(hosted):
+    with hosted("adk") as server:
+        assert await converse(server) == ("One", "One / Two")
+
+
+@pytest.mark.parametrize("stream", ["", "1"], ids=["whole", "streamed"])
+async def test_a_microsoft_agent_answers(hosted, stream):
+    with hosted("microsoft", STREAM=stream) as server:
+        assert await converse(server) == ("You said: One", "You said: Two")
