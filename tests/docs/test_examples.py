@@ -95,9 +95,25 @@ def test_examples(page, tmp_path):
     check([folder / example.name for example in examples(page)], folder)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_links_within_the_checkout_lead_somewhere(page):
-    prose = FENCE.sub("", page.read_text())
-    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", prose)
+def links(page):
+    """The file and the anchor of each link within the checkout."""
+    targets = re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)", FENCE.sub("", page.read_text()))
+    return [((page.parent / (name or page.name)).resolve(), anchor) for name, anchor in targets]
 
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", FENCE.sub("", page.read_text()))
+    return [re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings]
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
+def test_links_within_the_checkout_lead_somewhere(page):
+    for file, anchor in links(page):
+        assert file.exists()
+        assert not anchor or anchor in anchors(file), file
+
+
+def test_the_first_page_leads_to_every_other():
+    first = ROOT / "docs/README.md"
+
+    assert set(first.parent.glob("*.md")) - {file for file, _ in links(first)} == {first}

@@ -4,27 +4,26 @@ import re
 import sys
 
 from packages.commands import WITH_TOOLS, shell
-from support import ROOT, Server
+from support import GENERATED, ROOT, Server
 
 BLOCK = re.compile(r"^```\w+ title=(\S+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 TOOLS = ROOT / "node_modules/.bin"
 
 
 def test_a_typescript_caller_reaches_a_python_agent(tmp_path):
+    agent = Server([sys.executable, "agent.py"], {"PYTHONPATH": "site"}, cwd=tmp_path)
     for name, code in BLOCK.findall((ROOT / "README.md").read_text()):
-        (tmp_path / name).write_text(code)
-    (tmp_path / "package.json").write_text('{"type": "module", "workspaces": ["typescript"]}')
+        (tmp_path / name).write_text(code.replace("localhost:8000", f"localhost:{agent.port}"))
     shell(
         f"""
-        . generate.sh
-        {sys.executable} -m pip install --quiet --no-deps --target site ./python
-        npm install --no-audit --no-fund
+        {sys.executable} -m pip install --quiet --no-deps --target site {GENERATED}/python
         PYTHONPATH=site mypy --strict --cache-dir={ROOT}/.mypy_cache/readme agent.py
-        npx tsc --strict --noEmit --module nodenext --types node --skipLibCheck call.ts
         """,
         tmp_path,
         PATH=WITH_TOOLS,
     )
 
-    with Server([sys.executable, "agent.py"], {"PYTHONPATH": "site"}, cwd=tmp_path) as agent:
-        assert shell(f"{TOOLS}/tsx call.ts", tmp_path, AGENT_URL=agent.url) == "40\n"
+    with agent:
+        assert shell(". client.sh", tmp_path, PATH=WITH_TOOLS).startswith("40\n")
+        shell(f"{TOOLS}/tsc --strict --noEmit --module nodenext --skipLibCheck call.mts", tmp_path)
+        assert shell(f"{TOOLS}/tsx call.mts", tmp_path) == "40\n"
