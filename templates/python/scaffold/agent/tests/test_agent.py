@@ -1,10 +1,11 @@
 from unittest import IsolatedAsyncioTestCase
 
-from agent.handlers import create_agent
+from agent.handlers import Handlers, create_agent
 from agent.settings import settings
-from sample_name import GreetInput, Language, SampleNameClient
+from sample_name import GreetContext, GreetInput, GreetOutput, Language, SampleNameClient
+from sample_name.skills import GREET
 
-from a2a_bindings import Task
+from a2a_bindings import ReadyContext, Task
 
 
 class AgentTest(IsolatedAsyncioTestCase):
@@ -23,3 +24,14 @@ class AgentTest(IsolatedAsyncioTestCase):
 
         self.assertEqual([chunk async for chunk in call], ["Hello, World!"])
         self.assertEqual((await call).greeted, 1)
+
+
+class HandlerTest(IsolatedAsyncioTestCase):
+    """With no agent in between, a test sees the handler's own exception."""
+
+    async def test_counts_the_names(self) -> None:
+        context = GreetContext(GREET, ReadyContext(), {"language": Language.ZH})
+
+        output = await Handlers().greet(GreetInput(names=["Ann", "Bo"]), context)
+
+        self.assertEqual(output, GreetOutput(greeted=2))

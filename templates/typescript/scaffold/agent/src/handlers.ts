@@ -7,7 +7,7 @@ import type { Agent, AgentOptions, Handler } from "sample-name-a2a/server";
 
 const GREETINGS: Record<Language, string> = { en: "Hello", zh: "你好" };
 
-const handlers: SampleNameHandlers = {
+export const handlers: SampleNameHandlers = {
   async greet(request, context) {
     const language = request.language ?? context.answers.language;
     // The turn ends here. This method is called again when the answer comes.
