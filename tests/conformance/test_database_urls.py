@@ -47,6 +47,10 @@ def test_a_url_connects(own_agent, language, cluster, url, env):
         ("postgres://127.0.0.1:hunter2/x@127.0.0.1/tasks", "URL is not valid"),
         ("postgres://ann:hunter2@127.0.0.1/tasks?sslmod=require", "unknown parameter sslmod"),
         ("postgres://ann:hunter2@127.0.0.1/tasks?gssencmode=require", "gssencmode must be one of"),
+        (
+            "postgres://ann:hunter2@127.0.0.1/tasks?target_session_attrs=standby",
+            "attrs must be one",
+        ),
     ],
 )
 def test_a_bad_url_is_explained_without_its_password(own_agent, language, url, reason):
@@ -70,6 +74,18 @@ def test_a_limited_role_runs_once_the_owner_has_migrated(own_agent, language, cl
 
     assert state(RawClient(server.start().url).send("hello")) == "COMPLETED"
     assert http.get(f"{server.url}/health").status_code == 200
+
+
+def test_a_url_may_refuse_a_read_only_server(own_agent, language, cluster):
+    database = cluster.empty_database()
+    cluster.sql(run_cli("migrate").stdout, database)
+    name = database.rpartition("/")[2]
+    cluster.sql(f"ALTER DATABASE {name} SET default_transaction_read_only = on")
+
+    server = own_agent(language, f"{database}?target_session_attrs=read-write")
+
+    assert server.wait() != 0
+    assert "The server is read-only" in server.log
 
 
 def test_an_agent_leaves_a_server_that_became_read_only(own_agent, language, cluster, postgres):

@@ -52,7 +52,7 @@ table! {
     text APPLICATION_NAME = "a2a";
     /// That of the connection which listens and renews the lease.
     text LISTENER_NAME = "a2a-listener";
-    /// The parameters of a PostgreSQL URL that have an effect, each with its environment variable.
+    /// The parameters of a PostgreSQL URL that have an effect, each with its variable if it has one.
     list URL_PARAMETERS = [
         "host=PGHOST",
         "port=PGPORT",
@@ -62,6 +62,9 @@ table! {
         "options=PGOPTIONS",
         "application_name=PGAPPNAME",
         "connect_timeout=PGCONNECT_TIMEOUT",
+        "keepalives=",
+        "keepalives_idle=",
+        "target_session_attrs=PGTARGETSESSIONATTRS",
         "channel_binding=PGCHANNELBINDING",
         "gssencmode=PGGSSENCMODE",
         "sslmode=PGSSLMODE",
@@ -69,21 +72,18 @@ table! {
         "sslcert=PGSSLCERT",
         "sslkey=PGSSLKEY",
     ];
-    /// Those that are only accepted: the store picks its server and times its connections itself.
+    /// Those that are only accepted: the store times its statements itself.
     list IGNORED_URL_PARAMETERS = [
         "client_encoding",
         "fallback_application_name",
         "gsslib",
-        "keepalives",
         "keepalives_count",
-        "keepalives_idle",
         "keepalives_interval",
         "krbsrvname",
         "load_balance_hosts",
         "sslcompression",
         "sslnegotiation",
         "sslsni",
-        "target_session_attrs",
         "tcp_user_timeout",
     ];
     /// The parameters that take one of a few values.
@@ -91,6 +91,7 @@ table! {
         "sslmode=disable, allow, prefer, require, verify-ca, verify-full",
         "channel_binding=disable, prefer, require",
         "gssencmode=disable, prefer",
+        "target_session_attrs=any, read-write, primary",
     ];
     /// Where PostgreSQL is looked for when the URL names no host.
     list DEFAULT_HOSTS = ["/var/run/postgresql", "/tmp", "localhost"];
@@ -137,9 +138,10 @@ table! {
     sentence unknown_parameter(name) = "The PostgreSQL URL has the unknown parameter {name}.";
     /// A PostgreSQL URL has a value that no store takes.
     sentence unknown_choice(name, choices) = "The PostgreSQL URL's {name} must be one of: {choices}.";
-    /// Logged when a driver cannot insist on channel binding, and nothing else proves the server.
-    text UNBOUND_CHANNEL = "This driver cannot enforce channel_binding=require. The connection is \
-        encrypted; set sslmode=verify-full to prove the server too.";
+    /// A server would let the store in without the proof that its URL asks for.
+    text UNBOUND_CHANNEL = "The server did not use channel binding, which the URL requires.";
+    /// A server is passed over because of the URL's `target_session_attrs`.
+    text READ_ONLY_SERVER = "The server is read-only.";
     /// The database did not answer, or cannot write.
     text STORE_UNAVAILABLE = "The task store is unavailable.";
     /// The store is used before it was opened, or after it was closed.

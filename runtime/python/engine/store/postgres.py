@@ -13,7 +13,7 @@ from .group import GroupCommit
 from .postgres_listener import Listener
 from .postgres_pool import FAILURES, Pool
 from .postgres_url import Location
-from .relational import Database, Outages, Row, Write, logger
+from .relational import Database, Outages, Row, Write
 
 
 class Postgres(Database):
@@ -22,15 +22,13 @@ class Postgres(Database):
     sql = sql.POSTGRES
 
     def __init__(self, location: Location, membership: Membership) -> None:
-        outages, settings = Outages(), location.settings
+        outages = Outages()
         self._replica = membership.replica
         self._pool = Pool(location, outages)
         self._listener = Listener(self._pool, membership, outages)
         self._group = GroupCommit(self._commit, table.GROUPS_AT_ONCE, _fitting)
         most_of_lease = membership.limits.replica_lease_seconds * 750
         self._seconds = max(table.COMMIT_MS, min(table.STATEMENT_MS, most_of_lease)) / 1000
-        if settings.get("channel_binding") == "require" and settings["sslmode"] == "require":
-            logger.warning(table.UNBOUND_CHANNEL)
 
     async def open(self) -> None:
         try:

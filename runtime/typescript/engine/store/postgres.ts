@@ -26,10 +26,6 @@ export class Postgres implements Database {
     location: Location,
     membership: Membership,
   ): Promise<Postgres> {
-    const { channel_binding, sslmode } = location.settings;
-    if (channel_binding === "require" && sslmode === "require") {
-      membership.logger.warn(table.UNBOUND_CHANNEL);
-    }
     const database = new Postgres(driver, location, membership);
     const pool = database.#pool;
     try {
