@@ -15,8 +15,6 @@ export function settings(environment: Record<string, string | undefined>): Agent
   const audience = JWT_AUDIENCE.split(/[ ,]/).filter(Boolean);
   const tokens = issuer ? jwtVerifier({ issuer, audience }) : secrets;
   return {
-    // With a logger of its own, the agent also logs each finished turn.
-    logger: console,
     databaseUrl: environment.DATABASE_URL || "sqlite:tasks.db",
     verifiers: Object.fromEntries(
       schemes.map(([name, scheme]) => [name, takesTokens(scheme) ? tokens : secrets]),
