@@ -27,12 +27,12 @@ class WebhookReceiver:
     and every 3xx redirects to `/redirected`.
     """
 
-    def __init__(self):
+    def __init__(self, host=HOST):
         self.deliveries = []
         self.respond = lambda path: 200
-        self._server = ThreadingHTTPServer((HOST, 0), _Handler)
+        self._server = ThreadingHTTPServer((host, 0), _Handler)
         self._server.receiver = self
-        self.url = f"http://{HOST}:{self._server.server_port}"
+        self.url = f"http://{host}:{self._server.server_port}"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()

@@ -3,6 +3,7 @@
 import { sleep } from "../core/timers.js";
 import { UnsupportedOperationError } from "../errors.js";
 import type { CallContext } from "../server/index.js";
+import { keepAlive } from "../server/request-lifetime.js";
 import * as table from "../tables/engine.js";
 import { isTerminal, type Message, type SendMessageRequest, TaskState } from "../types.js";
 import { invalid, newId, now, requireStorable } from "./identity.js";
@@ -84,7 +85,7 @@ export class Intake {
       running.turns.set(claim.head.id, turn);
       // A continued task already has the message's webhook.
       const attach = webhook && (() => configs.attach(claim.head, webhook, call));
-      turn.run(request, head ? () => configs.resume(head) : attach);
+      keepAlive(turn.run(request, head ? () => configs.resume(head) : attach));
       await (blocking ? turn.ended() : turn.visible());
       if (turn.failure) throw turn.failure;
       if (turn.isClaimed) return turn;

@@ -18,7 +18,7 @@ pub(crate) fn package(package: &Package, protocol: &Protocol) -> Result<Vec<File
     let (manifest, runtime) = crate::emit::runtime("typescript", "package.json");
     let (mut files, mut runtime): (Vec<_>, Vec<_>) = runtime
         .into_iter()
-        .partition(|it| it.path.ends_with(".json"));
+        .partition(|it| !it.path.ends_with(".ts"));
     runtime.extend(bindings(protocol)?);
     declare_version(&mut runtime);
     let mut manifest: Value = serde_json::from_str(&manifest).map_err(Error::new)?;
@@ -51,6 +51,7 @@ pub(crate) fn package(package: &Package, protocol: &Protocol) -> Result<Vec<File
     if package.purpose == Purpose::Client {
         drop_unused_peers(&mut manifest, &files);
     }
+    offer_commonjs(&mut manifest);
     manifest["name"] = package.name().into();
     for (key, text) in Release::of(package)?.fields() {
         // npm's word for a package that grants no licence.
@@ -63,6 +64,20 @@ pub(crate) fn package(package: &Package, protocol: &Protocol) -> Result<Vec<File
     };
     files.extend(markdown::readme(package, Language::TypeScript, &bindings));
     Ok(files)
+}
+
+/// Gives the CommonJS build to loaders that cannot `require` an ES module, and to no other.
+fn offer_commonjs(manifest: &mut Value) {
+    let exports = manifest["exports"].as_object_mut().into_iter().flatten();
+    for (_, target) in exports {
+        let module = target.as_str().unwrap_or_default();
+        *target = json!({
+            "types": module.replace(".js", ".d.ts"),
+            "module-sync": module,
+            "require": module.replacen("dist", "dist/cjs", 1),
+            "default": module,
+        });
+    }
 }
 
 fn stubs(package: &Package, agent: &Agent, imports: Imports) -> Result<Vec<File>> {

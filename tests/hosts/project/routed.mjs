@@ -1,0 +1,3 @@
+import { agent } from "./agent.mjs";
+
+export default { fetch: (request) => agent.fetch(request) };

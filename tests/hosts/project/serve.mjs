@@ -1,0 +1,4 @@
+import { serve } from "bindings/node";
+import { agent } from "./agent.mjs";
+
+await serve(agent);
