@@ -2,7 +2,6 @@
 
 import contextlib
 import ctypes
-import json
 import os
 import statistics
 import subprocess
@@ -50,13 +49,25 @@ def output(*arguments, **options):
     return subprocess.check_output(arguments, env=environment, text=True, timeout=300, **options)
 
 
-def agent(
-    language, name, database="memory:", binding="JSONRPC", core=ON_MEASURED_CORE, limits=None
-):
+def agent(language, name, database="memory:", binding="JSONRPC", core=ON_MEASURED_CORE):
     """An echo agent on one core: `ours`, `typed` or a peer's."""
     program = "agent" if name in ("ours", "typed") else "peer_agent"
-    settings = {"DATABASE_URL": database, "BINDING": binding, "LIMITS": json.dumps(limits or {})}
+    settings = {"DATABASE_URL": database, "BINDING": binding}
     return Server([*core, *command(language, program), name], ENVIRONMENT | settings)
+
+
+def psql(url, script):
+    return output("psql", "--no-psqlrc", "--quiet", "--tuples-only", f"--command={script}", url)
+
+
+@contextlib.contextmanager
+def on_other_core():
+    """Moves this process off the measured core, for as long as it makes the load itself."""
+    os.sched_setaffinity(0, _CORES[-1:])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, _CORES)
 
 
 def in_turns(measure, subjects, rounds):
@@ -74,6 +85,17 @@ def cpu_seconds(server):
     clock = ctypes.c_int()
     ctypes.CDLL(None).clock_getcpuclockid(server.process.pid, ctypes.byref(clock))
     return time.clock_gettime(clock.value)
+
+
+def wait_until_idle(server):
+    """Returns for how many seconds the server was still busy."""
+    started = busy_at = time.monotonic()
+    while time.monotonic() - busy_at < 0.1:
+        used = cpu_seconds(server)
+        time.sleep(0.01)
+        if cpu_seconds(server) - used > 0.001:
+            busy_at = time.monotonic()
+    return busy_at - started
 
 
 @contextlib.contextmanager

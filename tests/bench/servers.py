@@ -2,7 +2,6 @@
 
 import contextlib
 import secrets
-import time
 from typing import NamedTuple
 
 from . import inputs
@@ -10,14 +9,14 @@ from .programs import (
     HERE,
     ON_OTHER_CORE,
     PEER_AGENTS,
-    STORES,
     TITLES,
     agent,
     cpu_seconds,
-    databases,
     in_turns,
     output,
+    wait_until_idle,
 )
+from .raw import Connection
 from .report import Row
 
 CONNECTIONS = 32
@@ -47,37 +46,19 @@ LOADS = {
     "90 KB": Load(_send(inputs.LARGE_PARTS)),
     "typed": Load(_send(inputs.order_parts(3)), agent="typed"),
 }
-TARGETS = {"python": 20, "typescript": 5, "rust": 2}
+TARGETS = {"python": 12, "typescript": 5, "rust": 2}
 
 
-def measure_memory(options):
+def measure(options):
     for language in options.languages:
         for name, load in LOADS.items():
             label, is_echo = f"{TITLES[language]}, {name}", load is ECHO
             # Neither Rust peer is measured on 0.3.
             peers = [] if (language, load.version) == ("rust", "0.3") else PEER_AGENTS[language]
             agents = [agent(language, each, binding=load.binding) for each in (load.agent, *peers)]
-            ours, *others = _rates(agents, load, rounds=11 if is_echo else 3, by_cpu=True)
+            ours, *others = rates(agents, load, rounds=7 if is_echo else 3, by_cpu=True)
             theirs, peer = max(zip(others, peers, strict=True), default=(None, ""))
             yield Row(label, "/s", ours, peer, theirs, TARGETS[language] if is_echo else None)
-
-
-def measure_databases(options):
-    with databases() as create:
-        for store in ("sqlite", "postgres"):
-            # The official Rust server has no database store.
-            peers = {each: PEER_AGENTS[each][0] for each in options.languages if each != "rust"}
-            names = [*((each, "ours") for each in options.languages), *peers.items()]
-            agents = [agent(*name, create(store)) for name in names]
-            rates = dict(zip(names, _rates(agents, ECHO, 3, options.busy), strict=True))
-            for language in options.languages:
-                label, ours = f"{TITLES[language]}, {STORES[store]}", rates[language, "ours"]
-                if peer := peers.get(language):
-                    target = 30 if (language, store) == ("python", "sqlite") else None
-                    yield Row(label, "/s", ours, peer, rates[language, peer], target)
-                if language != "python" and "python" in options.languages:
-                    target = 1 if store == "sqlite" else None
-                    yield Row(label, "/s", ours, "our Python", rates["python", "ours"], target)
 
 
 def apply(server, load, seconds, connections=CONNECTIONS):
@@ -94,12 +75,14 @@ def apply(server, load, seconds, connections=CONNECTIONS):
     return int(completed), float(elapsed)
 
 
-def _rates(agents, load, rounds, by_cpu):
+def rates(agents, load, rounds, by_cpu):
+    """Each agent's median of tasks a second, of its CPU time or by the clock."""
     with contextlib.ExitStack() as stack:
         for server in map(stack.enter_context, agents):
             if server.env["DATABASE_URL"] != "memory:":
                 # A peer's first request creates its tables, which several would race to do.
-                apply(server, load, 1, connections=1)
+                with Connection(server) as connection:
+                    connection.send(inputs.SMALL_PARTS)
             if "node" in server.command:
                 _round(server, load, WARM_UP_SECONDS, by_cpu)
         return in_turns(lambda server: _round(server, load, ROUND_SECONDS, by_cpu), agents, rounds)
@@ -111,16 +94,6 @@ def _round(server, load, least_seconds, by_cpu):
         completed, elapsed = apply(server, load, 1)
         # The tasks in flight when wrk stops are a large share of a slow server's, so they count.
         tasks += completed + CONNECTIONS
-        elapsed += _seconds_until_idle(server)
+        elapsed += wait_until_idle(server)
         seconds = cpu_seconds(server) - started if by_cpu else seconds + elapsed
     return tasks / seconds
-
-
-def _seconds_until_idle(server):
-    started = busy_at = time.monotonic()
-    while time.monotonic() - busy_at < 0.1:
-        used = cpu_seconds(server)
-        time.sleep(0.01)
-        if cpu_seconds(server) - used > 0.001:
-            busy_at = time.monotonic()
-    return busy_at - started

@@ -32,16 +32,15 @@ def measure(options):
                     runs = [_stream(server, CHUNKS, options)[0] for _ in range(5)]
                     long, _ = _stream(server, 10 * CHUNKS, options)
                 ours = statistics.median(runs)
-                # The official Rust server has no database store.
-                for peer in (
-                    PEER_AGENTS[language] if store == "memory" or language != "rust" else []
-                ):
+                for peer in PEER_AGENTS[language] if store == "memory" else []:
                     with agent(language, peer, create(store)) as server:
                         _stream(server, 100, options)
                         limit = max(4, 1.25 * TARGET * ours)
                         theirs, cut_off = _stream(server, CHUNKS, options, limit)
                     target = TARGET if peer in OFFICIAL else None
                     yield Row(label, "s", ours, peer, theirs, target, cut_off)
+                if store != "memory":
+                    yield Row(label, "s", ours)
                 yield Row(
                     f"{label}, 100,000", "s", long, "10 times ours for 10,000", 10 * ours, 1 / 1.25
                 )

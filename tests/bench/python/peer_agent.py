@@ -11,6 +11,7 @@ from a2a.types import AgentCard, Part, Task
 from sqlalchemy import event
 from sqlalchemy.ext.asyncio import create_async_engine
 from starlette.applications import Starlette
+from tokens import tokens
 
 
 class Echo(AgentExecutor):
@@ -26,6 +27,11 @@ class Echo(AgentExecutor):
         if text.startswith("chunks "):
             for index in range(int(text.removeprefix("chunks "))):
                 await updater.add_artifact([Part(text=f"{index} ")], "chunks", append=index > 0)
+        elif text.startswith("tokens "):
+            append = False
+            async for token in tokens(*map(int, text.split()[1:])):
+                await updater.add_artifact([Part(text=token)], "tokens", append=append)
+                append = True
         else:
             await updater.add_artifact(message.parts)
         await updater.complete()

@@ -1,24 +1,36 @@
 // Our echo agent. With the argument `typed`, it serves the contract's skill.
 import { serve } from "a2a-bindings/node";
-import { Agent } from "a2a-bindings/server";
+import { Agent, Outcome } from "a2a-bindings/server";
 import { EchoAgent } from "../build/typescript/dist/agents/echo/server.js";
+import { tokens } from "./tokens.mjs";
 
 async function echo(message, context) {
-  const text = message.parts[0].text ?? "";
-  if (!text.startsWith("chunks ")) return message.parts;
-  const count = Number(text.slice("chunks ".length));
-  for (let index = 0; index < count; index++) await context.chunk(`${index} `);
+  const [script, ...words] = (message.parts[0].text ?? "").split(" ", 3);
+  const [count, start] = words.map(Number);
+  switch (script) {
+    case "chunks":
+      for (let index = 0; index < count; index++) await context.chunk(`${index} `);
+      return undefined;
+    case "whole":
+      return Array.from({ length: count }, (_, index) => `${index} `);
+    case "progress":
+      for (let index = 0; index < count; index++) await context.progress(`Step ${index}`);
+      return message.parts;
+    case "tokens":
+      for await (const token of tokens(count, start)) await context.chunk(token);
+      return undefined;
+    case "ask":
+      return Outcome.ask("Which?");
+    default:
+      return message.parts;
+  }
 }
 
-const limits = Object.fromEntries(
-  Object.entries(JSON.parse(process.env.LIMITS ?? "{}")).map(([name, value]) => [
-    name.replace(/_(.)/g, (_, letter) => letter.toUpperCase()),
-    value,
-  ]),
-);
+// Neither side logs a line for each call.
+const logger = { ...console, info() {} };
 
 await serve(
   process.argv[2] === "typed"
-    ? new EchoAgent({ order: (order) => order })
-    : new Agent("echo", echo, { anonymousListing: true, limits }),
+    ? new EchoAgent({ order: (order) => order }, { logger })
+    : new Agent("echo", echo, { anonymousListing: true, logger }),
 );

@@ -8,7 +8,7 @@ import { Client, TaskState } from "a2a-bindings";
 import { nodeFetch } from "a2a-bindings/node";
 import { EchoClient } from "../build/typescript/dist/agents/echo/index.js";
 
-const WARM_UP = { calls: 6000, seconds: 4 };
+const WARM_UP = { calls: 6000, seconds: 2 };
 
 const job = JSON.parse(process.argv[2]);
 const parts = JSON.parse(readFileSync(job.parts, "utf8"));

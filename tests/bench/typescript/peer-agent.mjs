@@ -9,6 +9,7 @@ import Sqlite from "better-sqlite3";
 import express from "express";
 import { Kysely, PostgresDialect, SqliteDialect } from "kysely";
 import pg from "pg";
+import { tokens } from "./tokens.mjs";
 
 const { DATABASE_URL, HOST, PORT } = process.env;
 const now = (state) => ({ state, timestamp: new Date().toISOString() });
@@ -29,6 +30,12 @@ async function execute({ taskId, contextId, userMessage }, bus) {
     const count = Number(value.slice("chunks ".length));
     for (let index = 0; index < count; index++) {
       send("chunks", [Part.fromJSON({ text: `${index} ` })], index > 0);
+    }
+  } else if ($case === "text" && value.startsWith("tokens ")) {
+    let append = false;
+    for await (const text of tokens(...value.split(" ").slice(1).map(Number))) {
+      send("tokens", [Part.fromJSON({ text })], append);
+      append = true;
     }
   } else {
     send(randomUUID(), userMessage.parts, false);

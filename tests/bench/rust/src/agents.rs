@@ -2,6 +2,9 @@
 
 use std::env;
 use std::net::SocketAddr;
+use std::time::{Duration, SystemTime};
+
+use futures_util::stream::{self, BoxStream, StreamExt};
 
 use crate::Result;
 
@@ -17,30 +20,58 @@ pub async fn serve(name: &str) -> Result {
     }
 }
 
-fn chunk_count(text: Option<&str>) -> Option<u32> {
-    text?.strip_prefix("chunks ")?.parse().ok()
+/// The number after `script` in a text that begins with it.
+fn count(script: &str, text: Option<&str>) -> Option<u64> {
+    text?.strip_prefix(script)?.trim().parse().ok()
+}
+
+/// The chunks that `chunks COUNT` or `tokens COUNT START` asks for.
+fn chunks(text: Option<&str>) -> Option<BoxStream<'static, String>> {
+    if let Some(count) = count("chunks", text) {
+        return Some(stream::iter((0..count).map(|index| format!("{index} "))).boxed());
+    }
+    let (count, start) = text?.strip_prefix("tokens ")?.split_once(' ')?;
+    let (count, start): (u64, u64) = (count.parse().ok()?, start.parse().ok()?);
+    let times = (1..=count).map(move |index| start + 20 * index);
+    Some(stream::iter(times).then(token).boxed())
+}
+
+/// Stands for a model. A token is the time at which it is due, in milliseconds since 1970.
+async fn token(due: u64) -> String {
+    let time = SystemTime::UNIX_EPOCH + Duration::from_millis(due);
+    if let Ok(wait) = time.duration_since(SystemTime::now()) {
+        tokio::time::sleep(wait).await;
+    }
+    format!("{due} ")
 }
 
 mod ours {
     use a2a_bindings::{Agent, Context, Message, Outcome, Stop, default_card};
     use echo_a2a::echo::{self, EchoHandlers, Order, OrderContext};
 
-    use super::{Result, chunk_count};
+    use super::{Result, StreamExt, chunks, count};
 
     async fn echo(message: Message, context: Context) -> Outcome {
-        let Some(count) = chunk_count(message.parts[0].as_text()) else {
-            return Outcome::complete(message.parts);
-        };
-        for index in 0..count {
-            context.chunk(format!("{index} ")).await;
+        let text = message.parts[0].as_text();
+        if let Some(mut chunks) = chunks(text) {
+            while let Some(chunk) = chunks.next().await {
+                context.chunk(chunk).await;
+            }
+            return Outcome::done();
+        } else if let Some(count) = count("whole", text) {
+            return Outcome::complete(Vec::from_iter((0..count).map(|index| format!("{index} "))));
+        } else if text == Some("ask") {
+            return Outcome::ask("Which?");
         }
-        Outcome::done()
+        for index in 0..count("progress", text).unwrap_or(0) {
+            context.progress(format!("Step {index}")).await;
+        }
+        Outcome::complete(message.parts)
     }
 
     pub async fn plain() -> Result {
         let agent = Agent::builder(default_card("echo")).anonymous_listing(true);
-        let limits = serde_json::from_str(&std::env::var("LIMITS").unwrap_or("{}".into()))?;
-        Ok(agent.limits(limits).handler(echo)?.serve().await?)
+        Ok(agent.handler(echo)?.serve().await?)
     }
 
     struct Orders;
@@ -67,7 +98,7 @@ mod official {
     use axum::serve::ListenerExt;
     use futures_util::stream::{self, BoxStream, StreamExt};
 
-    use super::{Result, SocketAddr, chunk_count};
+    use super::{Result, SocketAddr, chunks};
 
     type Events = BoxStream<'static, std::result::Result<StreamResponse, A2AError>>;
 
@@ -114,19 +145,20 @@ mod official {
                     metadata: None,
                 })
             };
-            let Some(count) = chunk_count(parts[0].as_text()) else {
+            let Some(chunks) = chunks(parts[0].as_text()) else {
                 return stream::iter([started, update(parts, false), completed].map(Ok)).boxed();
             };
-            let chunks = (0..count)
-                .map(move |index| update(vec![Part::text(format!("{index} "))], index > 0));
+            let chunks = (chunks.enumerate())
+                .map(move |(index, text)| update(vec![Part::text(text)], index > 0));
             // A subscriber that falls 32 events behind is dropped, so let it run after each.
-            let paced = async |event| {
+            let paced = |event| async {
                 tokio::task::yield_now().await;
                 Ok(event)
             };
-            stream::iter([started].into_iter().chain(chunks).chain([completed]))
-                .then(paced)
-                .boxed()
+            let events = stream::iter([started])
+                .chain(chunks)
+                .chain(stream::iter([completed]));
+            events.then(paced).boxed()
         }
 
         fn cancel(&self, _: ExecutorContext) -> Events {
@@ -152,16 +184,17 @@ mod community {
     };
     use a2a_protocol_types::{Part, TaskState};
 
-    use super::{Result, SocketAddr, chunk_count, env};
+    use super::{Result, SocketAddr, StreamExt, chunks, env};
 
     struct Echo;
 
     agent_executor!(Echo, |context, queue| async {
         let (emit, parts) = (EventEmitter::new(context, queue), &context.message.parts);
         emit.status(TaskState::Working).await?;
-        if let Some(count) = chunk_count(parts[0].text_content()) {
-            for index in 0..count {
-                let chunk = vec![Part::text(format!("{index} "))];
+        if let Some(chunks) = chunks(parts[0].text_content()) {
+            let mut chunks = chunks.enumerate();
+            while let Some((index, text)) = chunks.next().await {
+                let chunk = vec![Part::text(text)];
                 emit.artifact("echo", chunk, Some(index > 0), None).await?;
                 // A subscriber that falls too far behind is dropped, so let it run.
                 tokio::task::yield_now().await;

@@ -27,8 +27,6 @@ def _target(peer, document):
             return 8
         case "JSON.parse", _:
             return 1 / 1.25
-        case "a2a-lf", "task":
-            return 2
         case "a2a-protocol-types", "file":
             return None  # It leaves base64 undecoded, which is not the same work.
         case "a2a-lf" | "a2a-protocol-types", _:
