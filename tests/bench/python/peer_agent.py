@@ -1,13 +1,15 @@
 """The echo agent on the official SDK."""
 
 import os
+from contextlib import asynccontextmanager
 
+import grpc
 import uvicorn
 from a2a.server.agent_execution import AgentExecutor
-from a2a.server.request_handlers import DefaultRequestHandler
+from a2a.server.request_handlers import DefaultRequestHandler, GrpcHandler
 from a2a.server.routes import create_jsonrpc_routes, create_rest_routes
 from a2a.server.tasks import DatabaseTaskStore, InMemoryTaskStore, TaskUpdater
-from a2a.types import AgentCard, Part, Task
+from a2a.types import AgentCard, Part, Task, a2a_pb2_grpc
 from sqlalchemy import event
 from sqlalchemy.ext.asyncio import create_async_engine
 from starlette.applications import Starlette
@@ -58,6 +60,15 @@ def open_store(url):
     return DatabaseTaskStore(engine)
 
 
+@asynccontextmanager
+async def serving_grpc(app):
+    server = grpc.aio.server()
+    a2a_pb2_grpc.add_A2AServiceServicer_to_server(GrpcHandler(handler), server)
+    server.add_insecure_port(f"{os.environ['HOST']}:{os.environ['GRPC_PORT']}")
+    await server.start()
+    yield
+
+
 card = AgentCard(name="echo", capabilities={"streaming": True}, default_input_modes=["*/*"])
 handler = DefaultRequestHandler(Echo(), open_store(os.environ["DATABASE_URL"]), card)
 routes = [
@@ -65,7 +76,7 @@ routes = [
     *create_rest_routes(handler),
 ]
 uvicorn.run(
-    Starlette(routes=routes),
+    Starlette(routes=routes, lifespan=serving_grpc if "GRPC_PORT" in os.environ else None),
     host=os.environ["HOST"],
     port=int(os.environ["PORT"]),
     loop="uvloop",
