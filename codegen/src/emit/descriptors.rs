@@ -1,7 +1,5 @@
 //! Compiles the protobuf descriptors that the runtimes' gRPC bindings stand on.
 
-use std::sync::OnceLock;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use protox::file::{ChainFileResolver, File as ProtoFile, FileResolver, GoogleFileResolver};
 
@@ -13,14 +11,12 @@ use crate::{Error, Result};
 const LINE_LENGTH: usize = 400;
 
 /// The protocol, gRPC's standard services and their imports, as a `FileDescriptorSet` in base64.
-/// They depend on the model alone, so all targets of a run share them.
-fn descriptors(protocol: &Protocol) -> Result<&'static str> {
-    static COMPILED: OnceLock<String> = OnceLock::new();
-    if let Some(text) = COMPILED.get() {
+pub fn descriptors(protocol: &Protocol) -> Result<&str> {
+    if let Some(text) = protocol.descriptors.get() {
         return Ok(text);
     }
     let text = BASE64_STANDARD.encode(compile(protocol)?);
-    Ok(COMPILED.get_or_init(|| text))
+    Ok(protocol.descriptors.get_or_init(|| text))
 }
 
 /// The module `core/descriptors` of a runtime.

@@ -22,6 +22,7 @@ use askama::Template;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use self::descriptors::descriptors;
 use crate::contract::Agent;
 use crate::ir::Protocol;
 use crate::ir::names::Case;
@@ -153,15 +154,19 @@ pub struct Package<'a> {
 impl Package<'_> {
     /// The files of this package in one language.
     pub fn emit(&self, language: Language) -> Result<Vec<File>> {
+        self.emit_with(language, &Protocol::load()?)
+    }
+
+    /// Like [`emit`](Self::emit), with the protocol that all packages of a run share.
+    pub(crate) fn emit_with(&self, language: Language, protocol: &Protocol) -> Result<Vec<File>> {
         modules::check(self.agents)?;
-        let protocol = Protocol::load()?;
         match language {
-            Language::Rust => rust::package(self),
-            Language::TypeScript => typescript::package(self, &protocol),
-            Language::Python => python::package(self, &protocol),
-            Language::JsonSchema => json_schema::package(self, &protocol),
+            Language::Rust => rust::package(self, protocol),
+            Language::TypeScript => typescript::package(self, protocol),
+            Language::Python => python::package(self, protocol),
+            Language::JsonSchema => json_schema::package(self, protocol),
             Language::Markdown => Ok(markdown::package(self)),
-            Language::Proto => Ok(vec![proto::file(&protocol)?]),
+            Language::Proto => Ok(vec![proto::file(protocol)?]),
         }
     }
 

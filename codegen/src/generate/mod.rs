@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::contract::{self, Agent};
 use crate::emit::{self, Dependency, File, Language, Package, Purpose};
+use crate::ir::Protocol;
 use crate::output::{self, Change, Output};
 use crate::{Error, Result, SourceSpec};
 use sources::Loader;
@@ -61,6 +62,7 @@ impl Plan {
     pub fn of(targets: &[Target]) -> Result<Self> {
         let mut plan = Self::default();
         let mut loader = Loader::new(targets)?;
+        let protocol = Protocol::load()?;
         for (index, target) in targets.iter().enumerate() {
             if targets[..index]
                 .iter()
@@ -78,7 +80,7 @@ impl Plan {
                 let shadowing = agents.iter().filter_map(emit::modules::shadowing);
                 plan.warnings.extend(shadowing.map(|it| it.to_string()));
             }
-            let mut files = target.files(&agents)?;
+            let mut files = target.files(&agents, &protocol)?;
             files.extend(lock.file());
             let output = Output::new(&target.out, files)?;
             plan.changes.extend(output.changes()?);
@@ -129,7 +131,7 @@ impl Target {
         self.plan()?.apply()
     }
 
-    fn files(&self, agents: &[Agent]) -> Result<Vec<File>> {
+    fn files(&self, agents: &[Agent], protocol: &Protocol) -> Result<Vec<File>> {
         let package = Package {
             name: self.package.as_deref(),
             agents,
@@ -139,7 +141,7 @@ impl Target {
             bindings: self.bindings.as_ref(),
             a2a_types: self.a2a_types.as_ref(),
         };
-        let mut files = package.emit(self.language)?;
+        let mut files = package.emit_with(self.language, protocol)?;
         files.extend(output::git_files(&files, self.language.built_files()));
         Ok(files)
     }

@@ -1,6 +1,7 @@
 //! Reads the model in `a2a-types`, through schemars, into the IR.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use schemars::SchemaGenerator;
 use serde_json::Value;
@@ -17,6 +18,8 @@ pub struct Protocol {
     pub types: Types,
     /// By the name of the message, and the JSON name of the field.
     field_numbers: HashMap<(String, String), u64>,
+    /// Compiled by the first emitter that needs them, for all the targets of a run.
+    pub(crate) descriptors: OnceLock<String>,
 }
 
 impl Protocol {
@@ -43,6 +46,7 @@ impl Protocol {
             });
         Ok(Self {
             field_numbers: field_numbers.collect(),
+            descriptors: OnceLock::new(),
             types: Types {
                 dialect: Dialect::ProtoJson,
                 definitions,

@@ -13,12 +13,12 @@ use crate::emit::{
 };
 use crate::ir::Protocol;
 
-pub(crate) fn package(package: &Package) -> Result<Vec<File>> {
+pub(crate) fn package(package: &Package, protocol: &Protocol) -> Result<Vec<File>> {
     let mut files = match (package.client_of(), package.purpose) {
-        (Some(agent), _) => client(package, agent)?,
-        (None, Purpose::Shared) => shared(package)?,
-        _ if package.agents.is_empty() => bindings(package, package.a2a_types)?,
-        _ => agents(package)?,
+        (Some(agent), _) => client(package, agent, protocol)?,
+        (None, Purpose::Shared) => shared(package, protocol)?,
+        _ if package.agents.is_empty() => bindings(package, package.a2a_types, protocol)?,
+        _ => agents(package, protocol)?,
     };
     // Keeps a user's `cargo fmt --all` from making the output drift.
     files.push(File::new("rustfmt.toml", "disable_all_formatting = true"));
@@ -26,8 +26,8 @@ pub(crate) fn package(package: &Package) -> Result<Vec<File>> {
 }
 
 /// A module for each agent, over the bindings.
-fn agents(package: &Package) -> Result<Vec<File>> {
-    let mut files = vec![manifest::for_agents(package, &runtime()?.0)?];
+fn agents(package: &Package, protocol: &Protocol) -> Result<Vec<File>> {
+    let mut files = vec![manifest::for_agents(package, &runtime(protocol)?.0)?];
     if package.bindings.is_none() {
         let a2a_types = package.a2a_types.map(|dependency| match dependency {
             Dependency::Path(path) if !path.starts_with('/') => {
@@ -35,7 +35,7 @@ fn agents(package: &Package) -> Result<Vec<File>> {
             }
             other => other.clone(),
         });
-        let copy = bindings(&Package::default(), a2a_types.as_ref())?;
+        let copy = bindings(&Package::default(), a2a_types.as_ref(), protocol)?;
         files.extend(copy.into_iter().map(|it| it.under(BINDINGS)));
     }
     let mut declarations = TokenStream::new();
@@ -57,8 +57,12 @@ fn agents(package: &Package) -> Result<Vec<File>> {
 }
 
 /// The bindings alone, with `a2a-types` as a dependency.
-fn bindings(package: &Package, a2a_types: Option<&Dependency>) -> Result<Vec<File>> {
-    let (runtime_manifest, runtime) = runtime()?;
+fn bindings(
+    package: &Package,
+    a2a_types: Option<&Dependency>,
+    protocol: &Protocol,
+) -> Result<Vec<File>> {
+    let (runtime_manifest, runtime) = runtime(protocol)?;
     let mut files = Vec::from_iter(runtime.into_iter().map(|it| it.under("src")));
     files.push(manifest::for_bindings(
         package,
@@ -75,8 +79,8 @@ fn bindings(package: &Package, a2a_types: Option<&Dependency>) -> Result<Vec<Fil
 }
 
 /// The bindings alone, as one crate.
-fn shared(package: &Package) -> Result<Vec<File>> {
-    let ((runtime_manifest, runtime), (model_manifest, model)) = (runtime()?, model());
+fn shared(package: &Package, protocol: &Protocol) -> Result<Vec<File>> {
+    let ((runtime_manifest, runtime), (model_manifest, model)) = (runtime(protocol)?, model());
     let sources = standalone::merged(runtime, model, "crate").into_iter();
     let mut files = Vec::from_iter(sources.map(|it| it.under("src")));
     files.push(manifest::for_standalone(
@@ -88,8 +92,8 @@ fn shared(package: &Package) -> Result<Vec<File>> {
 }
 
 /// One agent's client at the crate's root, and what it stands on as `bindings`.
-fn client(package: &Package, agent: &Agent) -> Result<Vec<File>> {
-    let ((runtime_manifest, runtime), (model_manifest, model)) = (runtime()?, model());
+fn client(package: &Package, agent: &Agent, protocol: &Protocol) -> Result<Vec<File>> {
+    let ((runtime_manifest, runtime), (model_manifest, model)) = (runtime(protocol)?, model());
     let stubs = module_items(agent, Gates::ClientOnly)?;
     let (stubs, bindings, mut files) = match package.bindings {
         Some(_) => {
@@ -149,12 +153,12 @@ pub(super) fn version_check(package: &Package) -> TokenStream {
 }
 
 /// The runtime's manifest, and its sources with those that come from the model.
-fn runtime() -> Result<(String, Vec<File>)> {
+fn runtime(protocol: &Protocol) -> Result<(String, Vec<File>)> {
     let (manifest, mut files) = crate::emit::runtime("rust", "Cargo.toml");
     for (path, items) in a2a_codegen_runtime::derived::modules() {
         files.push(File::new(path, &syntax::print(items)?));
     }
-    files.push(descriptors::file(&Protocol::load()?, Language::Rust)?);
+    files.push(descriptors::file(protocol, Language::Rust)?);
     let version = release::bindings_version();
     for root in files.iter_mut().filter(|it| it.path == "lib.rs") {
         root.text += "\n/// The version of these bindings, which generated stubs check.\n";
