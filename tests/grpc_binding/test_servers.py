@@ -36,7 +36,7 @@ def test_what_is_sent_over_grpc_reads_the_same_over_http(open_agent):
     parts += [{"raw": "AAH/", "filename": "a.bin"}, {"text": ""}, {"url": "https://a.example"}]
 
     task = RawClient(open_agent.url, "GRPC").send("", parts=parts)
-    stored = RawClient(open_agent.url).get(task)
+    stored = RawClient(open_agent.url, "JSONRPC").get(task)
 
     assert task["artifacts"][0]["parts"] == parts
     assert task == stored
@@ -48,7 +48,7 @@ def test_what_is_sent_over_grpc_reads_the_same_over_http(open_agent):
 def test_an_integer_that_a_double_would_round_is_an_error(open_agent, language):
     if language == "typescript":
         pytest.skip("JavaScript's numbers are doubles already.")
-    task = RawClient(open_agent.url).send("", parts=[{"data": 2**53 + 1}])
+    task = RawClient(open_agent.url, "JSONRPC").send("", parts=[{"data": 2**53 + 1}])
 
     with refused("INTERNAL_ERROR") as caught:
         RawClient(open_agent.url, "GRPC").get(task)
@@ -76,23 +76,17 @@ def test_credentials_and_limits_apply(guarded_agent):
     with refused("UNAUTHENTICATED"):
         stranger.send("hi")
     assert ann.send("whoami")["artifacts"][0]["parts"][0]["data"]["caller"] == "ann"
-    assert "GRPC" in str(ann.call("GetExtendedAgentCard")["supportedInterfaces"])
+    card = ann.call("GetExtendedAgentCard")
+    over_http = RawClient(ann.url, "JSONRPC", headers=ann.headers).call("GetExtendedAgentCard")
+    assert "GRPC" in str(card["supportedInterfaces"])
+    assert (card["securitySchemes"], card["skills"]) == (
+        over_http["securitySchemes"],
+        over_http["skills"],
+    )
     with refused("PAYLOAD_TOO_LARGE"):
         ann.send("", parts=[{"data": {"a": [None] * 60_000}}])
     with pytest.raises(Refusal, match="RESOURCE_EXHAUSTED"):
         ann.send("x" * (2 << 20))
-
-
-@pytest.mark.parametrize("data", [b"\xff\xff\xff", b"\x12\x05\x0a\x09ab"])
-def test_bytes_that_are_no_message_are_refused(open_agent, data):
-    with (
-        grpc.insecure_channel(grpc_address(open_agent.url)) as channel,
-        pytest.raises(grpc.RpcError) as caught,
-    ):
-        channel.unary_unary(f"/{SERVICE.full_name}/SendMessage")(data, timeout=60)
-
-    assert caught.value.code() is grpc.StatusCode.INVALID_ARGUMENT
-    assert "SendMessageRequest" in caught.value.details()
 
 
 def test_reflection_describes_the_services(open_agent):

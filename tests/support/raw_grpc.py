@@ -17,6 +17,7 @@ HTTP_STATUSES = {
     "NOT_FOUND": 404,
     "UNAUTHENTICATED": 401,
     "PERMISSION_DENIED": 403,
+    "RESOURCE_EXHAUSTED": 429,
     "UNAVAILABLE": 503,
     "INTERNAL": 500,
 }
@@ -29,8 +30,20 @@ def grpc_address(url):
     return next(each["url"] for each in interfaces if each["protocolBinding"] == "GRPC")
 
 
+def with_integers(json):
+    """A `Struct` holds only doubles."""
+    match json:
+        case dict():
+            return {key: with_integers(value) for key, value in json.items()}
+        case list():
+            return list(map(with_integers, json))
+    return (
+        int(json) if isinstance(json, float) and json.is_integer() and abs(json) < 2**53 else json
+    )
+
+
 def to_json(message):
-    json = json_format.MessageToDict(message)
+    json = with_integers(json_format.MessageToDict(message))
     if isinstance(message, a2a_pb2.ListTasksResponse):
         # Protobuf leaves out what is empty, also where the specification requires it in JSON.
         return {"tasks": [], "nextPageToken": "", "pageSize": 0, "totalSize": 0} | json
@@ -38,6 +51,9 @@ def to_json(message):
 
 
 class RawGrpcClient(RawClient):
+    address = None
+    """Where to connect, if not where the card says."""
+
     def request(self, operation, **params):
         pytest.skip("The test is about HTTP.")
 
@@ -66,7 +82,7 @@ class RawGrpcClient(RawClient):
             pytest.skip("Protobuf cannot hold this request.")
         metadata = [(name.lower(), value) for name, value in self.headers.items()]
         # One connection per call: tests kill servers.
-        with grpc.insecure_channel(grpc_address(self.url), OPTIONS) as channel:
+        with grpc.insecure_channel(self.address or grpc_address(self.url), OPTIONS) as channel:
             start = channel.unary_stream(
                 f"/{SERVICE.full_name}/{operation}", request.SerializeToString, response.FromString
             )
@@ -85,9 +101,8 @@ def _answers(call):
         error = {
             "message": call.details(),
             **json_format.MessageToDict(status),
+            "code": HTTP_STATUSES.get(call.code().name, 400),
             "status": call.code().name,
         }
-        response = SimpleNamespace(
-            status_code=HTTP_STATUSES.get(call.code().name, 400), headers=httpx.Headers(trailers)
-        )
+        response = SimpleNamespace(status_code=error["code"], headers=httpx.Headers(trailers))
         raise Refusal(response, error) from None

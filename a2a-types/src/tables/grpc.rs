@@ -42,6 +42,18 @@ table! {
     number FIELDS_PER_VALUE = 2;
     /// The largest message whose fields are not counted.
     number UNCOUNTED_BYTES = { 64 << 10 };
+    /// What a control character adds to a text, since JSON writes it as six bytes.
+    number ESCAPE_BYTES = 5;
+    /// How often a request that is still arriving is looked at, where the library hides its size.
+    number ARRIVAL_STEP_MS = 20;
+    /// For how many such steps it is taken to be small.
+    number FREE_STEPS = 5;
+    /// What each further step adds to its share of the budget.
+    number STEP_BYTES = { 256 << 10 };
+    /// The share stops growing at `max_body_bytes` divided by this.
+    number ARRIVAL_DIVISOR = 4;
+    /// How long a client's connection may be silent before it is pinged. Servers allow five minutes.
+    number PING_SECONDS = 360;
     /// The longest text in the `grpc-message` trailer. Peers refuse trailers over 8 KiB.
     number MAX_MESSAGE_CHARACTERS = 200;
     /// The largest error that is sent whole. Of a larger one, the reason and the start of its text go.

@@ -2,12 +2,5 @@
 
 mod calls;
 pub(super) mod listener;
+mod messages;
 mod standard;
-
-use bytes::Bytes;
-use futures_util::stream::BoxStream;
-use tonic::{Request, Response, Status, Streaming};
-
-/// Every method is served as a stream both ways, which on the wire is the same.
-type Incoming = Request<Streaming<Bytes>>;
-type Outgoing = Response<BoxStream<'static, Result<Bytes, Status>>>;

@@ -1,0 +1,201 @@
+//! Turns ProtoJSON text into protobuf's bytes.
+
+use std::borrow::Cow;
+
+use a2a_types::tables::grpc as table;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use prost_reflect::prost::Message;
+use prost_reflect::prost_types::Timestamp;
+use prost_reflect::{FieldDescriptor, Kind, MessageDescriptor};
+use serde::de::{DeserializeOwned, IgnoredAny};
+
+use super::{DELIMITED, FIXED_64, VARINT};
+use super::{LIST, MAX_SAFE_INTEGER, STRUCT, TIMESTAMP, VALUE, descriptor};
+
+/// Appends a message, given as valid JSON, to `bytes`. Fails for a value that would not cross exactly.
+pub fn write(name: &str, json: &[u8], bytes: Vec<u8>) -> Result<Vec<u8>, String> {
+    let mut writer = Writer {
+        json: str::from_utf8(json).map_err(|_| table::unreadable(name))?,
+        bytes,
+        inexact: None,
+    };
+    writer.bytes.reserve(json.len());
+    match (writer.message(&descriptor(name)), writer.inexact) {
+        (Some(()), _) => Ok(writer.bytes),
+        (None, Some(integer)) => Err(table::inexact(integer)),
+        (None, None) => Err(table::unreadable(name)),
+    }
+}
+
+struct Writer<'a> {
+    /// What is left to read.
+    json: &'a str,
+    bytes: Vec<u8>,
+    inexact: Option<&'a str>,
+}
+
+impl<'a> Writer<'a> {
+    fn message(&mut self, message: &MessageDescriptor) -> Option<()> {
+        match message.full_name() {
+            STRUCT | LIST => self.field(&message.get_field(1)?),
+            VALUE => self.peek().and_then(|first| {
+                self.value(&message.get_field(match first {
+                    b'n' => 1,
+                    b'"' => 3,
+                    b't' | b'f' => 4,
+                    b'{' => 5,
+                    b'[' => 6,
+                    _ => 2,
+                })?)
+            }),
+            TIMESTAMP => (self.string()?.parse::<Timestamp>().ok()?)
+                .encode(&mut self.bytes)
+                .ok(),
+            _ => self.each(b'{', |writer| {
+                let field = message.get_field_by_json_name(&writer.string()?);
+                let takes_null = |it: &FieldDescriptor| {
+                    it.kind()
+                        .as_message()
+                        .is_some_and(|it| it.full_name() == VALUE)
+                };
+                let is_null = writer.peek()? == b'n';
+                match field.filter(|it| !is_null || takes_null(it)) {
+                    Some(field) => writer.field(&field),
+                    None => writer.parse::<IgnoredAny>().map(drop),
+                }
+            }),
+        }
+    }
+
+    fn field(&mut self, field: &FieldDescriptor) -> Option<()> {
+        if field.is_list() {
+            return self.each(b'[', |writer| writer.value(field));
+        } else if !field.is_map() {
+            return self.value(field);
+        }
+        let entry = field.kind().as_message()?.clone();
+        let (key, value) = (entry.map_entry_key_field(), entry.map_entry_value_field());
+        self.each(b'{', |writer| {
+            writer.delimited(field, |it| it.value(&key).and_then(|()| it.value(&value)))
+        })
+    }
+
+    fn value(&mut self, field: &FieldDescriptor) -> Option<()> {
+        let is_text = self.peek()? == b'"';
+        let number = match field.kind() {
+            Kind::Message(message) => return self.delimited(field, |it| it.message(&message)),
+            Kind::String => {
+                let text = self.string()?;
+                self.key(field, DELIMITED);
+                self.varint(text.len() as u64);
+                self.bytes.extend_from_slice(text.as_bytes());
+                return Some(());
+            }
+            Kind::Bytes => {
+                let text = self.string()?;
+                return self.delimited(field, |it| {
+                    BASE64_STANDARD.decode_vec(&*text, &mut it.bytes).ok()
+                });
+            }
+            Kind::Double => {
+                let number = self.double()?;
+                self.key(field, FIXED_64);
+                self.bytes.extend(number.to_le_bytes());
+                return Some(());
+            }
+            Kind::Enum(values) if is_text => {
+                values.get_value_by_name(&self.string()?)?.number().into()
+            }
+            _ if is_text => self.string()?.parse().ok()?,
+            _ => match self.word() {
+                "null" | "false" => 0,
+                "true" => 1,
+                digits => digits.parse::<i64>().ok()?,
+            },
+        };
+        self.key(field, VARINT);
+        self.varint(number as u64);
+        Some(())
+    }
+
+    fn double(&mut self) -> Option<f64> {
+        let word = self.word();
+        let number = word.parse::<f64>().ok()?;
+        if number.abs() > MAX_SAFE_INTEGER as f64 && !word.contains(['.', 'e', 'E']) {
+            self.inexact = Some(word);
+            return None;
+        }
+        Some(number)
+    }
+
+    /// Writes a field whose length is known only afterwards.
+    fn delimited(
+        &mut self,
+        field: &FieldDescriptor,
+        write: impl FnOnce(&mut Self) -> Option<()>,
+    ) -> Option<()> {
+        self.key(field, DELIMITED);
+        let start = self.bytes.len();
+        write(self)?;
+        let end = self.bytes.len();
+        self.varint((end - start) as u64);
+        let digits = self.bytes.len() - end;
+        self.bytes[start..].rotate_right(digits);
+        Some(())
+    }
+
+    fn key(&mut self, field: &FieldDescriptor, wire_type: u64) {
+        self.varint(u64::from(field.number()) * 8 + wire_type);
+    }
+
+    fn varint(&mut self, mut value: u64) {
+        while value > 127 {
+            self.bytes.push(value as u8 | 128);
+            value >>= 7;
+        }
+        self.bytes.push(value as u8);
+    }
+
+    /// Goes through the members of an object or an array.
+    fn each(&mut self, open: u8, write: impl Fn(&mut Self) -> Option<()>) -> Option<()> {
+        self.peek().filter(|it| *it == open)?;
+        self.json = &self.json[1..];
+        while !matches!(self.peek()?, b'}' | b']') {
+            write(self)?;
+        }
+        self.json = &self.json[1..];
+        Some(())
+    }
+
+    /// Moves to the next value or closing bracket, and gives its first byte.
+    fn peek(&mut self) -> Option<u8> {
+        let start = (self.json.bytes()).position(|it| it > b' ' && it != b',' && it != b':')?;
+        self.json = &self.json[start..];
+        self.json.bytes().next()
+    }
+
+    fn string(&mut self) -> Option<Cow<'a, str>> {
+        self.peek()?;
+        let (text, rest) = self.json.strip_prefix('"')?.split_once('"')?;
+        if text.contains('\\') {
+            return self.parse().map(Cow::Owned);
+        }
+        self.json = rest;
+        Some(text.into())
+    }
+
+    /// A number, `true`, `false` or `null`.
+    fn word(&mut self) -> &'a str {
+        let end = (self.json.bytes()).position(|it| it <= b' ' || b",]}".contains(&it));
+        let word;
+        (word, self.json) = self.json.split_at(end.unwrap_or(self.json.len()));
+        word
+    }
+
+    fn parse<T: DeserializeOwned>(&mut self) -> Option<T> {
+        let mut values = serde_json::Deserializer::from_str(self.json).into_iter();
+        let value = values.next()?.ok()?;
+        self.json = &self.json[values.byte_offset()..];
+        Some(value)
+    }
+}
