@@ -27,7 +27,13 @@ mod bindings {
         if out.exists() {
             fs::remove_dir_all(&out)?;
         }
+        let descriptors = quote::quote! {
+            pub fn base64() -> String {
+                crate::DESCRIPTORS.get().expect("the command sets them")()
+            }
+        };
         let derived = crate::derived::modules().into_iter();
+        let derived = derived.chain([("core/descriptors.rs", descriptors)]);
         // Each is one long line here, and is linted where the generator has laid it out.
         let as_text = |items| format!("#![allow(clippy::all)] {items}");
         let derived = derived.map(|(path, items)| (path.to_owned(), as_text(items)));

@@ -8,6 +8,11 @@ pub mod derived;
 #[cfg(feature = "bindings")]
 include!(concat!(env!("OUT_DIR"), "/bindings/lib.rs"));
 
+/// What gives the gRPC binding its descriptors, in base64. The generator compiles them, and it
+/// depends on this crate, so they cannot be compiled in.
+#[cfg(feature = "bindings")]
+pub static DESCRIPTORS: std::sync::OnceLock<fn() -> String> = std::sync::OnceLock::new();
+
 // The generator signs cards with the very code that Rust agents get.
 #[cfg(not(feature = "bindings"))]
 #[path = "rust/signing/mod.rs"]

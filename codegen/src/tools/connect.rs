@@ -4,10 +4,13 @@ use std::env;
 use std::sync::Arc;
 
 use a2a_codegen::contract::{self, Agent, Skill};
+use a2a_codegen::ir::Protocol;
 use a2a_codegen::source::{Document, Source};
-use a2a_codegen::{Error, Result, printable};
-use a2a_codegen_runtime::{Client, ClientBuilder, ClientError, Fault, OAuthClient};
+use a2a_codegen::{Error, Result, emit, printable};
+use a2a_codegen_runtime::{Client, ClientBuilder, ClientError, DESCRIPTORS, Fault, OAuthClient};
+use a2a_types::tables::grpc;
 use a2a_types::{AgentCard, ErrorKind, GetExtendedAgentCardRequest};
+use a2a_types::{HTTP_JSON_BINDING, JSONRPC_BINDING};
 use tokio::task::block_in_place;
 
 /// The variables of one agent's credentials start with this.
@@ -19,6 +22,9 @@ pub struct Options {
     /// Where the agent runs, if SOURCE is a file that does not say
     #[arg(long)]
     pub url: Option<String>,
+    /// The binding to use, instead of the first that the card lists
+    #[arg(long, ignore_case = true, value_parser = [JSONRPC_BINDING, HTTP_JSON_BINDING, grpc::BINDING])]
+    pub binding: Option<String>,
     /// An HTTP header to send
     #[arg(long = "header", short = 'H', value_name = "NAME: VALUE", value_parser = header)]
     pub headers: Vec<(String, String)>,
@@ -134,7 +140,7 @@ impl Options {
     }
 
     fn builder(&self, prefix: &str, card: Option<&AgentCard>) -> ClientBuilder {
-        let mut builder = Client::builder();
+        let mut builder = (self.binding.iter()).fold(Client::builder(), ClientBuilder::binding);
         for (scheme, secret) in card.into_iter().flat_map(|it| by_scheme(prefix, it)) {
             builder = builder.credentials_for(scheme, secret);
         }
@@ -151,6 +157,16 @@ impl Options {
         builder = (self.extensions.iter()).fold(builder, ClientBuilder::extension);
         (self.trusted_origins.iter()).fold(builder, ClientBuilder::trusted_origin)
     }
+}
+
+/// Lets the runtime speak gRPC. The descriptors are compiled when a call first needs them.
+pub fn enable_grpc() {
+    DESCRIPTORS.get_or_init(|| {
+        || {
+            let text = Protocol::load().and_then(|it| emit::descriptors(&it).map(str::to_owned));
+            text.expect("the model's own proto compiles")
+        }
+    });
 }
 
 /// Reads a contract or a card, and shows its warnings.

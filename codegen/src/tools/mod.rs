@@ -35,6 +35,7 @@ pub enum Command {
 
 impl Command {
     pub fn run(self) -> Outcome {
+        connect::enable_grpc();
         let runtime = tokio::runtime::Runtime::new().map_err(Error::new)?;
         let outcome = runtime.block_on(async {
             match self {
