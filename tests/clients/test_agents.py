@@ -4,13 +4,15 @@ import pytest
 
 from support import LANGUAGES, free_port, official_agent, scripted_agent, wait_until
 from support.process import HOST
+from support.raw import OVER_GRPC
 
 from .driver import message, text_of
 from .peer import BINDINGS
 
 LEGACY = "official-0.3"
 TARGETS = [(name, binding) for name in (*LANGUAGES, "official-1.0", LEGACY) for binding in BINDINGS]
-TARGETS += [(name, "GRPC") for name in (*LANGUAGES, "official-1.0")]
+TARGETS += [(name, "GRPC") for name in (*LANGUAGES, "official-1.0", "official-javascript")]
+TARGETS += [("official-rust", "GRPC")] if OVER_GRPC else []
 AT_ONCE = {"configuration": {"returnImmediately": True}}
 
 
@@ -21,13 +23,13 @@ def servers():
 
     def get(name):
         if name not in started:
-            version = name.removeprefix("official-")
+            sdk = name.removeprefix("official-")
             ours = name in LANGUAGES
             grpc = {"GRPC_PORT": free_port()}
             server = (
                 scripted_agent(name, API_KEYS="ann:key-a", **grpc)
                 if ours
-                else official_agent(version, **grpc)
+                else official_agent(sdk, WEBHOOK_ALLOW=HOST, **grpc)
             )
             started[name] = server.start()
         return started[name]

@@ -80,14 +80,14 @@ def test_paging_visits_each_task_once_while_new_ones_arrive(client, context):
 
 
 def test_bad_parameters_are_refused(client):
+    not_protobuf = [{"status": "TASK_STATE_BORED"}, {"statusTimestampAfter": "yesterday"}]
     for bad in (
         {"pageSize": 0},
         {"pageSize": -1},
         {"pageSize": 101},
         {"pageToken": "not a token"},
         {"historyLength": -1},
-        {"status": "TASK_STATE_BORED"},
-        {"statusTimestampAfter": "yesterday"},
+        *([{"status": 99}] if client.binding == "GRPC" else not_protobuf),
     ):
         with refused("INVALID_PARAMS") as caught:
             client.call("ListTasks", **bad)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.raw import BINDINGS, RawClient, Refusal, http, message, new_id
+from support.raw import BINDINGS, OVER_GRPC, RawClient, Refusal, http, message, new_id
 from support.tasks import output, refused, state
 
 ECHO = "https://extensions.example/echo"
@@ -33,17 +33,19 @@ def test_the_card_names_both_bindings_and_can_be_cached(server):
         if each["protocolVersion"] == "1.0"
     }
 
+    assert bool(interfaces.pop("GRPC", None)) == OVER_GRPC
     assert interfaces == dict.fromkeys(BINDINGS, server.url)
     assert "max-age" in response.headers["Cache-Control"]
     assert http.get(url, headers={"If-None-Match": response.headers["ETag"]}).status_code == 304
 
 
 def test_the_card_gives_the_public_url(shared_agent, language):
-    server = shared_agent(language, PUBLIC_URL="https://agent.example/a2a")
+    public = {"PUBLIC_URL": "https://agent.example/a2a", "GRPC_PUBLIC_URL": "rpc.example:443"}
+    server = shared_agent(language, **public)
     card = http.get(f"{server.url}/.well-known/agent-card.json").json()
 
     urls = {each["url"].rstrip("/") for each in card["supportedInterfaces"]}
-    assert urls == {"https://agent.example/a2a"}
+    assert urls == (set(public.values()) if OVER_GRPC else {public["PUBLIC_URL"]})
 
 
 def test_health_needs_no_credentials(guarded_server):
@@ -112,6 +114,8 @@ def test_an_undeclared_capability_is_refused(client):
     ],
 )
 def test_a_bad_message_is_refused_with_its_path(client, change, field):
+    if client.binding == "GRPC" and field.endswith(".raw"):
+        pytest.skip("Protobuf has no base64.")
     with refused("INVALID_PARAMS") as caught:
         client.send("hello", **change)
 

@@ -1,4 +1,4 @@
-"""The official JavaScript SDK as a client of each of our servers, on both bindings."""
+"""The official JavaScript SDK as a client of each of our servers, on all three bindings."""
 
 import subprocess
 from pathlib import Path
@@ -10,8 +10,8 @@ SCRIPT = Path(__file__).with_name("official_client.mjs")
 
 
 def test_every_operation(language, webhook, subtests):
-    with scripted_agent(language, API_KEYS="ann:key-a") as server:
-        for binding in BINDINGS:
+    with scripted_agent(language, API_KEYS="ann:key-a", GRPC_PORT=0) as server:
+        for binding in (*BINDINGS, "GRPC"):
             with subtests.test(binding):
                 command = ["node", SCRIPT, server.url, binding, webhook.url]
                 result = subprocess.run(command, capture_output=True, text=True, timeout=60)

@@ -11,6 +11,7 @@ import httpx
 BINDINGS = ("JSONRPC", "HTTP+JSON")
 # `tests/run grpc` sets this, to run the conformance suite on the third binding.
 OVER_GRPC = bool(os.environ.get("OVER_GRPC"))
+DEFAULT_BINDING = "GRPC" if OVER_GRPC else "JSONRPC"
 
 _WEBHOOKS = "/tasks/{taskId}/pushNotificationConfigs"
 ROUTES = {
@@ -60,14 +61,14 @@ class Refusal(Exception):
 class RawClient:
     """Calls one agent over one binding, with plain JSON in and out."""
 
-    def __new__(cls, url, binding="JSONRPC", **_):
+    def __new__(cls, url, binding=DEFAULT_BINDING, **_):
         if binding != "GRPC":
             return super().__new__(cls)
         from .raw_grpc import RawGrpcClient
 
         return super().__new__(RawGrpcClient)
 
-    def __init__(self, url, binding="JSONRPC", *, headers=None, tenant=None):
+    def __init__(self, url, binding=DEFAULT_BINDING, *, headers=None, tenant=None):
         self.url = url
         self.binding = binding
         self.headers = {"A2A-Version": "1.0", **(headers or {})}

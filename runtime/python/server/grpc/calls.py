@@ -52,7 +52,7 @@ class Method:
             data = self._encode(result)
             if len(data) > server_table.FREE_BYTES:
                 # It is sent after this method has returned.
-                context.add_done_callback(lambda ctx: hold.release())
+                context.add_done_callback(lambda _: hold.release())  # type: ignore[arg-type]
                 reserve_answer(hold, len(data), repeatable=operation.idempotent)
             return data
         except grpc.aio.BaseError:

@@ -50,11 +50,15 @@ pub async fn check(url: &str, binding: &str, webhook_url: &str) -> crate::Result
     let id = &asked.id;
     let config = request!("taskId": id, "id": "one", "url": webhook_url);
     assert_eq!(&client.create_push_config(config).await?, config);
-    let kept = client.get_push_config(request!("taskId": id, "id": "one")).await?;
+    let kept = client
+        .get_push_config(request!("taskId": id, "id": "one"))
+        .await?;
     assert_eq!(&kept, config);
     let page = client.list_push_configs(request!("taskId": id)).await?;
     assert_eq!(page.configs, [kept]);
-    client.delete_push_config(request!("taskId": id, "id": "one")).await?;
+    client
+        .delete_push_config(request!("taskId": id, "id": "one"))
+        .await?;
     let page = client.list_push_configs(request!("taskId": id)).await?;
     assert_eq!(page.configs, []);
 
@@ -67,27 +71,40 @@ pub async fn check(url: &str, binding: &str, webhook_url: &str) -> crate::Result
     let reply = client.send_message(&send("reply", None)).await?;
     assert!(matches!(reply, SendMessageResponse::Message(_)));
 
-    let events = client.send_streaming_message(&send("chunks 3", None)).await?;
+    let events = client
+        .send_streaming_message(&send("chunks 3", None))
+        .await?;
     let events: Vec<_> = events.try_collect().await?;
     let parts = events.iter().flat_map(|event| match event {
         StreamResponse::ArtifactUpdate(update) => &update.artifact.parts[..],
         _ => &[],
     });
-    assert_eq!(String::from_iter(parts.filter_map(|it| it.as_text())), "0 1 2 ");
+    assert_eq!(
+        String::from_iter(parts.filter_map(|it| it.as_text())),
+        "0 1 2 "
+    );
     assert_eq!(state(events.last()), TaskState::Completed);
 
     let waiting = task(client.send_message(&send("ask", None)).await?).id;
     let mut events = client.subscribe_to_task(request!("id": waiting)).await?;
-    assert!(matches!(events.try_next().await?, Some(StreamResponse::Task(_))));
+    assert!(matches!(
+        events.try_next().await?,
+        Some(StreamResponse::Task(_))
+    ));
     client.cancel_task(request!("id": waiting)).await?;
-    assert_eq!(state(events.try_next().await?.as_ref()), TaskState::Canceled);
+    assert_eq!(
+        state(events.try_next().await?.as_ref()),
+        TaskState::Canceled
+    );
 
     let missing = client.get_task(request!("id": "none")).await;
     assert_eq!(missing.unwrap_err().code, error_code::TASK_NOT_FOUND);
     let too_late = client.cancel_task(request!("id": id)).await;
     assert_eq!(too_late.unwrap_err().code, error_code::TASK_NOT_CANCELABLE);
 
-    let card = client.get_extended_agent_card(request!("tenant": null)).await?;
+    let card = client
+        .get_extended_agent_card(request!("tenant": null))
+        .await?;
     assert!(card.skills.iter().any(|skill| skill.id == "private"));
     Ok(())
 }
