@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::tables::client::UNKNOWN_ID;
 use crate::wire::quote;
 use crate::{Artifact, Error, ErrorKind, StreamResponse, Task, TaskArtifactUpdateEvent, TaskState};
 
@@ -61,15 +62,20 @@ impl TaskFold {
     /// An event about another task changes nothing and is an `InvalidAgentResponse` error.
     pub fn apply(&mut self, event: impl Into<StreamResponse>) -> Result<(), Error> {
         let event = event.into();
-        if let (Some(task), Some(id)) = (&self.task, event.task_id())
+        if let (Some(task), Some(id)) = (&mut self.task, event.task_id())
             && task.id != id
         {
-            let message = format!(
-                "The stream of task {} has an event for task {}",
-                quote(&task.id),
-                quote(id)
-            );
-            return Err(Error::new(ErrorKind::InvalidAgentResponse, message));
+            if task.id != UNKNOWN_ID {
+                let (ours, theirs) = (quote(&task.id), quote(id));
+                let message = format!("The stream of task {ours} has an event for task {theirs}");
+                return Err(Error::new(ErrorKind::InvalidAgentResponse, message));
+            }
+            // The events before this one named no task.
+            task.id = id.into();
+            task.context_id = event
+                .context_id()
+                .map(Into::into)
+                .or(task.context_id.take());
         }
         match event {
             StreamResponse::Unknown(_) => {}

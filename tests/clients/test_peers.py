@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from support import ROOT
+from support import ROOT, run_cli
 
 from .driver import message
 from .peer import CARD_PATH, Error, Raw, chunk, document, result, status, stream, task
@@ -114,7 +114,24 @@ def with_parts(*parts):
     return {"task": DONE | {"artifacts": [{"artifactId": "a", "parts": parts}]}}
 
 
+def changed(event, **fields):
+    [(kind, body)] = event.items()
+    return {kind: body | fields}
+
+
 ANSWERS = {
+    "an unknown state": [STARTED, status("THINKING"), CHUNK, ENDED],
+    "an unknown first state": [{"task": task("QUEUED", "a")}, ENDED],
+    "no status": [STARTED, changed(ENDED, status=None), changed(ENDED, status={}), CHUNK, ENDED],
+    "no id in the first task": [changed(STARTED, id=None), CHUNK, ENDED],
+    "an id only in the middle": [
+        changed(CHUNK, taskId=None),
+        status("WORKING"),
+        changed(ENDED, taskId=None),
+    ],
+    "flags as text": [STARTED, chunk("b"), changed(CHUNK, append="false", lastChunk="True"), ENDED],
+    "a flag as a number": [STARTED, CHUNK, changed(chunk(""), append=1), ENDED],
+    "results that are no event": ["ping", STARTED, 7, CHUNK, {"message": "alive"}, ENDED],
     "a message that names no task": [STARTED, {"message": SAID}, ENDED],
     "a message after the end": [STARTED, ENDED, {"message": SAID}],
     "only progress": [STARTED, working(SAID), status("WORKING"), ENDED],
@@ -158,16 +175,26 @@ def test_lines_of_json_are_read_under_another_media_type(client, peer, kind):
     assert client.send(message("hi")).value == DONE
 
 
-def test_a_ping_is_skipped_whatever_its_data(client, peer):
+@pytest.mark.parametrize("name", ["event: ping\n", ""])
+@pytest.mark.parametrize("end", ["\n\n", "\r\n", ""])
+def test_pings_are_skipped_and_the_last_event_needs_no_blank_line(client, peer, name, end):
     client.connect(peer.url)
     events = [f"data: {json.dumps({'result': each})}\n\n" for each in (STARTED, CHUNK, ENDED)]
-    body = 'event: ping\ndata: {"status": "alive"}\n\n'.join(events)
+    body = (name + 'data: {"status": "alive"}\n\n').join(events).rstrip() + end
     peer.script(Raw(200, {"Content-Type": "text/event-stream"}, [body.encode()]))
     assert client.send(message("hi")).value == DONE
 
 
 def test_a_card_is_found_at_the_origin(client, peer):
     assert client.connect(f"{peer.origin}/some/endpoint")["card"]["name"] == "peer"
+
+
+def test_clients_and_generate_take_the_url_itself_before_its_origin_if_it_is_a_card(client, peer):
+    peer.routes["/a/card"] = document(peer.card | {"name": "own"})
+    peer.routes["/b/rpc"] = document({"status": "ok"})
+    for path, name in [("/a/card", "own"), ("/b/rpc", "peer")]:
+        assert client.connect(peer.origin + path)["card"]["name"] == name
+        assert json.loads(run_cli("convert", "--to=1.0", peer.origin + path).stdout)["name"] == name
 
 
 @pytest.mark.parametrize(

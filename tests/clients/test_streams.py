@@ -52,7 +52,8 @@ def test_a_stream_that_ends_early_is_an_error(client, connected):
         (stream(STARTED, INTERNAL), 1, "InternalError"),
         (stream(NOT_FOUND), 0, "TaskNotFoundError"),
         (NOT_FOUND, 0, "TaskNotFoundError"),
-        (stream(STARTED, {"statusUpdate": {}}), 1, "InvalidAgentResponseError"),
+        (stream(STARTED, {"statusUpdate": {}}), 1, "StreamEndedError"),
+        (stream(STARTED, {"message": {"parts": [{"raw": "*"}]}}), 1, "InvalidAgentResponseError"),
     ]:
         connected.script(reply)
         outcome = client.call("SendStreamingMessage", message("hi"))

@@ -53,6 +53,8 @@ def test_an_envelope_is_found_wherever_it_is(finance):
         text(f"```json\n{json.dumps(json.loads(call), indent=2)}\n```"),
         text(f'Say "hi, {{name}} :-{{ [see 1] {{"a": "}}"}} then {call} or again {call}. 再见'),
         text(f"user: {envelope('ratios', {})}\nassistant: No.\nuser: {call}"),
+        text(f'{{"tool": "agent", "calls": [{call}]}}'),
+        text(f'Do [{{"request": {call}}}] now'),
     ):
         assert result(send(finance, part)) == PROFIT, part
 
@@ -88,6 +90,8 @@ def test_the_only_skill_needs_no_name(solo):
         ("How many are there?", "holds no valid JSON"),
         ('{name: "a", "inner": {"size": 2}}', "holds no valid JSON"),
         ('Either {"size": 1} or {"size": 2}', "holds several JSON values"),
+        ('Either {"size": 1} or {"size": true}', "holds several JSON values"),
+        ('{"skill": "count", "arguments": {"size": 2}}', 'has no key "input"'),
         (envelope("other", {}), "calls no skill"),
     ],
 )

@@ -38,11 +38,17 @@ pub(super) enum Fix {
     Base64,
     /// If it is text, it is a message with that text.
     Prose,
-    /// It is a message from the agent, so it loses a role that the protocol does not have.
+    /// It is a message from the agent, so it loses a role that the protocol does not have. If it
+    /// is no object, it is left out.
     Reply,
+    /// If it is true or false as text or as a number, it is that boolean.
+    Flag,
+    /// It is an event with a status. If the state is missing or unknown, a task that has an id is
+    /// in the unspecified state, and anything else is left out.
+    Status,
 }
 
-use Fix::{Assume, Base64, Blank, Known, Numbered, Prose, Reply, Sift, Type};
+use Fix::{Assume, Base64, Blank, Flag, Known, Numbered, Prose, Reply, Sift, Status, Type};
 
 const TASK_ID: (&str, Fix) = ("taskId", Known("taskId"));
 const CONTEXT_ID: (&str, Fix) = ("contextId", Known("contextId"));
@@ -91,14 +97,17 @@ pub(super) const REPAIRS: Table<Repairs> = Table(&[
         expendable: &["metadata"],
     }),
     ("TaskArtifactUpdateEvent", Repairs {
-        fixes: &[TASK_ID, CONTEXT_ID, ("artifact", Type("Artifact"))],
+        fixes: &[
+            TASK_ID, CONTEXT_ID, ("append", Flag), ("lastChunk", Flag),
+            ("artifact", Type("Artifact")),
+        ],
         needs: &["artifact"],
         expendable: &["metadata", "lastChunk"],
     }),
     ("StreamResponse", Repairs {
         fixes: &[
-            TASK, REPLY, MESSAGE,
-            ("statusUpdate", Type("TaskStatusUpdateEvent")),
+            ("task", Status), TASK, REPLY, MESSAGE,
+            ("statusUpdate", Status), ("statusUpdate", Type("TaskStatusUpdateEvent")),
             ("artifactUpdate", Type("TaskArtifactUpdateEvent")),
         ],
         needs: &["task", "message", "statusUpdate", "artifactUpdate"],

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::answer_table::Fix;
 use super::json::{Object, find, remove, take};
 use super::table::MAPPING;
-use crate::ModelType;
 use crate::tables::client as table;
+use crate::{ModelType, TaskState};
 
 /// Repairs the answers of one call, after the model has refused them.
 #[derive(Debug, Default)]
@@ -30,6 +30,9 @@ enum Position {
 impl AnswerRepair {
     /// A value of the named type for the model to read again, or `None` for an event to skip.
     pub fn repair(&mut self, type_name: &str, value: Value) -> Option<Value> {
+        if type_name == "StreamResponse" && !value.is_object() {
+            return None;
+        }
         let upgraded = super::upgrade(type_name, value.clone());
         if upgraded != value {
             self.notes.insert(table::IRREGULAR_FORMS.into());
@@ -110,12 +113,30 @@ impl AnswerRepair {
                 });
                 return Some(message.into());
             }
-            (Fix::Base64 | Fix::Prose | Fix::Reply, given) => return given,
+            (Fix::Flag, Some(given)) if !given.is_boolean() => {
+                match given.to_string().trim_matches('"').to_lowercase().as_str() {
+                    "true" | "1" => true.into(),
+                    "false" | "0" => false.into(),
+                    _ => return Some(given),
+                }
+            }
+            (Fix::Status, Some(event)) if has_state(&event) => return Some(event),
+            (Fix::Status, Some(mut task)) if !task["id"].is_null() => {
+                task["status"] = json!({"state": TaskState::Unspecified});
+                task
+            }
+            (Fix::Status | Fix::Reply, Some(_)) => {
+                self.notes.insert(table::left_out(field));
+                return None;
+            }
+            (Fix::Base64 | Fix::Prose | Fix::Reply | Fix::Flag | Fix::Status, given) => {
+                return given;
+            }
             (Fix::Known(_) | Fix::Numbered(_), Some(Value::Number(id))) => id.to_string().into(),
             (_, Some(given)) if given != "" && given != json!([]) => return Some(given),
             (Fix::Known(name), _) => (self.ids.get(name).map(|id| json!(id)))
                 .or_else(|| record.get("taskId").cloned())
-                .unwrap_or("unknown".into()),
+                .unwrap_or(table::UNKNOWN_ID.into()),
             (Fix::Numbered(word), _) => {
                 let last = self.numbers.get(word);
                 let number = match at {
@@ -133,6 +154,10 @@ impl AnswerRepair {
         self.notes.insert(table::filled_in(field));
         Some(filled)
     }
+}
+
+fn has_state(event: &Value) -> bool {
+    refused_field("TaskStatus", &json!({"state": event["status"]["state"]})).is_none()
 }
 
 /// The field in which the model finds its first fault. It is empty for the value as a whole.

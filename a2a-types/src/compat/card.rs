@@ -93,7 +93,7 @@ pub fn publish_card(card: &AgentCard) -> Value {
 }
 
 /// The paths at which to look for the card of the agent at `path`: the well-known ones below it,
-/// those at its origin, and itself. A path that names a file is the only one.
+/// itself, and those at its origin. A path that names a file is the only one.
 pub fn card_paths(path: &str) -> Vec<String> {
     let base = path.trim_end_matches('/');
     if CARD_ENDINGS.iter().any(|ending| base.ends_with(ending)) {
@@ -101,7 +101,12 @@ pub fn card_paths(path: &str) -> Vec<String> {
     }
     let mut paths: Vec<_> = CARD_PATHS.iter().map(|it| [base, it].concat()).collect();
     if !base.is_empty() {
-        paths.extend(CARD_PATHS.iter().chain([&path]).map(|&it| it.to_owned()));
+        paths.extend(
+            [&path]
+                .into_iter()
+                .chain(CARD_PATHS)
+                .map(|&it| it.to_owned()),
+        );
     }
     paths
 }

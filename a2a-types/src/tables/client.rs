@@ -112,6 +112,8 @@ table! {
     sentence event_too_large(limit) = "An event is larger than {limit} bytes";
     /// Logged once for each set of repairs that an agent's answers need.
     sentence repaired(operation, origin, repairs) = "Repaired an answer to {operation} from {origin}: {repairs}";
+    /// Stands for a task's or a context's id that the agent has not given yet.
+    text UNKNOWN_ID = "unknown";
     /// A repair.
     text IRREGULAR_FORMS = "read older or irregular forms";
     /// A repair.

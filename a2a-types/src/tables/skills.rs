@@ -111,6 +111,8 @@ table! {
     sentence unfit_file(media_types) = "A file of this skill must have one of these media types: {media_types}.";
     /// The fault of text from which no value can be read.
     text NO_JSON = "holds no valid JSON of the expected type";
+    /// The fault of an envelope that has its input under another key.
+    text NO_INPUT_KEY = "names the skill, but has no key \"input\"";
     /// The fault of text from which several values can be read.
     text SEVERAL_VALUES = "holds several JSON values, and one is expected";
 }

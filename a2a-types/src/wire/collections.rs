@@ -16,6 +16,14 @@ impl<T: Wire> Wire for Option<T> {
     const EXPECTED: &'static str = T::EXPECTED;
     const PRESENCE: Presence = T::OPTION_PRESENCE;
 
+    fn unknown_value() -> Option<Self> {
+        T::unknown_value().map(Some)
+    }
+
+    fn is_unknown(&self) -> bool {
+        self.as_ref().is_some_and(T::is_unknown)
+    }
+
     fn is_default(&self) -> bool {
         self.as_ref().is_none_or(T::is_default)
     }

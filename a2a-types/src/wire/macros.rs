@@ -34,7 +34,7 @@ macro_rules! message {
         const _: () = {
             use serde::{de::MapAccess, ser::SerializeMap};
             use $crate::wire::object::{self, Object};
-            use $crate::wire::{Field, Found, Place, Written};
+            use $crate::wire::{Field, Found, Place, Wire, Written};
 
             enum Index { $($field),* }
 
@@ -61,6 +61,12 @@ macro_rules! message {
                 ) -> Result<Found, A::Error> {
                     $(if index == Index::$field as usize {
                         let field = &Self::FIELDS[index];
+                        if let Some(unknown) = <$type>::unknown_value()
+                            && place.is_lossless()
+                        {
+                            let (slot, kept) = ((&mut self.$field, unknown), &mut self.unknown);
+                            return object::read_open_enum(slot, kept, field, object, place);
+                        }
                         let found = object::read_field(&mut self.$field, field, object, place)?;
                         $(if place.is_validating() && found != Found::Fault {
                             $check(&self.$field, place);
@@ -98,7 +104,11 @@ macro_rules! message {
                     $(self.$oneof.write_entries(object)?;)?
                     $(
                         let field = &Self::FIELDS[Index::$field as usize];
-                        if field.is_written(&self.$field) {
+                        if self.$field.is_unknown()
+                            && let Some(kept) = self.unknown.get(field.json_name)
+                        {
+                            object.serialize_entry(field.json_name, kept)?;
+                        } else if field.is_written(&self.$field) {
                             object.serialize_entry(field.json_name, &Written(&self.$field))?;
                         }
                     )*
@@ -227,15 +237,18 @@ macro_rules! enumeration {
         #[non_exhaustive]
         pub enum $name {
             $($(#[doc = $value_doc])* $variant = $number,)+
+            /// A value that the model does not know. Only a lossless reading gives it, and the
+            /// object that has the field keeps what was read.
+            Unknown = -1,
         }
 
         impl $name {
-            /// Every value, in the order of their numbers.
+            /// Every known value, in the order of their numbers.
             pub const ALL: &'static [Self] = &[$(Self::$variant),+];
 
             /// The name on the wire.
             pub const fn as_str(self) -> &'static str {
-                match self { $(Self::$variant => $text,)+ }
+                match self { $(Self::$variant => $text,)+ Self::Unknown => $zero }
             }
         }
 
@@ -259,6 +272,14 @@ macro_rules! enumeration {
                 const EXPECTED: &'static str = concat!("a ", stringify!($name));
                 const PRESENCE: Presence = Presence::Essential;
                 const OPTION_PRESENCE: Presence = Presence::Implicit;
+
+                fn unknown_value() -> Option<Self> {
+                    Some(Self::Unknown)
+                }
+
+                fn is_unknown(&self) -> bool {
+                    *self == Self::Unknown
+                }
 
                 fn is_default(&self) -> bool {
                     *self as i32 == 0

@@ -82,6 +82,15 @@ pub(crate) trait Wire: Default {
     /// Whether `null` is a value of this type rather than its absence.
     const NULLABLE: bool = false;
 
+    /// What a lossless reading gives for a name or a number that an enum does not have.
+    fn unknown_value() -> Option<Self> {
+        None
+    }
+
+    fn is_unknown(&self) -> bool {
+        false
+    }
+
     /// Whether protobuf takes this value for an absent one.
     fn is_default(&self) -> bool {
         false

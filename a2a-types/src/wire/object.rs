@@ -174,6 +174,24 @@ pub(crate) fn read_field<'de, T: Wire, A: MapAccess<'de>>(
     Ok(found)
 }
 
+/// Reads an enum losslessly. A value that it does not have is kept, and the slot gets `unknown`.
+#[cold]
+pub(crate) fn read_open_enum<'de, T: Wire, A: MapAccess<'de>>(
+    (slot, unknown): (&mut T, T),
+    kept: &mut UnknownFields,
+    field: &Field,
+    object: &mut A,
+    place: &Place<'_>,
+) -> Result<Found, A::Error> {
+    let value: serde_json::Value = object.next_value()?;
+    if (value.is_string() || value.is_i64()) && super::read::parse::<T, _>(&value).is_err() {
+        *slot = unknown;
+        kept.keep_enum_value(field.json_name, value);
+        return Ok(Found::Value);
+    }
+    (Reader::field(slot, place).deserialize(&value)).map_err(de::Error::custom)
+}
+
 /// Reads an arm and hands it to `choose`, unless it is absent. A `null` that is a value, as in
 /// `{"data": null}`, is found `Empty`: it holds the oneof only until another arm comes.
 pub(crate) fn read_arm<'de, T: Wire, A: MapAccess<'de>>(

@@ -84,7 +84,7 @@ impl Place<'_> {
         outcome
     }
 
-    pub(super) fn is_lossless(&self) -> bool {
+    pub(crate) fn is_lossless(&self) -> bool {
         self.report.lossless
     }
 

@@ -17,12 +17,15 @@ struct Kept {
     own: Entries,
     /// Those that lay beside the object, as an arm of a oneof. An enum has no room for them.
     beside: Entries,
+    /// What was read for each field whose enum is `Unknown`.
+    enum_values: Entries,
 }
 
 impl UnknownFields {
-    /// The value of a key.
+    /// The value of a key, or of a field whose enum was read as `Unknown`.
     pub fn get(&self, key: &str) -> Option<&Value> {
-        self.0.as_ref()?.own.get(key)
+        let kept = self.0.as_ref()?;
+        kept.own.get(key).or(kept.enum_values.get(key))
     }
 
     /// The keys and their values.
@@ -33,6 +36,10 @@ impl UnknownFields {
     /// The keys and their values, to edit. Add none that the model has.
     pub fn edit(&mut self) -> &mut Map<String, Value> {
         &mut self.0.get_or_insert_default().own
+    }
+
+    pub(crate) fn keep_enum_value(&mut self, field: &str, value: Value) {
+        (self.0.get_or_insert_default().enum_values).insert(field.into(), value);
     }
 
     pub(crate) fn keep_beside(&mut self, entries: Entries) {

@@ -1,4 +1,4 @@
-use a2a_types::{AgentCard, Model, Part, PartContent, StreamResponse, Task};
+use a2a_types::{AgentCard, Model, Part, PartContent, Role, StreamResponse, Task, TaskState};
 use serde_json::{Value, json};
 
 fn task() -> Value {
@@ -37,6 +37,24 @@ fn unknown_fields_move_with_what_is_edited() {
     parts[0].content = PartContent::Text("c".into());
     let expected = json!([{"text": "c", "language": "fr"}, task()["artifacts"][0]["parts"][1]]);
     assert_eq!(read.to_value()["artifacts"][0]["parts"], expected);
+}
+
+#[test]
+fn an_unknown_state_or_role_comes_back_until_it_is_edited() {
+    let message = json!({"messageId": "m", "role": 7, "parts": [{"text": "a"}]});
+    let task = json!({"id": "t", "status": {"state": "TASK_STATE_PAUSED", "message": message}});
+    assert!(Task::from_json(task.to_string()).is_err());
+    let mut read = Task::from_json_lossless(task.to_string()).unwrap();
+    assert_eq!(read.to_value(), task);
+    assert_eq!(read.status.state, TaskState::Unknown);
+    assert_eq!(
+        read.status.unknown.get("state").unwrap(),
+        "TASK_STATE_PAUSED"
+    );
+    assert_eq!(read.status.message.as_ref().unwrap().role, Role::Unknown);
+    read.status.state = TaskState::Working;
+    assert_eq!(read.to_value()["status"]["state"], "TASK_STATE_WORKING");
+    assert!(Task::from_json_lossless(r#"{"id": "t", "status": {"state": true}}"#).is_err());
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use a2a_types::compat::{LEGACY_CARD_PATH, card_paths};
+use a2a_types::compat::{LEGACY_CARD_PATH, card_paths, read_card};
 use a2a_types::{AGENT_CARD_PATH, PROTOCOL_VERSION, VERSION_HEADER};
 use ureq::http::{HeaderName, HeaderValue, header};
 use url::{Host, Url};
@@ -49,8 +49,10 @@ impl Token {
 }
 
 /// Reads the document that a URL names, or else the card of the agent that is served there.
+///
+/// As for a client, the first card in JSON wins. Only if there is none is another document read.
 pub(super) fn discover(url: &Url, token: Option<&Token>) -> Result<(Source, String)> {
-    let mut refusals = Vec::new();
+    let (mut refusals, mut other) = (Vec::new(), None);
     for candidate in candidates(url) {
         let source = Source::Url(candidate.clone());
         match get(&candidate, token, MAX_REDIRECTS) {
@@ -58,7 +60,13 @@ pub(super) fn discover(url: &Url, token: Option<&Token>) -> Result<(Source, Stri
             Ok(body) if body.trim_ascii_start().starts_with(b"<") => {
                 refusals.push(format!("{source}: a web page, not JSON"));
             }
-            Ok(body) => return decode(&source, &body).map(|text| (source, text)),
+            Ok(body) => {
+                let text = decode(&source, &body)?;
+                if serde_json::from_str(&text).is_ok_and(|json| read_card(json).is_ok()) {
+                    return Ok((source, text));
+                }
+                other.get_or_insert((source, text));
+            }
             Err(ureq::Error::StatusCode(401)) if token.is_none() => {
                 refusals.push(format!(
                     "{source}: HTTP 401; `token-env` names a token's variable"
@@ -71,9 +79,7 @@ pub(super) fn discover(url: &Url, token: Option<&Token>) -> Result<(Source, Stri
         }
     }
     let refusals = refusals.join("\n  ");
-    Err(Error::report(&format!(
-        "found nothing to read\n  {refusals}"
-    )))
+    other.ok_or_else(|| Error::report(&format!("found nothing to read\n  {refusals}")))
 }
 
 /// Reads one URL and follows no redirect, since that could leave the origin.
@@ -88,7 +94,7 @@ pub(super) fn read_exactly(
     decode(&source, &body)
 }
 
-/// The well-known paths under the URL's own path and then at its origin, or the URL if it is a file.
+/// The places at which the agent's card may be, in the order in which clients try them.
 pub(super) fn candidates(url: &Url) -> Vec<Url> {
     let at = |path: String| {
         let mut card = url.clone();

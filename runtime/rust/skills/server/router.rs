@@ -98,7 +98,7 @@ impl Target {
         let (input, mut field) = match selection.input {
             Some((part, field)) => (Ok(part), field),
             None => {
-                let input = unmarked_input(message, &self.schema);
+                let input = unmarked_input(message, &selection.skill_id, &self.schema);
                 (
                     input.map(|it| Cow::Owned(Part::data(it))),
                     input_field(message)?,
