@@ -25,7 +25,13 @@ fn shorthands_and_flags_are_written_out() {
 #[test]
 fn what_is_no_regular_expression_is_refused() {
     for source in [
-        r"(a)\1",
+        r"(a+)\1",
+        r"(.)\1",
+        r"(a|b)+\1",
+        r"\1(a)",
+        r"(?:(a)|b)\1",
+        r"(?<=(a)\1)b",
+        r"(a)\2",
         "[a",
         "(a",
         "a)",
@@ -63,6 +69,31 @@ fn only_an_unambiguous_pattern_is_left_to_a_backtracking_engine() {
         assert!(!pattern(slow).backtracks_linearly, "{slow}");
     }
     assert!(Format::ALL.iter().all(|it| it.matcher().fits_regex_crate));
+}
+
+#[test]
+fn a_backreference_to_a_group_of_few_texts_matches_as_in_ecmascript() {
+    let seed = &mut 2027;
+    for source in [
+        r"^(a|b)[^a]*\1$",
+        r"^(?<mark>[ab]{1,2}) \k<mark>+$",
+        r"^(a|ab)?(?:b\1)*$",
+        r"^(?!.*([ab])\1)",
+        r"^(?:(a)|b)([ab])( |)\2\3|^ $",
+        r"^(?:([ab])\1 ?)+$",
+    ] {
+        let (ours, mut matches) = (pattern(source), 0);
+        let engines = [source, &ours.source].map(|it| regress::Regex::with_flags(it, "u").unwrap());
+        for _ in 0..500 {
+            let text =
+                String::from_iter((0..below(seed, 7)).map(|_| ['a', 'b', ' '][below(seed, 3)]));
+            let verdicts = engines.each_ref().map(|it| it.find(&text).is_some());
+            assert_eq!(verdicts, [ours.is_match(&text); 2], "{source} on {text:?}");
+            matches += usize::from(verdicts[0]);
+        }
+        assert!(matches > 0, "{source}");
+    }
+    assert!(pattern("(?i)^(?P<x>a)(?P=x)$").is_match("aA"));
 }
 
 /// A number below `bound`, from a linear congruential generator.

@@ -4,6 +4,7 @@
 //! a pattern is parsed and spelled anew. A language uses its own engine wherever that is linear.
 //! No linear engine has lookahead, so for the rest the pattern is compiled to an automaton.
 
+mod backreferences;
 mod backtracking;
 mod class;
 mod compile;

@@ -3,6 +3,7 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
+use super::backreferences::{Groups, REFUSAL};
 use super::{Class, Expression, Look};
 
 const MAX_NESTING: usize = 50;
@@ -13,15 +14,22 @@ const LINE_END: &str = r"[\n\r\u2028\u2029]";
 type Parsed<T = Expression> = Result<T, String>;
 
 pub(super) fn parse(source: &str) -> Parsed {
-    let mut parser = Parser {
-        rest: source.chars().peekable(),
-        flags: Flags::default(),
-        depth: 0,
+    let read = |groups| {
+        let mut parser = Parser {
+            rest: source.chars().peekable(),
+            flags: Flags::default(),
+            depth: 0,
+            groups,
+        };
+        let expression = parser.alternatives()?;
+        match parser.rest.next() {
+            Some(_) => Err("a `)` closes no group".to_owned()),
+            None => Ok((expression, parser.groups)),
+        }
     };
-    let expression = parser.alternatives()?;
-    match parser.rest.next() {
-        Some(_) => Err("a `)` closes no group".to_owned()),
-        None => Ok(expression),
+    match read(Groups::default())? {
+        (expression, groups) if groups.referenced.is_empty() => Ok(expression),
+        (_, groups) => Ok(read(groups.to_write_out())?.0),
     }
 }
 
@@ -31,12 +39,15 @@ struct Flags {
     multiline: bool,
     dot_all: bool,
     verbose: bool,
+    /// Inside a lookbehind, where a group is matched after what follows it.
+    backward: bool,
 }
 
 struct Parser<'a> {
     rest: Peekable<Chars<'a>>,
     flags: Flags,
     depth: usize,
+    groups: Groups,
 }
 
 impl Parser<'_> {
@@ -55,6 +66,7 @@ impl Parser<'_> {
         let mut items = Vec::new();
         self.skip_layout();
         while let Some(first) = self.rest.next_if(|it| !matches!(it, '|' | ')')) {
+            let captured = (first == '(' && self.captures()).then_some(self.groups.count + 1);
             let mut item = self.atom(first)?;
             if let (Some(Expression::Character(high)), Expression::Character(low)) =
                 (items.last(), &item)
@@ -64,7 +76,10 @@ impl Parser<'_> {
                 item = Expression::Character(pair);
             }
             self.skip_layout();
-            items.push(self.repeated(item)?);
+            items.push(match captured {
+                Some(number) if self.groups.is_written_out(number) => self.copies(number, item)?,
+                _ => self.repeated(item)?,
+            });
             self.skip_layout();
         }
         items.retain(|it| *it != Expression::Sequence(Vec::new()));
@@ -72,6 +87,49 @@ impl Parser<'_> {
             1 => items.remove(0),
             _ => Expression::Sequence(items),
         })
+    }
+
+    /// Whether the group that has just been opened has a number.
+    fn captures(&self) -> bool {
+        let start = String::from_iter(self.rest.clone().take(3));
+        let is_named = start == "?P<" || start.starts_with("?<") && !start.ends_with(['=', '!']);
+        is_named || !start.starts_with('?')
+    }
+
+    /// A group and the rest of its sequence, once for each text that the group matches.
+    fn copies(&mut self, number: usize, group: Expression) -> Parsed {
+        // Of a repeated group only the last round counts, but one that is left out is empty.
+        let is_repeated = self.rest.peek().is_some_and(|it| "*+{".contains(*it));
+        if is_repeated || self.flags.backward {
+            return Err(REFUSAL.to_owned());
+        }
+        let group = self.repeated(group)?;
+        let (rest, flags, count) = (self.rest.clone(), self.flags, self.groups.count);
+        let (outer, mut copies) = (self.groups.texts.clone(), Vec::new());
+        for text in self.groups.choices(&group).ok_or(REFUSAL)? {
+            (self.rest, self.flags, self.groups.count) = (rest.clone(), flags, count);
+            let mut items =
+                Vec::from_iter(text.iter().map(|it| Expression::Character(Class::one(*it))));
+            self.groups
+                .texts
+                .get_or_insert_default()
+                .insert(number, text);
+            items.push(self.sequence()?);
+            copies.push(Expression::Sequence(items));
+        }
+        self.groups.texts = outer;
+        Ok(Expression::Alternatives(copies))
+    }
+
+    /// The rest of `\1`, `\k<name>` or `(?P=name)`, given the group's number or name.
+    fn backreference(&mut self, group: &str) -> Parsed {
+        let named = || self.groups.numbers.get(group).copied();
+        let number = group.parse().ok().or_else(named).ok_or(REFUSAL)?;
+        let text = self.groups.text_of(number).ok_or(REFUSAL)?;
+        let character = |it| Expression::Character(self.cased(Class::one(it)));
+        Ok(Expression::Sequence(
+            text.into_iter().map(character).collect(),
+        ))
     }
 
     fn skip_layout(&mut self) {
@@ -97,6 +155,16 @@ impl Parser<'_> {
             '\\' if self.take('Z') || self.take('z') => return Ok(Expression::End),
             '\\' if self.take('b') => return Ok(boundary(true)),
             '\\' if self.take('B') => return Ok(boundary(false)),
+            '\\' if self.take('k') => {
+                self.take('<');
+                let name = self.until('>');
+                return self.backreference(&name);
+            }
+            '\\' if self.rest.peek().is_some_and(|it| matches!(it, '1'..='9')) => {
+                let digits = std::iter::from_fn(|| self.rest.next_if(char::is_ascii_digit));
+                let number = String::from_iter(digits);
+                return self.backreference(&number);
+            }
             '\\' => self.escape()?,
             '.' if self.flags.dot_all => Class::any(),
             '.' => in_line(),
@@ -157,15 +225,19 @@ impl Parser<'_> {
 
     fn group(&mut self) -> Parsed {
         let (outer_flags, mut look) = (self.flags, None);
+        self.groups.count += usize::from(self.captures());
         if self.take('?') {
             if self.take('P') && self.take('=') {
-                return Err(BACKREFERENCE.to_owned());
+                let name = self.until(')');
+                return self.backreference(&name);
             }
             let behind = self.take('<');
             if let Some(sign) = self.rest.next_if(|sign| matches!(sign, '=' | '!')) {
                 look = Some((behind, sign == '!'));
+                self.flags.backward = behind;
             } else if behind {
-                self.until('>');
+                let name = self.until('>');
+                self.groups.numbers.insert(name, self.groups.count);
             } else if self.set_flags()? == ')' {
                 return Ok(Expression::Sequence(Vec::new()));
             }
@@ -276,7 +348,7 @@ impl Parser<'_> {
             'x' => self.code_point(2)?,
             'u' => self.code_unit()?,
             'U' => self.code_point(8)?,
-            '1'..='9' | 'k' => return Err(BACKREFERENCE.to_owned()),
+            '1'..='9' => return Err("a `[]` cannot hold a backreference".to_owned()),
             letter if letter.is_ascii_alphabetic() => {
                 return Err(format!(r"JSON Schema has no escape `\{letter}`"));
             }
@@ -321,8 +393,6 @@ impl Parser<'_> {
         self.rest.by_ref().take_while(|it| *it != end).collect()
     }
 }
-
-const BACKREFERENCE: &str = "backreferences cannot be matched in linear time";
 
 fn fixed(spelling: &str) -> Class {
     Class::named(spelling).expect("the classes of this file are well formed")
