@@ -111,6 +111,59 @@ fn a_base_with_a_discriminator_stands_for_its_subtypes() {
 }
 
 #[test]
+fn subtypes_are_found_in_other_files() {
+    let base =
+        "required: [kind], properties: {kind: {type: string}}, discriminator: {propertyName: kind}";
+    let listing = format!("{base}, oneOf: [{{$ref: cat.yaml}}, {{$ref: Dog.yaml}}]");
+    let extend = |field| format!("{{allOf: [{{$ref: Pet.yaml}}, {{required: [{field}]}}]}}");
+    let api = "components: {schemas: {Pet: {$ref: Pet.yaml}, Cat: {$ref: cat.yaml}, Dog: {$ref: Dog.yaml}}}";
+    for (base, has_own) in [(base, true), (&listing, false)] {
+        let contract = with_skill("input: {$ref: 'api.yaml#/components/schemas/Pet'}")
+            + &format!("$defs: {{Fish: {}}}", extend("fins"));
+        let agent = load_files(&[
+            ("a.yaml", &contract),
+            ("api.yaml", api),
+            ("Pet.yaml", &format!("{{{base}}}")),
+            ("cat.yaml", &extend("lives")),
+            ("Dog.yaml", &extend("bark")),
+        ]);
+        let agent = agent.unwrap();
+        for (value, is_valid) in [
+            (json!({"kind": "Cat", "lives": 9}), true),
+            (json!({"kind": "Dog", "bark": 1}), true),
+            (json!({"kind": "Fish", "fins": 2}), has_own),
+            (json!({"kind": "Dog", "lives": 9}), false),
+            (json!({"kind": "Eel"}), false),
+        ] {
+            assert_eq!(
+                input_accepts(&agent, value.clone()),
+                is_valid,
+                "{base} {value}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_meta_schema_can_turn_a_vocabulary_off() {
+    let schema =
+        "{$schema: 'https://a.example/meta.yaml', properties: {a: {minimum: 9}, b: false}}";
+    let contract = with_skill(&format!("input: {schema}"));
+    let agent = load_files(&[
+        (
+            "a.yaml",
+            &(contract + "schemaFolders: {'https://a.example/': vendor}"),
+        ),
+        (
+            "vendor/meta.yaml",
+            "$vocabulary: {'https://json-schema.org/draft/2020-12/vocab/applicator': true}",
+        ),
+    ]);
+    let agent = agent.unwrap();
+    assert!(input_accepts(&agent, json!({"a": 1})) && !input_accepts(&agent, json!({"b": 1})));
+}
+
+#[test]
 fn a_url_is_read_from_the_folder_that_the_contract_maps_it_to() {
     let load_with = |reference: &str| {
         let contract = with_skill(&format!("input: {{$ref: '{reference}'}}"));

@@ -6,6 +6,8 @@ use serde_json::Value;
 use super::dynamic::{self, Edge};
 use super::inheritance::{self, CHOICES, Family, UNION};
 use super::resolve::Resolver;
+use super::subtypes::Subtypes;
+use super::vocabulary::Vocabularies;
 use super::{Files, Place, Root, discriminator, respell, schema};
 use crate::Result;
 use crate::diagnostic::{Diagnostic, Report, Severity};
@@ -29,11 +31,18 @@ pub(super) struct Graph<'a> {
     families: HashMap<Place, Family>,
     /// The property and the schema of each tag that a subtype always requires.
     tags: HashMap<Place, (&'a str, Value)>,
+    vocabularies: Vocabularies,
     spent: usize,
 }
 
 impl<'a> Graph<'a> {
-    pub fn discover(files: &'a mut Files, roots: &'a [Root], report: &mut Report) -> Result<Self> {
+    pub fn discover(
+        files: &'a mut Files,
+        roots: &'a [Root],
+        subtypes: &Subtypes,
+        report: &mut Report,
+    ) -> Result<Self> {
+        let mut vocabularies = Vocabularies::default();
         let names: HashMap<_, _> = roots
             .iter()
             .map(|it| (&it.place, it.name.as_str()))
@@ -63,8 +72,10 @@ impl<'a> Graph<'a> {
                     continue;
                 }
                 let mut found = Vec::new();
+                vocabularies.update(files);
                 scan(
                     files,
+                    &vocabularies,
                     files.get(&place).unwrap_or(&Value::Null),
                     place.clone(),
                     &mut found,
@@ -105,7 +116,8 @@ impl<'a> Graph<'a> {
                         let union = target.join(UNION);
                         let is_taken = names.contains_key(&target) || nodes.contains_key(&union);
                         if !is_taken && searched.insert(target.clone()) {
-                            let family = Family::of(files, &mut resolver, &target, &mut spent);
+                            let family =
+                                Family::of(files, &mut resolver, subtypes, &target, &mut spent);
                             families.extend(family.map(|it| (union.clone(), it)));
                         }
                         if families
@@ -145,10 +157,17 @@ impl<'a> Graph<'a> {
             targets,
             families,
             tags: HashMap::new(),
+            vocabularies,
             spent,
         };
         graph.tags = inheritance::fixed_tags(&graph, &graph.families, &edges);
         Ok(graph)
+    }
+
+    /// Whether a schema has a `discriminator`, and so may have subtypes.
+    pub fn has_base(&self) -> bool {
+        let mut schemas = self.nodes.keys().filter_map(|it| self.files.get(it));
+        schemas.any(|it| it["discriminator"]["propertyName"].is_string())
     }
 
     pub fn len(&self) -> usize {
@@ -230,7 +249,7 @@ impl<'a> Graph<'a> {
         // A `type` that the draft ignores still beats one inferred from the target's keywords.
         let target = self.target(place).and_then(|it| self.files.get(it));
         let is_untyped = target.is_some_and(|it| it.get("type").is_none());
-        let counts = wanted(self.files, place, value);
+        let counts = wanted(self.files, &self.vocabularies, place, value);
         // A base leaves the list of its subtypes to its union.
         let is_base =
             members.contains_key("discriminator") && self.family(&place.join(UNION)).is_some();
@@ -270,13 +289,20 @@ fn add_node(edge: &Edge, nodes: &mut IndexMap<Place, Place>, pending: &mut VecDe
 }
 
 /// Which keywords of a schema count. A contract keeps its unknown ones, to be warned of them.
-fn wanted(files: &Files, place: &Place, schema: &Value) -> impl Fn(&str) -> bool + use<> {
+fn wanted<'a>(
+    files: &'a Files,
+    vocabularies: &'a Vocabularies,
+    place: &'a Place,
+    schema: &Value,
+) -> impl Fn(&str) -> bool + use<'a> {
     let (is_own, is_bare) = (
         place.is_in_main(),
         is_only_a_reference(files, place, schema),
     );
     move |keyword| {
-        (is_own || keywords::is_keyword(keyword)) && !(is_bare && keywords::validates(keyword))
+        (is_own || keywords::is_keyword(keyword))
+            && !(is_bare && keywords::validates(keyword))
+            && !vocabularies.lack(files, place, keyword)
     }
 }
 
@@ -310,6 +336,7 @@ fn ignored_siblings(files: &Files, place: &Place) -> Option<Diagnostic> {
 /// Finds the references in a schema.
 fn scan(
     files: &Files,
+    vocabularies: &Vocabularies,
     value: &Value,
     place: Place,
     references: &mut Vec<(Place, &'static str)>,
@@ -319,10 +346,21 @@ fn scan(
     let Value::Object(members) = value else {
         return;
     };
-    let own = schema::copy(members, wanted(files, &place, value), |inner, at| {
-        scan(files, inner, place.join(&at), references, spent);
-        Value::Null
-    });
+    let own = schema::copy(
+        members,
+        wanted(files, vocabularies, &place, value),
+        |inner, at| {
+            scan(
+                files,
+                vocabularies,
+                inner,
+                place.join(&at),
+                references,
+                spent,
+            );
+            Value::Null
+        },
+    );
     *spent += Value::Object(own).to_string().len();
     let present = REFERENCES
         .into_iter()

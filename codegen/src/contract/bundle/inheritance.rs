@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 
 use super::discriminator::{Own, own_tags, require_tag, tag_schema};
 use super::dynamic::Edge;
 use super::graph::Graph;
-use super::names::defined_name;
 use super::resolve::Resolver;
+use super::subtypes::{Subtypes, parts};
 use super::{Files, Place, respell};
 use crate::source::pointer;
 
@@ -27,19 +27,21 @@ pub(super) struct Family {
 
 pub(super) struct Member {
     pub place: Place,
+    name: Option<String>,
     /// Its tags in the `mapping`.
     mapped: Vec<String>,
     /// False for one that the base only names.
     extends: bool,
-    /// Whether it extends the base, and no definition beside it extends it in turn.
+    /// Whether it extends the base, and no definition extends it in turn.
     is_leaf: bool,
 }
 
 impl Family {
-    /// Looks among the definitions beside the base, and those that its `mapping` names.
+    /// Its members are those that extend the base, and those that its `mapping` names.
     pub fn of(
         files: &mut Files,
         resolver: &mut Resolver,
+        subtypes: &Subtypes,
         base: &Place,
         spent: &mut usize,
     ) -> Option<Self> {
@@ -52,16 +54,20 @@ impl Family {
         let mapping = BTreeMap::from_iter(
             mapping.filter_map(|(tag, it)| Some((tag.clone(), it.as_str()?.to_owned()))),
         );
-        let extending = subtypes(files, base, spent);
+        let extending = subtypes.of(files, base, spent);
         let mut places = IndexSet::<Place>::from_iter(extending.keys().cloned());
         // A base may also list its subtypes, and is then none of them itself.
-        let choice = CHOICES.into_iter().find_map(|it| schema[it].as_array());
+        let choice = CHOICES
+            .into_iter()
+            .find_map(|it| Some((it, schema[it].as_array()?.len())));
         let is_abstract = choice.is_some();
-        if let Some(arms) = choice {
-            places = arms
-                .iter()
-                .map(|it| sibling(files, base, it))
-                .collect::<Option<_>>()?;
+        if let Some((keyword, count)) = choice {
+            extending.first()?;
+            let arm = |index| {
+                let arm = base.join(&format!("/{keyword}/{index}"));
+                resolver.resolve(files, &arm, "$ref", spent).ok()
+            };
+            places = (0..count).map(arm).collect::<Option<_>>()?;
             if !places.iter().any(|it| extending.contains_key(it)) {
                 return None;
             }
@@ -85,6 +91,7 @@ impl Family {
             places.insert(base.clone());
         }
         let member = |place: Place| Member {
+            name: subtypes.name_of(files, &place),
             mapped: tags
                 .iter()
                 .filter(|it| it.0 == place)
@@ -127,10 +134,10 @@ impl Family {
             _ => None,
         };
         let inherited = listed(&self.base);
-        let unmapped = |place: &Place| {
+        let unmapped = |Member { place, name, .. }: &Member| {
             let schema = graph.files.get(place).unwrap_or(&Value::Null);
             let stated = TAG_EXTENSIONS.iter().find_map(|it| schema[it].as_str());
-            let name = stated.map(str::to_owned).or_else(|| defined_name(place));
+            let name = stated.map(str::to_owned).or_else(|| name.clone());
             let Some(mut own) = listed(place).filter(|_| stated.is_none()) else {
                 return Vec::from_iter(name);
             };
@@ -144,7 +151,7 @@ impl Family {
         for member in &self.members {
             let mut tags = member.mapped.clone();
             if tags.is_empty() {
-                tags = unmapped(&member.place);
+                tags = unmapped(member);
                 tags.retain(|it| taken.insert(it.clone()));
             }
             let schema = tag_schema(&Vec::from_iter(tags.iter().map(String::as_str)));
@@ -239,54 +246,4 @@ pub(super) fn fixed_tags<'a>(
         }
     }
     fixed
-}
-
-/// The definitions beside a base that extend it, parents first, and whether each is a leaf.
-fn subtypes(files: &Files, base: &Place, spent: &mut usize) -> IndexMap<Place, bool> {
-    let Some(parent) = defined_name(base).and(base.ancestors().nth(1)) else {
-        return IndexMap::new();
-    };
-    let mut extensions = BTreeMap::<_, Vec<_>>::new();
-    for (name, schema) in files
-        .get(&parent)
-        .and_then(Value::as_object)
-        .into_iter()
-        .flatten()
-    {
-        *spent += name.len();
-        let skipped = usize::from(schema.get("properties").is_none());
-        for extended in parts(schema)
-            .skip(skipped)
-            .filter_map(|it| sibling(files, base, it))
-        {
-            extensions.entry(extended.pointer).or_default().push(name);
-        }
-    }
-    let (mut found, mut next) = (IndexMap::<_, _>::from_iter([(base.clone(), false)]), 0);
-    while let Some((place, is_leaf)) = found.get_index_mut(next) {
-        let mut names = extensions.remove(&place.pointer).unwrap_or_default();
-        names.sort_unstable();
-        *is_leaf = names.is_empty();
-        for name in names {
-            found
-                .entry(parent.join(&pointer::child("", name)))
-                .or_default();
-        }
-        next += 1;
-    }
-    found.split_off(1)
-}
-
-/// A schema, and then the parts of its `allOf`.
-fn parts(schema: &Value) -> impl Iterator<Item = &Value> {
-    std::iter::once(schema).chain(schema["allOf"].as_array().into_iter().flatten())
-}
-
-/// The definition beside a base to which a schema refers.
-fn sibling(files: &Files, base: &Place, schema: &Value) -> Option<Place> {
-    let fragment = pointer::percent_decoded(schema["$ref"].as_str()?.strip_prefix('#')?);
-    let (container, name) = fragment.rsplit_once('/')?;
-    let parent = base.ancestors().nth(1)?;
-    let place = parent.join(&format!("/{name}"));
-    (parent.pointer.ends_with(container) && files.get(&place).is_some()).then_some(place)
 }

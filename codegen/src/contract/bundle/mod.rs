@@ -13,6 +13,8 @@ mod names;
 mod resolve;
 mod respell;
 mod schema;
+mod subtypes;
+mod vocabulary;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -25,6 +27,7 @@ use crate::diagnostic::Report;
 use crate::ir::payload::keywords::KEEP_UNKNOWN;
 use crate::{Error, Result};
 use graph::Graph;
+use subtypes::Subtypes;
 
 /// The most bytes that an agent's self-contained schemas take together, as compact JSON.
 const MAX_PUBLISHED_BYTES: usize = 16 << 20;
@@ -67,7 +70,15 @@ pub(super) struct Bundle {
 impl Bundle {
     /// Reports each reference that leads nowhere, and leaves it out. Fails only at a limit.
     pub fn new(files: &mut Files, roots: &[Root], report: &mut Report) -> Result<Self> {
-        let mut graph = Graph::discover(files, roots, report)?;
+        let mut found = Report::default();
+        let mut graph = Graph::discover(files, roots, &Subtypes::default(), &mut found)?;
+        // Only now are the files known in which a base may have more subtypes.
+        if graph.has_base() && graph.files.len() > 1 {
+            let subtypes = Subtypes::across(files, roots);
+            found = Report::default();
+            graph = Graph::discover(files, roots, &subtypes, &mut found)?;
+        }
+        report.extend(found.sorted().into_iter().cloned());
         let names = names::assign(&mut graph)?;
         let schema = |place: &Place, is_definition| {
             let mut uses = Vec::new();
