@@ -53,7 +53,15 @@ pub fn run(args: Args) -> Outcome {
             eprintln!("The contract is new, so it has no callers yet.");
             Vec::new()
         }
-        _ => breaking::compare(&load(&args, &baseline, &args.against)?, &new),
+        _ => {
+            let old = load(&args, &baseline, &args.against)?;
+            for (was, is) in new.renamed_types(&old) {
+                eprintln!(
+                    "warning: the type `{was}` is now `{is}`, so code that names it must change"
+                );
+            }
+            breaking::compare(&old, &new)
+        }
     };
     for name in breaking::accept(&mut findings, &args.accept) {
         let name = printable(name);

@@ -59,6 +59,24 @@ fn an_arm_keeps_its_name_when_it_requires_more() {
 }
 
 #[test]
+fn arms_that_change_places_are_found_to_be_renamed() {
+    let agent = |arms: &str| load(with_skill(&format!("input: {{oneOf: [{arms}]}}"))).unwrap();
+    let (card, bank) = ("{required: [card]}", "{required: [iban]}");
+    let old = agent(&format!("{card}, {bank}"));
+    let grown = agent(&format!(
+        "{{required: [cvc, card]}}, {bank}, {{required: [cash]}}"
+    ));
+    assert_eq!(grown.renamed_types(&old), []);
+    assert_eq!(
+        agent(&format!("{bank}, {card}")).renamed_types(&old),
+        [
+            ("RunInputOption1", "RunInputOption2"),
+            ("RunInputOption2", "RunInputOption1")
+        ]
+    );
+}
+
+#[test]
 fn a_setting_overrides_a_name() {
     let generate = |names: &str| {
         let config = format!(
