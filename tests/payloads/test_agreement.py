@@ -253,6 +253,11 @@ def check_what_type_checkers_see(languages):
     call("tsc", "--noEmit", cwd=languages.folder("typescript"))
     script = shutil.copy(HERE / "usage/use_types.py", languages.folder("python") / "usage.py")
     call(sys.executable, script, cwd=HERE)
+    # Strict mypy refuses an `ignore` that has nothing to ignore.
+    code = "from conditions_agent import Growing\nold: int | None = Growing(legacy=1).legacy"
+    options = ["--enable-error-code=deprecated", f"--cache-dir={ROOT}/.mypy_cache/payloads"]
+    code += "  # type: ignore[deprecated]"
+    call("mypy", "--strict", *options, "-c", code, cwd=languages.folder("python"))
 
 
 # One test, so that parallel workers do not each build the three packages.

@@ -327,23 +327,20 @@ impl Lowering<'_> {
         };
         let Annotation { base, mut metadata } = annotation;
         let alias = (attribute != field.name).then(|| format!("alias={}", quote(&field.name)));
-        let options = Vec::from_iter(
-            alias
-                .into_iter()
-                .chain(field.deprecated.then(|| "deprecated=True".to_owned())),
-        );
-        if !options.is_empty() {
-            match metadata
-                .first_mut()
-                .filter(|first| first.starts_with("Field("))
-            {
-                Some(existing) => {
-                    existing.insert_str("Field(".len(), &format!("{}, ", options.join(", ")))
-                }
-                None => metadata.extend(self.annotator.field(options)),
+        if let Some(alias) = alias {
+            match metadata.first_mut().filter(|it| it.starts_with("Field(")) {
+                Some(existing) => existing.insert_str("Field(".len(), &format!("{alias}, ")),
+                None => metadata.extend(self.annotator.field(vec![alias])),
             }
         }
-        (self.annotator.annotated(base, metadata), default)
+        let annotation = self.annotator.annotated(base, metadata);
+        match field.deprecated {
+            true => (
+                format!("schema.Deprecated[{annotation}]").into(),
+                default.map(|it| format!("schema.unchecked({it})")),
+            ),
+            false => (annotation, default),
+        }
     }
 
     /// A plain literal where that is the very value, and otherwise JSON for pydantic to convert.
