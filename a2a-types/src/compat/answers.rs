@@ -135,7 +135,7 @@ impl AnswerRepair {
             (Fix::Known(_) | Fix::Numbered(_), Some(Value::Number(id))) => id.to_string().into(),
             (_, Some(given)) if given != "" && given != json!([]) => return Some(given),
             (Fix::Known(name), _) => (self.ids.get(name).map(|id| json!(id)))
-                .or_else(|| record.get("taskId").cloned())
+                .or_else(|| find(record, "taskId").cloned())
                 .unwrap_or(table::UNKNOWN_ID.into()),
             (Fix::Numbered(word), _) => {
                 let last = self.numbers.get(word);
