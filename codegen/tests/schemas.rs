@@ -27,7 +27,7 @@ fn what_is_no_schema_is_refused_with_its_place() {
         (json!({ "type": ["string", null] }), "/type/1", "not a type"),
         (json!({ "minimum": "1" }), "/minimum", "expected a number"),
         (json!({ "items": 1 }), "/items", "expected a JSON Schema"),
-        (json!({ "pattern": r"(a)\1" }), "/pattern", "backreferences"),
+        (json!({ "pattern": r"(.)\1" }), "/pattern", "backreference"),
         (
             json!({ "not": { "contains": 1 } }),
             "/not/contains",

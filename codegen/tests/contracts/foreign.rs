@@ -174,7 +174,7 @@ fn a_url_is_read_from_the_folder_that_the_contract_maps_it_to() {
             ),
             (
                 "vendor/cart.json",
-                r#"{"$defs": {"Cart": {"$id": "types/", "$ref": "total.json"}}}"#,
+                r#"{"$defs": {"Cart": {"$id": "types/", "$ref": "total"}}}"#,
             ),
             ("vendor/types/total.json", r#"{"const": 1}"#),
             ("secret.json", "{}"),

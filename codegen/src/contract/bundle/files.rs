@@ -1,5 +1,5 @@
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use url::Url;
@@ -126,7 +126,15 @@ impl Files {
         reference: &str,
         verify: impl Fn(&[u8]) -> Result<()>,
     ) -> Result<Place, String> {
-        let source = self.source(from).neighbour(reference)?;
+        let mut source = self.source(from).neighbour(reference)?;
+        // Hosts such as SchemaStore serve `name.json` at `name`, and their schemas refer to that.
+        if let Source::File(path) = &mut source {
+            let mut in_full = path.clone().into_os_string();
+            in_full.push(".json");
+            if !path.is_file() && Path::new(&in_full).is_file() {
+                *path = in_full.into();
+            }
+        }
         if !self.tried.contains_key(&source) {
             let file = self.read(&source, verify).map_err(|it| it.to_string());
             self.tried.insert(source.clone(), file);
