@@ -30,6 +30,8 @@ pub struct Class {
     pub name: String,
     pub base: &'static str,
     pub docs: String,
+    /// It stands before the fields, since one of them may hide the module `conditions`.
+    pub condition: Option<String>,
     /// Each value is the annotation, with the default if there is one.
     pub fields: Vec<Entry>,
     /// Further lines of the body.

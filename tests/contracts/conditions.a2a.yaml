@@ -37,7 +37,11 @@ $defs:
     else: {not: {required: [state]}}
   Payment:
     type: object
-    properties: {card: {type: string}, cvc: {type: string}, cash: {type: boolean, default: false}}
+    properties:
+      card: {type: string}
+      cvc: {type: string}
+      cash: {type: boolean, default: false}
+      conditions: {type: string}
     dependentRequired: {card: [cvc]}
     dependentSchemas: {cvc: {properties: {card: {minLength: 2}}}}
     not: {required: [card, cash]}

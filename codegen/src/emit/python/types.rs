@@ -199,10 +199,7 @@ impl Lowering<'_> {
                 constants.join(", ")
             ));
         }
-        settings.extend(
-            self.condition("on_model", definition)
-                .map(|it| format!("_condition = {it}")),
-        );
+        let condition = self.condition("on_model", definition);
         let offers_text = |key: &&str| self.is_protocol() && object.field(key).is_some();
         nodes::Class {
             name: name.to_owned(),
@@ -213,6 +210,7 @@ impl Lowering<'_> {
                 Rest::Kept(_) => "schema.OpenModel, schemas=SCHEMAS",
             },
             docs: docstring(&definition.docs, 1),
+            condition,
             fields,
             settings,
             text_from: ["parts", "artifacts"].into_iter().find(offers_text),
