@@ -53,6 +53,8 @@ pub struct Object {
     pub arms: Vec<Entry>,
     /// The type of the properties that have no field, if they are kept.
     pub rest: Option<String>,
+    /// The readers of fields that are made once, and not for each value.
+    pub constants: Vec<String>,
     /// The statements that the reader starts with.
     pub prelude: Vec<String>,
     /// The expression for an object with the fields that are always there.

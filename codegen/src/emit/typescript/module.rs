@@ -54,7 +54,7 @@ impl Speller<'_> {
         let body = match (&definition.kind, synonym(definition)) {
             _ if definition.declared_in.is_some() => Body::Imported,
             (_, Some(target)) => Body::Synonym(target.to_owned()),
-            (Kind::Object(object), _) => Body::Object(self.object(object)),
+            (Kind::Object(object), _) => Body::Object(self.object(name, object)),
             (Kind::Enum(set), _) => Body::Enum(self.enumeration(name, set)),
             (Kind::Union(union), _) => self.union(name, union),
             (Kind::Alias(shape), _) => Body::Alias {

@@ -31,7 +31,7 @@ pub fn is_inherited(name: &str) -> bool {
     INHERITED.contains(&name)
 }
 
-fn is_identifier(name: &str) -> bool {
+pub fn is_identifier(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
         && name
             .chars()

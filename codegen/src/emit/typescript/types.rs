@@ -96,11 +96,9 @@ impl Speller<'_> {
         let mut read = match &union.choice {
             Choice::Tagged { property, tags } => tagged(property, &mut tags.iter().zip(0..)),
             choice => {
-                let close = if *choice == Choice::Only {
-                    "], true)"
-                } else {
-                    "])"
-                };
+                let kinds = String::from_iter(union.arms.iter().map(|it| self.kind_letter(it)));
+                let exclusive = *choice == Choice::Only;
+                let close = &format!("], {exclusive}, \"{kinds}\")");
                 fitted(
                     &format!("schema.firstMatch<{name}>(value, ["),
                     &readers,
@@ -123,7 +121,19 @@ impl Speller<'_> {
         }
     }
 
-    pub fn object(&self, object: &Object) -> nodes::Object {
+    /// The first letter of the one JSON type that a shape's values have, or else `*`.
+    fn kind_letter(&self, shape: &Shape) -> char {
+        match (self.types.resolve(shape), self.types.kind(shape)) {
+            (Shape::Boolean(_), _) => 'b',
+            (Shape::Integer(_) | Shape::Number(_), _) => 'n',
+            (Shape::String(_) | Shape::Constant(_), _) | (_, Some(Kind::Enum(_))) => 's',
+            (Shape::List(_) | Shape::Tuple(_), _) => 'a',
+            (Shape::Map(_), _) | (_, Some(Kind::Object(_))) => 'o',
+            _ => '*',
+        }
+    }
+
+    pub fn object(&self, name: &str, object: &Object) -> nodes::Object {
         let (arms, fields): (Vec<_>, Vec<_>) =
             object.fields.iter().partition(|it| object.is_arm(it));
         let mut node = nodes::Object {
@@ -133,17 +143,26 @@ impl Speller<'_> {
                 .collect(),
             arms: arms.iter().map(|arm| self.property(arm, false)).collect(),
             rest: None,
+            constants: Vec::new(),
             prelude: Vec::new(),
             initial: String::new(),
             statements: Vec::new(),
         };
         let mut entries = Vec::new();
         for field in fields {
+            let mut reader = self.reader(&field.shape);
+            if !self.is_protocol() && has_rules(&field.shape) && syntax::is_identifier(&field.name)
+            {
+                let constant = format!("read{name}${}", field.name);
+                node.constants
+                    .push(format!("const {constant} = /* @__PURE__ */ {reader};"));
+                reader = constant;
+            }
             match (field.presence, &field.default) {
                 (Presence::Required | Presence::Defaulted, _) | (_, Some(_)) => {
-                    entries.push(self.entry(field))
+                    entries.push(self.entry(field, reader))
                 }
-                _ => node.statements.push(self.statement(field)),
+                _ => node.statements.push(self.statement(field, reader)),
             }
         }
         node.initial = match arms.as_slice() {
@@ -234,11 +253,11 @@ impl Speller<'_> {
         &self,
         function: &str,
         field: &Field,
-        source: String,
+        [source, reader]: [String; 2],
         taken: usize,
         depth: usize,
     ) -> String {
-        let arguments = [quote(&field.name), source, self.reader(&field.shape)];
+        let arguments = [quote(&field.name), source, reader];
         fitted(
             &format!("{}.{function}(", self.runtime()),
             &arguments,
@@ -249,7 +268,7 @@ impl Speller<'_> {
     }
 
     /// The entry of a field that the result always has.
-    fn entry(&self, field: &Field) -> String {
+    fn entry(&self, field: &Field, reader: String) -> String {
         let key = syntax::entry_key(&field.name);
         let source = self.source(field);
         let (function, source) = match (&field.default, field.presence) {
@@ -262,12 +281,12 @@ impl Speller<'_> {
         };
         format!(
             "{key}: {}",
-            self.read(function, field, source, key.len() + 2, 2)
+            self.read(function, field, [source, reader], key.len() + 2, 2)
         )
     }
 
     /// The statement that copies an optional field if it is there.
-    fn statement(&self, field: &Field) -> String {
+    fn statement(&self, field: &Field, reader: String) -> String {
         let mut source = self.source(field);
         let mut lead = String::new();
         if source.contains("??") {
@@ -289,7 +308,7 @@ impl Speller<'_> {
         };
         let assignment = format!(
             "{before}{}{after};",
-            self.read("at", field, source, before.len(), 2)
+            self.read("at", field, [source, reader], before.len(), 2)
         );
         match format!("if ({condition}) {assignment}") {
             line if line.len() + INDENT.len() <= WIDTH && !line.contains('\n') => lead + &line,
@@ -345,7 +364,13 @@ impl Speller<'_> {
             let entry = format!(
                 "{}: {}",
                 arm.name,
-                self.read("at", arm, arm.name.clone(), arm.name.len() + 2, 3)
+                self.read(
+                    "at",
+                    arm,
+                    [arm.name.clone(), self.reader(&arm.shape)],
+                    arm.name.len() + 2,
+                    3
+                )
             );
             let value = fitted("{ ", &[&[entry], entries].concat(), " }", 2, 2);
             match Some(&arm.name) == last {
@@ -354,6 +379,15 @@ impl Speller<'_> {
             }
         });
         choices.collect()
+    }
+}
+
+/// Whether it is a scalar whose reader is made from its rules.
+fn has_rules(shape: &Shape) -> bool {
+    match shape {
+        Shape::Nullable(inner) => has_rules(inner),
+        Shape::String(_) => *shape != Shape::string(),
+        other => matches!(other, Shape::Integer(_) | Shape::Number(_)),
     }
 }
 
