@@ -4,6 +4,7 @@ use std::sync::Arc;
 use a2a_types::{AgentCard, AgentInterface, SecurityRequirement};
 use serde_json::Value;
 
+use super::folded::Folded;
 use super::written::Written;
 use crate::diagnostic::{Location, Report};
 use crate::ir::{Shape, Types};
@@ -32,6 +33,8 @@ pub struct Agent {
     /// What was read past, for the user to see.
     pub warnings: Report,
     pub(crate) written: Arc<Written>,
+    /// Only while stubs are generated: what the schemas of a large contract lack.
+    pub(crate) folded: Option<Arc<Folded>>,
 }
 
 /// One thing that an agent does.
@@ -81,6 +84,18 @@ impl Skill {
         own.chain(answers)
             .chain(&self.input_metadata)
             .chain(&self.output_metadata)
+    }
+
+    pub(super) fn payloads_mut(&mut self) -> impl Iterator<Item = &mut Payload> {
+        let own = [
+            &mut self.input,
+            &mut self.output,
+            &mut self.stream,
+            &mut self.input_metadata,
+            &mut self.output_metadata,
+        ];
+        let answers = self.asks.iter_mut().map(|question| &mut question.answer);
+        own.into_iter().flatten().chain(answers)
     }
 }
 

@@ -17,7 +17,7 @@ use super::extensions::skill_details::{self, Details, Question};
 use super::extensions::{agent_id, structured_input};
 use super::media_type::{Role, major_version};
 use super::payloads::Origins;
-use super::{grammar, read, strict};
+use super::{LARGE_CARD_BYTES, grammar, read, strict};
 use crate::Result;
 use crate::diagnostic::{Diagnostic, Report};
 use crate::source::{Document, pointer};
@@ -30,12 +30,18 @@ pub(super) fn card(files: &mut Files, report: &mut Report) -> Result<Origins> {
     let (hints, details, modes) = (plan.hints, plan.details, plan.modes);
     let bundle = Bundle::new(files, &roots, report)?;
     report.extend(unused_definitions(files, &bundle));
-    let schemas = std::iter::zip(media_types.clone(), bundle.self_contained(files, &roots)?);
+    // Schemas that the contract lists itself may refer to the `$defs` that folding replaces.
+    let is_folded = bundle.published_bytes(files, &roots)? > LARGE_CARD_BYTES
+        && !media_type_schemas::SCHEMAS.is_in(&files.main().value);
+    let schemas = std::iter::zip(media_types.clone(), bundle.schemas(is_folded));
     let schemas: Vec<_> = schemas
         .map(|(media_type, schema)| Inline { media_type, schema })
         .collect();
 
     let card = files.main_value();
+    if is_folded {
+        card["$defs"] = bundle.values().into();
+    }
     for (list, media_type) in modes {
         if let Some(Value::Array(modes)) = card.pointer_mut(&list)
             && !modes.iter().any(|mode| *mode == media_type)
@@ -58,6 +64,7 @@ pub(super) fn card(files: &mut Files, report: &mut Report) -> Result<Origins> {
 
     let definitions = bundle.definitions.into_iter();
     Ok(Origins {
+        is_folded,
         definitions: definitions.map(|(name, it)| (name, it.place)).collect(),
         payloads: std::iter::zip(media_types, roots.into_iter().map(|it| it.place)).collect(),
     })

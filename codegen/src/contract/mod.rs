@@ -9,6 +9,7 @@ mod bundle;
 mod derive;
 pub(crate) mod example;
 mod extensions;
+mod folded;
 mod grammar;
 mod guide;
 mod media_type;
@@ -23,6 +24,7 @@ use a2a_types::compat::{RepairKind, repair_card};
 pub use agent::{Agent, Payload, Question, Skill};
 pub use builder::{Contract, SkillContract};
 pub(crate) use extensions::describes_skills;
+pub(crate) use folded::LARGE_CARD_BYTES;
 pub use grammar::file_types;
 pub(crate) use grammar::{is_contract, recognize};
 
@@ -43,6 +45,11 @@ pub fn from_document(document: Document) -> Result<Agent> {
 
 /// The agent, or all that is wrong with it. Fails if the document is no contract or card at all.
 pub(crate) fn examine(document: Document) -> Result<Result<Agent, Report>> {
+    Ok(examine_folded(document)?.map(Agent::unfolded))
+}
+
+/// The same, but a large contract's schemas stay [`folded`].
+pub(crate) fn examine_folded(document: Document) -> Result<Result<Agent, Report>> {
     recognize(&document)?;
     let (mut files, mut report) = (Files::new(document), Report::default());
     guide::remove(files.main_value());

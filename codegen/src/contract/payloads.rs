@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use serde_json::Map;
 
 use super::Payload;
 use super::bundle::{Bundle, Files, Place, Root};
+use super::folded::Folded;
 use crate::Result;
 use crate::diagnostic::{Diagnostic, Report, Severity};
 use crate::ir::Types;
@@ -19,6 +19,8 @@ pub(super) struct Origins {
     pub definitions: HashMap<String, Place>,
     /// By media type.
     pub payloads: HashMap<String, Place>,
+    /// Whether the card has the definitions only once, under its own `$defs`.
+    pub is_folded: bool,
 }
 
 /// The types of all payloads, and each payload by its media type. Completes `origins`.
@@ -27,12 +29,11 @@ pub(super) fn lower(
     wanted: IndexMap<String, Root>,
     origins: &mut Origins,
     report: &mut Report,
-) -> Result<(Types, HashMap<String, Payload>)> {
+) -> Result<(Types, HashMap<String, Payload>, Option<Folded>)> {
     let (media_types, roots): (Vec<_>, Vec<_>) = wanted.into_iter().unzip();
     let bundle = Bundle::new(files, &roots, report)?;
-    let definitions: Map<_, _> = (bundle.definitions.iter())
-        .map(|(name, schema)| (name.clone(), schema.value.clone()))
-        .collect();
+    bundle.published_bytes(files, &roots)?;
+    let definitions = bundle.values();
     for (name, schema) in &bundle.definitions {
         let origin = origins.definitions.entry(name.clone());
         origin.or_insert_with(|| schema.place.clone());
@@ -45,11 +46,7 @@ pub(super) fn lower(
 
     let mut lowering = Lowering::new(&definitions);
     let mut payloads = HashMap::new();
-    for (index, schema) in bundle
-        .self_contained(files, &roots)?
-        .into_iter()
-        .enumerate()
-    {
+    for (index, schema) in bundle.schemas(origins.is_folded).enumerate() {
         let at = format!("/roots/{index}");
         let payload = Payload {
             media_type: media_types[index].clone(),
@@ -80,7 +77,18 @@ pub(super) fn lower(
         report.extend(errors.iter().map(|it| traced(Severity::Error, it)));
         Types::default()
     });
-    Ok((types, payloads))
+    let names = |root| {
+        bundle
+            .needed_by(root)
+            .into_iter()
+            .map(str::to_owned)
+            .collect()
+    };
+    let folded = origins.is_folded.then(|| Folded {
+        definitions,
+        needed: std::iter::zip(media_types, bundle.roots.iter().map(names)).collect(),
+    });
+    Ok((types, payloads, folded))
 }
 
 fn diagnostic(files: &Files, place: &Place, severity: Severity, error: &SchemaError) -> Diagnostic {

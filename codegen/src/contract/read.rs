@@ -40,7 +40,7 @@ pub(super) fn agent(
     let mut reader = Reader::new(&mut files, &mut report);
     let outlines = reader.skills();
     let wanted = reader.wanted;
-    let (types, payloads) = payloads::lower(&mut files, wanted, &mut origins, &mut report)?;
+    let (types, payloads, folded) = payloads::lower(&mut files, wanted, &mut origins, &mut report)?;
     if report.has_errors() {
         return Ok(Err(report));
     }
@@ -63,7 +63,11 @@ pub(super) fn agent(
     let skills = outlines
         .iter()
         .map(|it| it.skill(&full, &payloads, document));
-    let skills = skills.collect();
+    let mut skills: Vec<_> = skills.collect();
+    // Stubs hold the schema of each answer.
+    for question in skills.iter_mut().flat_map(|it| &mut it.asks) {
+        folded.iter().for_each(|it| it.unfold(&mut question.answer));
+    }
     let (card, extended_card) = match public {
         Some((public, _)) => (public, Some(full)),
         None => (full, None),
@@ -80,6 +84,7 @@ pub(super) fn agent(
         files: files.paths(),
         warnings: report,
         written: Written { files, origins }.into(),
+        folded: folded.map(Into::into),
     }))
 }
 

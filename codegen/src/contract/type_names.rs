@@ -64,19 +64,8 @@ impl Agent {
         }
         let names = HashMap::from_iter(names.clone());
         self.types.rename(&names);
-        for skill in &mut self.skills {
-            let own = [
-                &mut skill.input,
-                &mut skill.output,
-                &mut skill.stream,
-                &mut skill.input_metadata,
-                &mut skill.output_metadata,
-            ]
-            .into_iter()
-            .flatten();
-            let payloads = own.chain(skill.asks.iter_mut().map(|it| &mut it.answer));
-            payloads.for_each(|it| it.shape.rename(&names));
-        }
+        let payloads = self.skills.iter_mut().flat_map(|it| it.payloads_mut());
+        payloads.for_each(|it| it.shape.rename(&names));
         Ok(())
     }
 }

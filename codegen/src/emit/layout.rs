@@ -61,7 +61,8 @@ pub fn indented_json(value: &Value) -> String {
     Vec::from_iter(format!("{value:#}").lines().map(without_deception)).join("\n")
 }
 
-fn without_deception(json: &str) -> String {
+/// JSON text with each character that hides written as an escape.
+pub fn without_deception(json: &str) -> String {
     let mut literal = String::new();
     for character in json.chars() {
         if is_deceptive(character) {

@@ -6,8 +6,8 @@ use a2a_codegen_templates::agent as nodes;
 use a2a_types::{AgentCard, AgentInterface, JSONRPC_BINDING, Model};
 use serde_json::Value;
 
-use super::layout::{JsonSyntax, quote};
-use crate::contract::{Agent, Payload, Skill};
+use super::layout::{JsonSyntax, quote, single_quoted, without_deception};
+use crate::contract::{Agent, LARGE_CARD_BYTES, Payload, Skill};
 use crate::ir::Shape;
 use crate::ir::names::{Case, Namer, identifiers};
 
@@ -115,7 +115,10 @@ impl<'a> Stubs<'a> {
 
     /// The nodes for a language that is laid out by templates.
     pub fn nodes(&self, syntax: &Syntax) -> nodes::Agent {
-        let card = |card| syntax.json.literal(&card_json(card), syntax.card_indent);
+        let card = |card| match CardSource::of(self.agent, card) {
+            CardSource::Literal(card) => syntax.json.literal(&card, syntax.card_indent),
+            CardSource::Text(text) => format!("{}({})", syntax.json_parser, single_quoted(&text)),
+        };
         let defaulted = self.agent.types.defaulted();
         nodes::Agent {
             docs: (syntax.docs)(&summary(self.agent), 0),
@@ -196,6 +199,8 @@ pub struct Syntax {
     /// A method's docs, given whether it is deprecated.
     pub method_docs: fn(&str, bool) -> String,
     pub json: JsonSyntax,
+    /// The function that reads JSON text.
+    pub json_parser: &'static str,
     pub card_indent: &'static str,
     pub schema_indent: &'static str,
     /// A question's name as the key of a type, if it can be one.
@@ -207,6 +212,23 @@ pub fn type_name(payload: &Payload) -> &str {
     match &payload.shape {
         Shape::Named(name) => name,
         _ => unreachable!("lowering names every payload"),
+    }
+}
+
+/// How stubs hold a card.
+pub enum CardSource {
+    Literal(Value),
+    /// Compact JSON, since a large literal would be slow to compile and to check.
+    Text(String),
+}
+
+impl CardSource {
+    pub fn of(agent: &Agent, card: &AgentCard) -> Self {
+        let card = card_json(card);
+        match agent.card_text(&card) {
+            text if text.len() > LARGE_CARD_BYTES => Self::Text(without_deception(&text)),
+            _ => Self::Literal(agent.card_value(card)),
+        }
     }
 }
 

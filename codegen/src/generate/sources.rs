@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Target;
 use crate::contract::Agent;
-use crate::emit::File;
+use crate::emit::{File, Language, Purpose};
 use crate::source::Snapshot;
 use crate::{Error, Result, SourceSpec};
 
@@ -66,6 +66,11 @@ impl<'a> Loader<'a> {
     /// The agents of the target at `index`, and their record. Reports all faulty sources together.
     pub fn load(&mut self, index: usize, target: &'a Target) -> Result<(Vec<Agent>, Lock)> {
         let mut lock = Lock::default();
+        let is_only_stubs = target.purpose == Purpose::Project
+            && matches!(
+                target.language,
+                Language::Python | Language::TypeScript | Language::Rust
+            );
         let agents = all(target.sources.iter().map(|spec| {
             let source = spec.source()?;
             let key = source.is_remote().then(|| source.key());
@@ -75,7 +80,12 @@ impl<'a> Loader<'a> {
             let loaded = self.one(spec, recorded.filter(|_| !target.update).cloned())?;
             lock.sources
                 .extend(key.map(|key| (key, loaded.snapshot.clone())));
-            Ok(loaded.agent.clone())
+            let agent = loaded.agent.clone();
+            Ok(if is_only_stubs {
+                agent
+            } else {
+                agent.unfolded()
+            })
         }))?;
         Ok((agents, lock))
     }

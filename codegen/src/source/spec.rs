@@ -38,7 +38,7 @@ impl<Location: Into<String>> From<Location> for SourceSpec {
 impl SourceSpec {
     /// Reads the agent as its source has it now.
     pub fn load(&self) -> Result<Agent> {
-        Ok(self.load_from(None)?.0)
+        Ok(self.load_from(None)?.0.unfolded())
     }
 
     /// Where it is, with relative paths resolved.
@@ -46,7 +46,7 @@ impl SourceSpec {
         Source::parse_from(&self.location, &self.base)
     }
 
-    /// Reads the agent from a snapshot, or else from its source. Returns what was read.
+    /// Reads the agent, still folded, from a snapshot or else from its source. Returns what was read.
     pub(crate) fn load_from(&self, snapshot: Option<&Snapshot>) -> Result<(Agent, Snapshot)> {
         let source = self.source()?;
         let mut fetcher = match snapshot {
@@ -55,7 +55,7 @@ impl SourceSpec {
         };
         let document = fetcher.read(&source)?.fetched_by(fetcher);
         let fetcher = document.fetcher();
-        let mut agent = contract::from_document(document)?;
+        let mut agent = contract::examine_folded(document)??;
         agent.module.clone_from(&self.module);
         agent
             .rename_types(&self.names)

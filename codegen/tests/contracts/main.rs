@@ -6,6 +6,7 @@ mod contract;
 mod evolution;
 mod foreign;
 mod fuzz;
+mod large;
 mod lint;
 mod mistakes;
 mod naming;

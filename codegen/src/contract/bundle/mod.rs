@@ -116,31 +116,42 @@ impl Bundle {
         Ok(bundle)
     }
 
-    /// Each root with the definitions that it needs under its own `$defs`.
-    pub fn self_contained(&self, files: &Files, roots: &[Root]) -> Result<Vec<Value>> {
+    /// The bytes that the self-contained schemas take together. Fails at the limit.
+    pub fn published_bytes(&self, files: &Files, roots: &[Root]) -> Result<usize> {
         let mut bytes = 0;
-        let schemas = self
-            .roots
-            .iter()
-            .zip(roots)
-            .map(|(root, Root { uses, .. })| {
-                let needed = self.needed_by(root);
-                let sizes = needed.iter().map(|name| self.definitions[*name].bytes);
-                bytes += uses * (root.bytes + sizes.sum::<usize>());
-                if bytes > MAX_PUBLISHED_BYTES {
-                    return Err(too_large(files));
-                }
-                let mut schema = root.value.clone();
-                if !needed.is_empty() {
-                    let copy = |name: &str| (name.to_owned(), self.definitions[name].value.clone());
-                    schema["$defs"] = needed.into_iter().map(copy).collect::<Map<_, _>>().into();
-                }
-                Ok(schema)
-            });
-        schemas.collect()
+        for (root, Root { uses, .. }) in self.roots.iter().zip(roots) {
+            let needed = self.needed_by(root).into_iter();
+            let sizes = needed.map(|name| self.definitions[name].bytes);
+            bytes += uses * (root.bytes + sizes.sum::<usize>());
+            if bytes > MAX_PUBLISHED_BYTES {
+                return Err(too_large(files));
+            }
+        }
+        Ok(bytes)
     }
 
-    fn needed_by<'a>(&'a self, root: &'a Schema) -> BTreeSet<&'a str> {
+    /// Each root, unless it `is_folded` with the definitions that it needs under its own `$defs`.
+    pub fn schemas(&self, is_folded: bool) -> impl Iterator<Item = Value> {
+        self.roots.iter().map(move |root| {
+            let (mut schema, needed) = (root.value.clone(), self.needed_by(root));
+            if !is_folded && !needed.is_empty() {
+                let copy = |name: &str| (name.to_owned(), self.definitions[name].value.clone());
+                schema["$defs"] = needed.into_iter().map(copy).collect();
+            }
+            schema
+        })
+    }
+
+    /// The value of each definition.
+    pub fn values(&self) -> Map<String, Value> {
+        let definitions = self.definitions.iter();
+        definitions
+            .map(|(name, it)| (name.clone(), it.value.clone()))
+            .collect()
+    }
+
+    /// The definitions that a root refers to, directly or not.
+    pub fn needed_by<'a>(&'a self, root: &'a Schema) -> BTreeSet<&'a str> {
         let (mut needed, mut pending) = (BTreeSet::new(), vec![root]);
         while let Some(schema) = pending.pop() {
             let new = schema.uses.iter().filter(|it| needed.insert(it.as_str()));

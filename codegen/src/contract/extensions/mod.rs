@@ -65,6 +65,10 @@ impl List {
             .collect()
     }
 
+    pub fn is_in(&self, card: &Value) -> bool {
+        self.pointer(card).is_some()
+    }
+
     /// Adds entries to a card, and declares the extension if need be.
     pub fn append(&self, card: &mut Value, entries: &[impl Serialize]) {
         if entries.is_empty() {

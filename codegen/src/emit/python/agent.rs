@@ -30,6 +30,7 @@ const SYNTAX: Syntax = Syntax {
     docs: syntax::docstring,
     method_docs: |text, _| syntax::docstring(text, 2),
     json: syntax::JSON,
+    json_parser: "from_json",
     card_indent: INDENT,
     schema_indent: "            ",
     key: attribute,
@@ -42,8 +43,11 @@ const BINDINGS: &str = "a2a_bindings";
 pub(super) fn files(source: &Agent, purpose: Purpose, is_checked: bool) -> Result<Vec<File>> {
     let agent = &Stubs::new(source, &METHODS).nodes(&SYNTAX);
     let has = Has::of(agent);
+    let mut cards = [&agent.card].into_iter().chain(&agent.extended_card);
+    let has_text = cards.any(|it| it.starts_with(SYNTAX.json_parser));
     let imports = imports(&[
         &[from("typing", ["Final"])],
+        &[from("pydantic_core", when(has_text, [SYNTAX.json_parser]))],
         &[from(BINDINGS, ["AgentCard"])],
     ]);
     let mut files = vec![

@@ -8,7 +8,7 @@ use super::types::{json_literal, raw_literal};
 use crate::Result;
 use crate::contract::{Agent, Payload, Question};
 use crate::emit::layout::indented_json;
-use crate::emit::skills::{Methods, Stubs, TypedSkill, card_json, type_name};
+use crate::emit::skills::{CardSource, Methods, Stubs, TypedSkill, type_name};
 use crate::ir::names::{Case, identifiers};
 
 pub(crate) const METHODS: Methods = Methods {
@@ -283,7 +283,10 @@ fn question((constant, question): (&Ident, &Question)) -> Result<TokenStream> {
 }
 
 fn cards(agent: &Agent) -> Result<TokenStream> {
-    let literal = |card| raw_literal(indented_json(&card_json(card)));
+    let literal = |card| match CardSource::of(agent, card) {
+        CardSource::Literal(card) => raw_literal(indented_json(&card)),
+        CardSource::Text(text) => raw_literal(text),
+    };
     let card = literal(&agent.card)?;
     let extended = agent.extended_card.as_ref().map(literal).transpose()?;
     let extended = extended.into_iter();

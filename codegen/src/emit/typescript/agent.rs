@@ -24,6 +24,7 @@ const SYNTAX: Syntax = Syntax {
         syntax::tagged_comment(text, &tags, 1)
     },
     json: syntax::JSON,
+    json_parser: "JSON.parse",
     card_indent: "",
     schema_indent: "      ",
     key: |name| Some(syntax::key(name)),
