@@ -51,7 +51,8 @@ def _far_rate(language, name, url):
             connection.send(inputs.SMALL_PARTS)
         apply(server, ECHO, 1)
         wait_until_idle(server)
-        # A peer takes seconds to answer the first of so many callers.
-        seconds = FAR_SECONDS if name == "ours" else 2 * FAR_SECONDS
-        completed, elapsed = apply(server, ECHO, seconds, FAR_CONNECTIONS)
-    return completed / elapsed
+        completed, elapsed = apply(server, ECHO, FAR_SECONDS, FAR_CONNECTIONS)
+        if name == "ours":
+            return completed / elapsed
+        # A peer takes seconds to answer the first of so many callers, so those in flight count.
+        return (completed + FAR_CONNECTIONS) / (elapsed + wait_until_idle(server))

@@ -43,11 +43,13 @@ class Sweeper:
     async def _sweep(self) -> None:
         """Makes the store and this process agree on who runs what."""
         turns = self.running.turns
+        # Turns come and go while the store answers. Asking after each would flood it.
+        earlier = {task_id: turn for task_id, turn in turns.items() if turn.is_claimed}
         heads = {head.id: head for head in await self.committer.store.unattended()}
-        for task_id, turn in list(turns.items()):
-            if task_id not in heads:
-                await turn.check()
-        orphans = [h for h in heads.values() if h.replica != self.replica or h.id not in turns]
+        for task_id in earlier.keys() - heads.keys():
+            await earlier[task_id].check()
+        ours = earlier | turns
+        orphans = [h for h in heads.values() if h.replica != self.replica or h.id not in ours]
         await asyncio.gather(*map(self._interrupt, orphans))
         self.pusher.wake(None)
         patience = self.settings.question_timeout_seconds

@@ -44,14 +44,18 @@ impl Sweeper {
 
     /// Makes the store and this process agree on who runs what.
     async fn sweep(&self) -> Result<(), Error> {
+        let running = || HashSet::<_>::from_iter(self.running.turns.lock().keys().cloned());
+        // Turns come and go while the store answers. Asking after each would flood it.
+        let mut earlier = running();
         let heads = self.committer.store.unattended().await?;
-        let mut turns: HashSet<_> = self.running.turns.lock().keys().cloned().collect();
-        // A turn that ended meanwhile has moved its task's version, which spares that task.
+        let later = running();
+        // A turn that came and went has moved its task's version, which spares that task.
         let is_orphan = |head: &&Head| {
-            !(head.replica.as_ref() == Some(&self.replica) && turns.remove(&head.id))
+            let is_here = head.replica.as_ref() == Some(&self.replica);
+            !(is_here && (earlier.remove(&head.id) || later.contains(&head.id)))
         };
         let orphans: Vec<_> = heads.iter().filter(is_orphan).collect();
-        for task_id in turns {
+        for task_id in earlier {
             self.running.signal(Some(&task_id), Signal::Check);
         }
         let results = join_all(orphans.into_iter().map(|head| self.interrupt(head))).await;

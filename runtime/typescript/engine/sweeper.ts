@@ -51,10 +51,14 @@ export class Sweeper {
   /** Makes the store and this process agree on who runs what. */
   async #sweep(): Promise<void> {
     const { turns } = this.running;
+    // Turns come and go while the store answers. Asking after each would flood it.
+    const earlier = new Map([...turns].filter(([, turn]) => turn.isClaimed));
     const heads = await this.committer.store.unattended();
     const ids = new Set(heads.map(({ id }) => id));
-    for (const [taskId, turn] of [...turns]) if (!ids.has(taskId)) await turn.check();
-    const orphans = heads.filter(({ id, replica }) => replica !== this.replica || !turns.has(id));
+    for (const [taskId, turn] of earlier) if (!ids.has(taskId)) await turn.check();
+    const isOurs = ({ id, replica }: Head) =>
+      replica === this.replica && (turns.has(id) || earlier.has(id));
+    const orphans = heads.filter((head) => !isOurs(head));
     await Promise.all(orphans.map((head) => this.#interrupt(head)));
     this.pusher.wake();
     const patience = this.settings.questionTimeoutSeconds;

@@ -1,6 +1,7 @@
 """Gathers the writes that are waiting, so that they share a commit."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
@@ -9,9 +10,14 @@ from ...errors import UnavailableError
 T = TypeVar("T")
 R = TypeVar("R")
 
+_TIMER_SECONDS = 0.001
+
 
 class GroupCommit(Generic[T, R]):
     """A write that comes alone does not wait for others.
+
+    Commits are spread over the time that one takes. Far from the database they would otherwise
+    leave together, and a write that just missed them would wait a whole round trip.
 
     Args:
         commit: Applies writes as one transaction, and gives the result of each.
@@ -29,6 +35,7 @@ class GroupCommit(Generic[T, R]):
         self._writes: list[T] = []
         self._futures: list[asyncio.Future[R]] = []
         self._workers: set[asyncio.Task[object] | None] = set()
+        self._began, self._seconds = 0.0, _TIMER_SECONDS
 
     def submit(self, write: T) -> Awaitable[R]:
         """The write's result, once it is committed."""
@@ -41,12 +48,19 @@ class GroupCommit(Generic[T, R]):
 
     async def _work(self) -> None:
         try:
-            while count := self._fitting(self._writes):
-                writes, futures = self._writes[:count], self._futures[:count]
-                del self._writes[:count], self._futures[:count]
-                await self._apply(writes, futures)
+            while self._writes:
+                pause = self._began + self._seconds / self._at_once - time.monotonic()
+                await (asyncio.sleep(pause) if pause > _TIMER_SECONDS else self._take_group())
         finally:
             self._workers.discard(asyncio.current_task())
+
+    async def _take_group(self) -> None:
+        count, began = self._fitting(self._writes), time.monotonic()
+        writes, futures, self._began = self._writes[:count], self._futures[:count], began
+        del self._writes[:count], self._futures[:count]
+        await self._apply(writes, futures)
+        # One slow commit must not hold back the next ones.
+        self._seconds = min(time.monotonic() - began, 2 * self._seconds)
 
     async def _apply(self, writes: list[T], futures: list[asyncio.Future[R]]) -> None:
         try:

@@ -140,8 +140,11 @@ class RelationalStore(Store):
             select, count = self._sql.list_state_tasks, self._sql.count_state_tasks
         state = query.state.value if query.state else ""
         filters = (query.owner, query.since, state, query.context_id or "", query.with_replies)
-        heads = await self._heads(select, *filters, *query.before, query.limit)
-        return heads, (await self._database.query(count, *filters))[0][0]
+        heads, [(total,)] = await asyncio.gather(
+            self._heads(select, *filters, *query.before, query.limit),
+            self._database.query(count, *filters),
+        )
+        return heads, total
 
     async def unattended(self) -> list[Head]:
         return await self._heads(self._sql.list_unattended_tasks, self._agent, self._replica)

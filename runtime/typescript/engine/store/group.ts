@@ -1,5 +1,6 @@
 /** Gathers the writes that are waiting, so that they share a commit. */
 
+import { sleep } from "../../core/timers.js";
 import { UnavailableError } from "../../errors.js";
 
 interface Job<T, R> {
@@ -8,10 +9,17 @@ interface Job<T, R> {
   reject(error: unknown): void;
 }
 
-/** A write that comes alone does not wait for others. */
+/**
+ * A write that comes alone does not wait for others.
+ *
+ * Commits are spread over the time that one takes. Far from the database they would otherwise
+ * leave together, and a write that just missed them would wait a whole round trip.
+ */
 export class GroupCommit<T, R> {
   readonly #waiting: Job<T, R>[] = [];
   #workers = 0;
+  #began = 0;
+  #milliseconds = 1;
 
   constructor(
     /** Applies writes as one transaction, and gives the result of each. */
@@ -32,9 +40,19 @@ export class GroupCommit<T, R> {
   }
 
   async #work(): Promise<void> {
-    const waiting = this.#waiting;
-    while (waiting.length > 0) await this.#apply(waiting.splice(0, this.fitting(waiting)));
+    while (this.#waiting.length > 0) {
+      const pause = this.#began + this.#milliseconds / this.atOnce - performance.now();
+      await (pause > 1 ? sleep(pause / 1000) : this.#takeGroup());
+    }
     this.#workers--;
+  }
+
+  async #takeGroup(): Promise<void> {
+    const began = performance.now();
+    this.#began = began;
+    await this.#apply(this.#waiting.splice(0, this.fitting(this.#waiting)));
+    // One slow commit must not hold back the next ones.
+    this.#milliseconds = Math.min(performance.now() - began, 2 * this.#milliseconds + 1);
   }
 
   async #apply(group: Job<T, R>[]): Promise<void> {
