@@ -71,7 +71,8 @@ def _by_language(tables, section, label):
     for name, ours, peer, theirs, ratio, *_ in tables.get(section, []):
         language, _, rest = name.partition(", ")
         if rest == label:
-            found[language] = (ours, peer, theirs, ratio) if "a2a" in peer else (ours, "", "", "")
+            has_peer = "a2a" in peer and ratio
+            found[language] = (ours, peer, theirs, ratio) if has_peer else (ours, "", "", "")
     return found
 
 

@@ -13,7 +13,9 @@ from .report import Row
 
 TOKENS, RAMP_SECONDS, LATE_MILLISECONDS = 100, 0.6, 100
 FIRST_TRIES = {"python": (300, 16), "typescript": (600, 40), "rust": (2000, 400)}
-MOST_STREAMS, PRECISION = 9000, 1.2
+# The default memory bound admits little more than this.
+MOST_STREAMS = 5000
+PRECISION = 1.2
 TARGETS = {"python": 20, "typescript": 20, "rust": 2}
 
 # A token's text is the time at which it was due, in milliseconds since 1970.
@@ -95,7 +97,9 @@ class _Stream:
 
     def read(self):
         """How many punctual tokens have come since the last time."""
-        data = self.socket.recv(1 << 16)
+        data = b""
+        with contextlib.suppress(ConnectionError):
+            data = self.socket.recv(1 << 16)
         lines, _, self._rest = (self._rest + data).rpartition(b"\n")
         self.has_ended = not data or _END in lines
         earliest = b"%d" % (time.time_ns() // 10**6 - LATE_MILLISECONDS)

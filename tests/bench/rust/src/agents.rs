@@ -151,7 +151,7 @@ mod official {
             let chunks = (chunks.enumerate())
                 .map(move |(index, text)| update(vec![Part::text(text)], index > 0));
             // A subscriber that falls 32 events behind is dropped, so let it run after each.
-            let paced = |event| async {
+            let paced = |event| async move {
                 tokio::task::yield_now().await;
                 Ok(event)
             };
