@@ -256,5 +256,5 @@ fn last<'a>(occurrences: &[Field<'a>]) -> Raw<'a> {
 fn varint(data: &mut &[u8]) -> Option<u64> {
     let end = data.iter().take(10).position(|it| *it < 128)?;
     let digits = data.split_off(..=end)?.iter().rev();
-    Some(digits.fold(0, |value, digit| value << 7 | u64::from(digit & 127)))
+    Some(digits.fold(0, |value, digit| (value << 7) | u64::from(digit & 127)))
 }

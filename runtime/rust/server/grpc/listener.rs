@@ -8,6 +8,7 @@ use std::time::Duration;
 use a2a_types::Operation;
 use a2a_types::tables::grpc as table;
 use a2a_types::tables::server::FLUSH_SECONDS;
+use futures_util::TryStreamExt;
 use futures_util::future::{Either, select};
 use http::{Request, Response};
 use tokio::net::TcpListener;
@@ -17,6 +18,7 @@ use tonic::server::Grpc;
 use tonic::transport::server::{Server, TcpIncoming};
 use tower::service_fn;
 
+use super::socket::Socket;
 use super::{calls, standard};
 use crate::core::protobuf::BytesCodec;
 use crate::server::pipeline::Pipeline;
@@ -36,7 +38,7 @@ pub async fn serve(
     let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
     let serving = Server::builder()
         .http2_keepalive_interval(Some(Duration::from_secs(limits.keep_alive_seconds.max(1))))
-        .serve_with_incoming_shutdown(service, incoming, stop.cancelled());
+        .serve_with_incoming_shutdown(service, incoming.map_ok(Socket::from), stop.cancelled());
     let patience = async {
         stop.cancelled().await;
         tokio::time::sleep(Duration::from_secs(FLUSH_SECONDS)).await;

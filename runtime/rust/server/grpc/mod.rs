@@ -3,4 +3,5 @@
 mod calls;
 pub(super) mod listener;
 mod messages;
+mod socket;
 mod standard;
