@@ -1,14 +1,16 @@
 """What the gRPC binding adds to a client. `test_agents.py` calls real agents over it."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import grpc
 import pytest
+import trustme
 from a2a.types import a2a_pb2
 
 from support import free_port
 
-from .driver import message
+from .driver import Driver, message
 
 
 @pytest.fixture
@@ -25,6 +27,12 @@ def grpc_peer(peer):
     service = grpc.method_handlers_generic_handler("lf.a2a.v1.A2AService", methods)
     server = grpc.server(ThreadPoolExecutor(1), [service])
     peer.address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
+    peer.authority = trustme.CA()
+    leaf = peer.authority.issue_cert("127.0.0.1")
+    tls = grpc.ssl_server_credentials(
+        [(leaf.private_key_pem.bytes(), leaf.cert_chain_pems[0].bytes())]
+    )
+    peer.tls_address = f"127.0.0.1:{server.add_secure_port('127.0.0.1:0', tls)}"
     peer.card["supportedInterfaces"] = [peer.interface("GRPC", url=peer.address)]
     peer.answer = lambda _: a2a_pb2.SendMessageResponse(task={"id": "t", "status": {"state": 3}})
     server.start()
@@ -40,6 +48,19 @@ def test_an_address_is_a_host_and_port_or_a_url(client, grpc_peer, prefix):
     assert client.call("SendMessage", message("hi")).value["task"]["id"] == "t"
     [(_, metadata)] = grpc_peer.received
     assert (metadata["a2a-version"], metadata["a2a-extensions"]) == ("1.0", "urn:a,urn:b")
+
+
+def test_tls_takes_only_a_trusted_authority(client, grpc_peer, monkeypatch):
+    grpc_peer.card["supportedInterfaces"][0]["url"] = f"https://{grpc_peer.tls_address}"
+    client.connect(grpc_peer.url, binding="GRPC")
+    assert client.call("SendMessage", message("hi")).failure == ("TransportError", True)
+
+    with grpc_peer.authority.cert_pem.tempfile() as path:
+        for name in ("GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", "SSL_CERT_FILE"):
+            monkeypatch.setenv(name, path)
+        with closing(Driver(client.name)) as trusting:
+            trusting.connect(grpc_peer.url, binding="GRPC")
+            assert trusting.call("SendMessage", message("hi")).value["task"]["id"] == "t"
 
 
 def test_a_failed_connection_proves_that_nothing_ran(client, grpc_peer):
