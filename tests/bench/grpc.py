@@ -20,11 +20,12 @@ from .programs import (
     agent,
     cpu_seconds,
     in_turns,
+    on_other_core,
 )
 from .report import Row
 
 CALLS_AT_ONCE, ROUNDS = 32, 7
-WARM_UP_SECONDS, ROUND_SECONDS = 2, 0.5
+WARM_UP_SECONDS, ROUND_SECONDS = 3, 0.5
 PEERS = {"python": "a2a-sdk", "typescript": "@a2a-js/sdk", "rust": "a2a-grpc"}
 TARGETS = {"python": 5, "typescript": 2, "rust": 2}
 _PEER_COMMANDS = {
@@ -51,7 +52,7 @@ _PLACE_OF_ID = "#" * 36
 
 def measure(options):
     for language in options.languages:
-        with contextlib.ExitStack() as stack:
+        with on_other_core(), contextlib.ExitStack() as stack:
             agents = [agent(language, "ours"), _peer(language)]
             for server in agents:
                 server.env["GRPC_PORT"] = free_port()
