@@ -16,7 +16,7 @@ SECTIONS = [
     *("servers", "tokens", "databases", "answers", "stores", "idle", "clients"),
     *("grpc", "tools", "payloads", "streams", "codecs", "cli"),
 ]
-SECTION_SECONDS = 360
+SECTION_SECONDS = 420
 
 
 def read_options():
