@@ -4,6 +4,7 @@ import json
 import time
 from contextlib import closing
 from http.client import HTTPConnection
+from urllib.parse import quote
 
 import pytest
 
@@ -77,6 +78,23 @@ def test_ping_says_whether_a_task_runs_and_a_drain_closes_connections(language):
         server.terminate()
         wait_until(lambda: http.get(f"{server.url}/health").status_code == 503)
         assert ping() == ("unavailable", True)
+
+
+def test_agentcore_gets_its_routes_at_the_root_and_its_url_in_the_card(language):
+    runtime = quote("arn:aws:bedrock-agentcore:us-east-1:123456789012:runtime/agent-1", safe="")
+    public_url = f"https://agentcore.example/runtimes/{runtime}/invocations"
+    session = {"X-Amzn-Bedrock-AgentCore-Runtime-Session-Id": "s" * 33, "Host": "runtime:9000"}
+    message = {"role": "user", "parts": [{"kind": "text", "text": "hello"}], "messageId": "m"}
+    call = {"jsonrpc": "2.0", "id": "1", "method": "message/send", "params": {"message": message}}
+
+    with scripted_agent(language, PUBLIC_URL=f"{public_url}/") as server:
+        ping = http.get(f"{server.url}/ping", headers=session).json()
+        card = http.get(f"{server.url}/.well-known/agent-card.json", headers=session).json()
+        answer = http.post(server.url, json=call, headers=session).json()
+
+    assert ping == {"status": "Healthy"}
+    assert (card["url"].rstrip("/"), card["preferredTransport"]) == (public_url, "JSONRPC")
+    assert answer["result"]["status"]["state"] == "completed"
 
 
 def cors(response):
