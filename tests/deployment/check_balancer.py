@@ -25,6 +25,7 @@ listen agents
   server one 127.0.0.1:{one} check inter 1s fall 2 rise 1
   server two 127.0.0.1:{two} check inter 1s fall 2 rise 1
 """
+# A balancer that only tries the port goes on choosing a replica that drains.
 CHECKS = {"health": "option httpchk GET /health", "port": ""}
 
 

@@ -8,16 +8,14 @@ import os
 import re
 import shutil
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-import jwt
 import pytest
-from cryptography.hazmat.primitives.asymmetric import ec
 
-from clients.peer import NOT_FOUND, Peer, document
+from clients.issuer import Issuer
+from clients.peer import NOT_FOUND, Peer
 from support import CLI, Server, WebhookReceiver, wait_until
 from support.process import HOST
 from support.raw import BINDINGS, RawClient, http, new_id
@@ -25,7 +23,6 @@ from support.tasks import counted, output, refused, state, streamed_output, wait
 
 pytestmark = pytest.mark.timeout(900)
 
-KEY = ec.generate_private_key(ec.SECP256R1())
 # No host reports its use, or looks for updates.
 QUIET = {
     "DENO_NO_UPDATE_CHECK": "1",
@@ -87,13 +84,8 @@ def project(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def issuer():
-    peer = Peer()
-    key = jwt.algorithms.ECAlgorithm.to_jwk(KEY.public_key(), as_dict=True)
-    metadata = {"issuer": peer.url, "jwks_uri": f"{peer.url}/keys"}
-    peer.routes["/.well-known/openid-configuration"] = document(metadata)
-    peer.routes["/keys"] = document({"keys": [key]})
-    yield peer
-    peer.close()
+    with closing(Issuer()) as issuer:
+        yield issuer
 
 
 @pytest.fixture(scope="session", params=COMMANDS)
@@ -125,8 +117,7 @@ def client(typed):
 
 
 def test_a_plain_agent_takes_tokens_from_its_first_callers_on(host, issuer):
-    claims = {"iss": issuer.url, "aud": "plain", "sub": "ann", "exp": time.time() + 600}
-    headers = {"Authorization": f"Bearer {jwt.encode(claims, KEY, 'ES256')}"}
+    headers = issuer.bearer("plain")
     with host("plain") as server, ThreadPoolExecutor(8) as threads:
         clients = [RawClient(server.url, binding, headers=headers) for binding in BINDINGS * 4]
 
