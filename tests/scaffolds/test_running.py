@@ -1,12 +1,16 @@
 """A new project runs outside the checkout, as its README says."""
 
 import shutil
+from contextlib import closing
 
 import pytest
+import yaml
 
+from clients.issuer import Issuer
 from scaffolds.projects import new
 from skills.builds import CONTRACTS
 from support.raw import RawClient, Refusal
+from support.tasks import refused
 
 INSTALLED = {
     "python": [".venv"],
@@ -49,12 +53,22 @@ def test_the_starter_and_then_a_contract_of_the_users_own(language, tmp_path):
         assert RawClient(restarted.url).get(echo["task"]) == echo["task"]
     project.sh("a2a-codegen generate --check")
 
-    start_over(project, "--from", CONTRACTS[0])
+    contract = yaml.safe_load(CONTRACTS[0].read_text())
+    contract["securitySchemes"]["sso"] = {"httpAuthSecurityScheme": {"scheme": "bearer"}}
+    contract["securityRequirements"].append({"schemes": {"sso": {}}})
+    (tmp_path / CONTRACTS[0].name).write_text(yaml.safe_dump(contract, sort_keys=False))
+    start_over(project, "--from", tmp_path / CONTRACTS[0].name)
     project.sh(project.commands("Test")[0])
-    with project.serving() as server:
+    with (
+        closing(Issuer()) as issuer,
+        project.serving(JWT_ISSUER=issuer.url, JWT_AUDIENCE="ledger, finance") as server,
+    ):
         _, ratios = project.paste_requests(server)
         with pytest.raises(Refusal, match="Authentication is required"):
             RawClient(server.url).send("Hello")
+        RawClient(server.url, headers=issuer.bearer("finance")).call("ListTasks")
+        with refused("UNAUTHENTICATED"):
+            RawClient(server.url, headers=issuer.bearer("payroll")).call("ListTasks")
     status = ratios["task"]["status"]
     assert status["state"] == "TASK_STATE_FAILED"
     assert status["message"]["parts"] == [{"text": "ratios is not implemented."}]
