@@ -5,7 +5,7 @@ The descriptors have a pool of their own, so the official SDK's can be loaded be
 
 import math
 import re
-from base64 import b64decode
+from binascii import a2b_base64
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache
@@ -25,7 +25,7 @@ _FRACTION = re.compile(r"\.(\d{1,9})")
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
 _STRUCT, _VALUE, _TIMESTAMP = (f"google.protobuf.{it}" for it in ("Struct", "Value", "Timestamp"))
 
-FILES = FileDescriptorSet.FromString(b64decode(DESCRIPTORS)).file
+FILES = FileDescriptorSet.FromString(a2b_base64(DESCRIPTORS)).file
 _POOL = DescriptorPool()
 for _file in FILES:
     _POOL.AddSerializedFile(_file.SerializeToString())
@@ -233,7 +233,7 @@ def _write_value(value: Any, json: Any) -> None:
 
 
 def _as_bytes(json: str | bytes) -> bytes:
-    return json if isinstance(json, bytes) else b64decode(json)
+    return json if isinstance(json, bytes) else a2b_base64(json)
 
 
 def _is_map(field: FieldDescriptor) -> bool:

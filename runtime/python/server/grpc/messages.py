@@ -17,6 +17,7 @@ from ..memory import no_room, reserve_request, reserve_wide_text
 Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 
 _STEP_SECONDS = table.ARRIVAL_STEP_MS / 1000
+_GATHER_SECONDS = 0.002
 # Protobuf's own limit is reached before this one.
 _UNREACHABLE_DEPTH = 100
 
@@ -47,6 +48,7 @@ class Inbox:
         self._limits = limits
         self._arrivals: set[_Arrival] = set()
         self._timer: asyncio.TimerHandle | None = None
+        self._batch: asyncio.Event | None = None
 
     async def read(self, context: Context, name: str, hold: Hold) -> Any:
         """The next message as JSON values, or None at the end."""
@@ -63,7 +65,24 @@ class Inbox:
         finally:
             self._arrivals.remove(arrival)
             hold.release()
-        return _checked(name, data, hold, self._limits) if isinstance(data, bytes) else None
+        if not isinstance(data, bytes):
+            return None
+        if len(data) <= table.UNCOUNTED_BYTES and (batch := self._batch or self._open_batch()):
+            await batch.wait()
+        return _checked(name, data, hold, self._limits)
+
+    def _open_batch(self) -> asyncio.Event | None:
+        """The library starts calls one by one. Those that overlap cost a quarter less together."""
+        if all(arrival.steps for arrival in self._arrivals):
+            return None
+        batch = self._batch = asyncio.Event()
+
+        def release() -> None:
+            self._batch = None
+            batch.set()
+
+        asyncio.get_running_loop().call_later(_GATHER_SECONDS, release)
+        return batch
 
     def _step(self) -> None:
         limits, loop = self._limits, asyncio.get_running_loop()
