@@ -17,6 +17,14 @@ def use_compiled_bindings(folder):
     share_compiled_crates(folder, bindings)
 
 
+def share_what_is_compiled(folder):
+    """Completes a project that was installed with no native build."""
+    if (folder / "Cargo.toml").exists():
+        use_compiled_bindings(folder)
+    elif (driver := folder / "node_modules/better-sqlite3").exists():
+        (driver / "build").symlink_to(ROOT / "node_modules/better-sqlite3/build")
+
+
 def once(folder, make):
     """Calls `make` unless one of the parallel workers has."""
     with open(folder.with_suffix(".lock"), "w") as lock:

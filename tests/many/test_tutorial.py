@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
-from many.builds import use_compiled_bindings
+from many.builds import share_what_is_compiled
 from scaffolds.projects import ENV, Project
 from support import ROOT, free_port, wait_until
 
@@ -95,7 +95,7 @@ class Tutorial:
             elif kind == "step":
                 Project(self._folder, None).sh(code, npm_config_ignore_scripts="true")
             elif kind == "server":
-                self._share_what_is_compiled(self._folder / name)
+                share_what_is_compiled(self._folder / name)
                 self.start(name)
 
     def start(self, name, **env):
@@ -109,12 +109,6 @@ class Tutorial:
 
     def _open(self, script, **env):
         return self._stack.enter_context(terminal(script, self._folder, **env))
-
-    def _share_what_is_compiled(self, project):
-        if (project / "Cargo.toml").exists():
-            use_compiled_bindings(project)
-        elif (driver := project / "node_modules/better-sqlite3").exists():
-            (driver / "build").symlink_to(ROOT / "node_modules/better-sqlite3/build")
 
 
 # It builds five projects, and Cargo may be busy with those of other tests.

@@ -3,7 +3,7 @@
 use a2a::sample_name::{self as api, GreetContext, GreetInput, GreetOutput, GreetSkill, Language};
 use a2a::{Context, Message, SkillAgent, Stop};
 
-struct Handlers;
+pub struct Handlers;
 
 impl api::SampleNameHandlers for Handlers {
     async fn greet(&self, request: GreetInput, context: GreetContext) -> Result<GreetOutput, Stop> {
