@@ -36,6 +36,14 @@ def test_earlier_messages_and_results_come_newest_first_within_the_limit(ann):
     assert output(ann.send("recall", contextId=chat)).splitlines()[-6:] == earlier
 
 
+def test_a_status_that_repeats_the_result_is_recalled_once(ann):
+    for closing, earlier in (("a", ["a"]), ("b", ["b", "a"])):
+        chat, steps = new_id(), do(["attach", "a", "result"], ["done", closing])
+        ann.send(steps, contextId=chat)
+
+        assert recalled(ann, chat) == [*earlier, steps]
+
+
 def test_two_callers_with_one_context_id_share_nothing(ann, bo):
     chat = f"chat-{new_id()}"
     callers = (ann, bo, ann.but(tenant="other"))

@@ -43,12 +43,15 @@ pub async fn recall(
 
 fn messages_of(task: Task) -> Vec<Message> {
     let (mut messages, is_completed) = (task.history, task.status.state == TaskState::Completed);
+    let result = task.artifacts.last().map_or(&[][..], |it| &it.parts);
+    // A typed skill repeats its result's text in its status, for callers who read only that.
+    let closing = (task.status.message).filter(|it| is_completed && !result.ends_with(&it.parts));
     for artifact in task.artifacts {
         let mut result = artifact.parts.into_message();
         (result.message_id, result.role) = (artifact.artifact_id, Role::Agent);
         (result.task_id, result.context_id) = (Some(task.id.clone()), task.context_id.clone());
         messages.push(result);
     }
-    messages.extend(task.status.message.filter(|_| is_completed));
+    messages.extend(closing);
     messages
 }
