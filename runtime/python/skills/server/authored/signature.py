@@ -5,7 +5,7 @@ from collections.abc import Callable
 from types import NoneType, UnionType
 from typing import Any, NamedTuple, Never, Union, get_args, get_origin, get_type_hints
 
-from pydantic import ConfigDict, create_model
+from pydantic import BaseModel, ConfigDict, create_model
 from typing_extensions import is_typeddict
 
 from ....engine import Context, Outcome
@@ -53,20 +53,19 @@ def signature_of(function: Callable[..., object]) -> Signature:
     if is_whole:
         payloads["input"] = hints[inputs[0]]
     else:
-        # Aliases let a parameter have a name that a model reserves, such as `json`.
         fields: dict[str, Any] = {
-            f"field_{key}": (hints[key], _default(parameters[key])) for key in inputs
+            _field_name(key): (hints[key], _default(parameters[key])) for key in inputs
         }
         config = ConfigDict(
             extra="ignore" if inputs else "forbid",
-            alias_generator=lambda it: it.removeprefix("field_"),
+            alias_generator={_field_name(key): key for key in inputs}.__getitem__,
         )
         payloads["input"] = create_model(
             f"{name.title().replace('_', '')}Input", __config__=config, **fields
         )
 
     def arguments(request: Any, context: SkillContext[Any, Any, Any, Any, Any]) -> dict[str, Any]:
-        own = {key: request if is_whole else getattr(request, f"field_{key}") for key in inputs}
+        own = {key: request if is_whole else getattr(request, _field_name(key)) for key in inputs}
         return own | dict.fromkeys(plain, context.untyped) | dict.fromkeys(typed, context)
 
     return Signature(
@@ -74,6 +73,12 @@ def signature_of(function: Callable[..., object]) -> Signature:
         {key: OwnPayload(it) for key, it in asks.items()},
         arguments,
     )
+
+
+def _field_name(parameter: str) -> str:
+    """A parameter may have a name that a model reserves, such as `json`. An alias restores it."""
+    is_reserved = parameter.startswith(("_", "model_")) or hasattr(BaseModel, parameter)
+    return f"field_{parameter}" if is_reserved else parameter
 
 
 def _default(parameter: inspect.Parameter) -> object:
