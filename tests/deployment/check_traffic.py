@@ -7,11 +7,13 @@ import base64
 import json
 import os
 import re
+import resource
 import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from http.client import HTTPResponse
 from pathlib import Path
 
 import pytest
@@ -21,6 +23,10 @@ from support.raw import RawClient, http, new_id
 
 JSON = {"Content-Type": "application/json"}
 HEAD = b"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+PADDING = b"X-Padding: %b\r\n" % (b"a" * 60_000)
+MANY = 9000
+
+resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
 
 
 def body(parts, method="SendMessage", **configuration):
@@ -43,16 +49,20 @@ def data(entry, count):
     return '{"data":[' + ",".join([entry] * count) + "]}"
 
 
+def connect(server, sockets):
+    return sockets.enter_context(socket.create_connection(("127.0.0.1", server.port), 30))
+
+
 def leave_open(server, sockets, requests):
     for request in requests:
-        connection = sockets.enter_context(socket.create_connection(("127.0.0.1", server.port), 3))
+        connection = connect(server, sockets)
         with suppress(OSError):
             connection.sendall(request)
     time.sleep(2)
 
 
-def whole(content):
-    return HEAD + b"Content-Length: %d\r\n\r\n" % len(content) + content
+def whole(content, headers=b""):
+    return HEAD + headers + b"Content-Length: %d\r\n\r\n" % len(content) + content
 
 
 def one_file_echoed(server, _):
@@ -116,15 +126,87 @@ def the_most_wide_text(server, _):
         assert "TASK_STATE_COMPLETED" in post(server, part).text
 
 
-def files_on_a_full_store(server, _):
-    small, large = file(1), '{"text":"😀"},' + file(40)
-    for part in [small] * 50 + [large] * 4:
-        assert "TASK_STATE_COMPLETED" in post(server, part).text
+def files_in_turn(server, _):
+    for _ in range(4):
+        assert "TASK_STATE_COMPLETED" in post(server, '{"text":"😀"},' + file(40)).text
     one_file_streamed(server, _)
 
 
 def the_largest_task(server, _):
     assert "TASK_STATE_COMPLETED" in post(server, '{"text":"flood 60 2000000"}').text
+
+
+def a_file_in_0_3(server, _):
+    part = {"kind": "file", "file": {"bytes": json.loads(file(40))["raw"]}}
+    message = {"kind": "message", "messageId": new_id(), "role": "user", "parts": [part]}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "message/send", "params": {"message": message}}
+    assert '"completed"' in http.post(server.url, json=request).text
+
+
+def a_huge_request_id(server, _):
+    request = body('{"text":"flood 5 1"}', "SendStreamingMessage")
+    huge = request.replace(b'"id":1', b'"id":"%b"' % (b"a" * 60_000_000))
+    assert http.post(server.url, content=huge, headers=JSON).status_code < 500
+
+
+def tiny_chunks(server, _):
+    assert "TASK_STATE_" in post(server, '{"text":"flood 400000 1"}').text
+
+
+def unfinished_heads(server, sockets):
+    leave_open(server, sockets, [HEAD + PADDING] * MANY)
+
+
+def small_paused_uploads(server, sockets):
+    leave_open(server, sockets, [HEAD + b"Content-Length: 64000\r\n\r\n" + b" " * 60_000] * MANY)
+
+
+def streams_with_large_heads(server, sockets):
+    requests = (body('{"text":"sleep 600000"}', "SendStreamingMessage") for _ in range(MANY))
+    leave_open(server, sockets, (whole(each, PADDING) for each in requests))
+
+
+def small_messages_for_slow_handlers(server, sockets):
+    parts = '{"text":"sleep 600000"},' + data('["ab"]', 600)
+    leave_open(server, sockets, (whole(body(parts)) for _ in range(MANY)))
+
+
+def idle_connections(server, sockets):
+    leave_open(server, sockets, [b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n"] * MANY)
+
+
+def streams(server, sockets, count=MANY):
+    requests = (body('{"text":"sleep 600000"}', "SendStreamingMessage") for _ in range(count))
+    leave_open(server, sockets, map(whole, requests))
+
+
+def a_file_beside_streams(server, sockets):
+    streams(server, sockets, 1500)
+    one_file_streamed(server, sockets)
+
+
+def everything_at_once(server, sockets):
+    fill_store(server, 20_000)
+    idle_connections(server, sockets)
+    one_file_streamed(server, sockets)
+    for _ in range(4):
+        post(server, '{"text":"sleep 600000"},' + file(10), returnImmediately=True)
+    streams(server, sockets, 4000)
+    paused_uploads(server, sockets)
+
+
+def fill_store(server, tasks):
+    """Takes the memory store to its bound with so many echoes."""
+    part = '{"text":"%s"}' % ("a" * (60_000_000 // tasks - 1000))
+    with ExitStack() as sockets:
+        callers = [connect(server, sockets) for _ in range(50)]
+        for _ in range(tasks // len(callers)):
+            for caller in callers:
+                caller.sendall(whole(body(part)))
+            for caller in callers:
+                with HTTPResponse(caller) as response:
+                    response.begin()
+                    assert b"TASK_STATE_COMPLETED" in response.read()
 
 
 def megabytes(server, field):
@@ -151,22 +233,34 @@ def cpu_seconds(server):
         the_most_values,
         wide_text,
         the_most_wide_text,
-        files_on_a_full_store,
+        files_in_turn,
         the_largest_task,
+        a_file_in_0_3,
+        a_huge_request_id,
+        tiny_chunks,
+        unfinished_heads,
+        small_paused_uploads,
+        streams_with_large_heads,
+        small_messages_for_slow_handlers,
+        idle_connections,
+        streams,
+        a_file_beside_streams,
+        everything_at_once,
     ],
     ids=lambda traffic: traffic.__name__,
 )
 def test_an_agent_stays_small_and_answers(language, traffic):
     with scripted_agent(language) as server, ExitStack() as sockets, ThreadPoolExecutor() as pool:
-        idle, done = megabytes(server, "VmRSS"), threading.Event()
+        fill_store(server, 1000)
+        before, done = megabytes(server, "VmRSS"), threading.Event()
 
         def longest_wait():
             # In the agent's own CPU time, so that a loaded machine changes nothing.
             longest = 0
             while not done.wait(0.1):
-                before = cpu_seconds(server)
+                start = cpu_seconds(server)
                 assert http.get(f"{server.url}/health").status_code == 200
-                longest = max(longest, cpu_seconds(server) - before)
+                longest = max(longest, cpu_seconds(server) - start)
             return longest
 
         waiting = pool.submit(longest_wait)
@@ -175,8 +269,8 @@ def test_an_agent_stays_small_and_answers(language, traffic):
         finally:
             done.set()
             peak, wait = megabytes(server, "VmHWM"), waiting.result()
-            print(
-                f"{language} {traffic.__name__}: idle {idle} MB, peak {peak} MB, held {wait:.1f} s"
-            )
-        assert post(server, '{"text":"hi"}').status_code == 200
+            print(f"{language} {traffic.__name__}: {before} MB, peak {peak} MB, held {wait:.1f} s")
+        # Calls that are all as small as this one can use up the budget, as they can the limits.
+        statuses = (200, 503) if traffic in (streams, everything_at_once) else (200,)
+        assert post(server, '{"text":"hi"}').status_code in statuses
     assert (peak < 512, wait < 2) == (True, True)

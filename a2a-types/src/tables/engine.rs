@@ -16,7 +16,7 @@ table! {
     /// How much of a log a follower reads at once, or keeps waiting.
     number READ_BYTES = { 256 << 10 };
     /// How much it reads while the memory budget is spent.
-    number SMALL_READ_BYTES = { 16 << 10 };
+    number SMALL_READ_BYTES = { 8 << 10 };
     /// A page of tasks ends once it holds this many bytes.
     number PAGE_BYTES = { 8 << 20 };
     /// The most bytes of earlier tasks that are read for a conversation.

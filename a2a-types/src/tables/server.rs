@@ -2,11 +2,23 @@
 
 table! {
     /// What each holder may keep without drawing on the shared budget.
-    number FREE_BYTES = { 64 << 10 };
-    /// The size up to which a holder may draw on the budget's reserve.
+    number FREE_BYTES = { 2 << 10 };
+    /// The size up to which a holder may draw on the pool, and on both reserves.
+    number TINY_BYTES = { 16 << 10 };
+    /// The size up to which a holder may draw on one reserve.
     number SMALL_BYTES = { 1 << 20 };
-    /// The reserve is the budget divided by this, and comes on top of it.
+    /// A reserve is the budget divided by this, and comes on top of it.
     number RESERVE_DIVISOR = 8;
+    /// The pool that tiny holders fill before they count is the budget divided by this.
+    number POOL_DIVISOR = 4;
+    /// What an open call takes of the budget beside its head and body, and a running turn too.
+    number CALL_BYTES = { 8 << 10 };
+    /// The connections that are not being answered may together weigh the budget divided by this.
+    number WAITING_DIVISOR = 2;
+    /// How many connections a listener takes before it weighs any, since weighing slows a call.
+    number UNWEIGHED_CONNECTIONS = 256;
+    /// What a waiting connection weighs beside its request's head.
+    number CONNECTION_BYTES = { 6 << 10 };
     /// What each JSON value of a request takes of the budget, beside its text.
     number VALUE_BYTES = 40;
     /// How many values an object counts as, since it takes that much more memory.
@@ -45,6 +57,10 @@ table! {
     list JSON_MEDIA_TYPES = ["application/json", "application/a2a+json"];
     /// The most bytes in a request's line and headers.
     number MAX_HEAD_BYTES = { 64 << 10 };
+    /// The most headers in a request, which is hyper's bound too.
+    number MAX_HEADERS = 100;
+    /// The most characters in a JSON-RPC id, which every event of a stream repeats.
+    number MAX_ID_CHARACTERS = 1024;
     /// How long a refused caller may go on sending its body, so that it gets to read the refusal.
     number DISCARD_SECONDS = 5;
     /// How long a cache may keep the card.
@@ -112,6 +128,8 @@ table! {
     text NOT_ONE_REQUEST = "A request is one JSON object; batches are not supported";
     /// A JSON-RPC id has the wrong type.
     text WRONG_ID = "id must be a string, a number or null";
+    /// A JSON-RPC id is too long.
+    text LONG_ID = "id must have at most 1024 characters";
     /// A JSON-RPC request names another version, or none.
     text WRONG_JSONRPC = "jsonrpc must be \"2.0\"";
     /// A JSON-RPC method has the wrong type.

@@ -14,6 +14,7 @@ from pydantic_core import from_json, to_json
 
 from ..core.fold import TaskFold
 from ..core.wire import write_timestamp
+from ..server.encoded import Piece, Pieces
 from ..tables.server import LONG_STRING_BYTES
 from ..types import Message, StreamResponse, TaskState
 from .identity import new_id, now
@@ -21,8 +22,6 @@ from .outcome import agent_message
 from .store.base import Change, Entry, Head, Kind
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-_Piece = bytes | bytearray | memoryview
 
 _BARE_CHUNK = re.compile(rb'(\{"artifactId":"[^"\\]*","parts":\[)(.+)\]\}')
 
@@ -76,25 +75,30 @@ def event_ids(head: Head) -> bytes:
     return b'"taskId":"%b","contextId":%b' % (head.id.encode(), to_json(head.context_id))
 
 
-def event_json(ids: bytes, entry: Entry) -> bytes | None:
+def event_pieces(ids: bytes, entry: Entry) -> Pieces:
     """The `StreamResponse` that tells of an entry. Messages and private entries have none."""
     if entry.kind == "status":
-        return b'{"statusUpdate":{%b,"status":%b}}' % (ids, entry.body)
+        return [b'{"statusUpdate":{', ids, b',"status":', entry.body, b"}}"]
     if entry.kind not in _FLAGS:
-        return None
-    return b'{"artifactUpdate":{%b,"artifact":%b%b}}' % (ids, entry.body, _FLAGS[entry.kind])
+        return []
+    return [b'{"artifactUpdate":{', ids, b',"artifact":', entry.body, _FLAGS[entry.kind], b"}}"]
+
+
+def event_json(ids: bytes, entry: Entry) -> bytes:
+    """The same as one text, which is empty where there is no event."""
+    return b"".join(event_pieces(ids, entry))
 
 
 def task_json(head: Head, entries: Iterable[Entry], history_length: int | None = None) -> bytes:
     """The `Task` that a log adds up to."""
-    return b"".join(_task_pieces(head, entries, history_length))
+    return b"".join(task_pieces(head, entries, history_length))
 
 
-def answer_json(head: Head, entries: Iterable[Entry], history_length: int | None) -> bytes:
+def answer_pieces(head: Head, entries: Iterable[Entry], history_length: int | None) -> Pieces:
     """What a sender is told first: the task, or the message that its handler gave instead."""
     if head.listed:
-        return b"".join([b'{"task":', *_task_pieces(head, entries, history_length), b"}"])
-    return to_json({"message": from_json(head.status)["message"]})
+        return [b'{"task":', *task_pieces(head, entries, history_length), b"}"]
+    return [to_json({"message": from_json(head.status)["message"]})]
 
 
 def replay(fold: TaskFold, head: Head, entries: Iterable[Entry]) -> TaskFold:
@@ -107,8 +111,8 @@ def replay(fold: TaskFold, head: Head, entries: Iterable[Entry]) -> TaskFold:
     return fold
 
 
-def _task_pieces(head: Head, entries: Iterable[Entry], history_length: int | None) -> list[_Piece]:
-    """Pieces to join, so that a large body is copied once."""
+def task_pieces(head: Head, entries: Iterable[Entry], history_length: int | None) -> Pieces:
+    """The same as `task_json`, with no large body copied."""
     messages: list[bytes] = []
     outputs: list[Entry] = []
     for entry in entries:
@@ -117,7 +121,7 @@ def _task_pieces(head: Head, entries: Iterable[Entry], history_length: int | Non
         elif entry.kind in _FLAGS:
             outputs.append(entry)
     members = (head.id.encode(), to_json(head.context_id), head.status)
-    pieces: list[_Piece] = [b'{"id":"%b","contextId":%b,"status":%b' % members]
+    pieces: Pieces = [b'{"id":"%b","contextId":%b,"status":%b' % members]
     if outputs:
         pieces.append(b',"artifacts":[')
         for artifact in fold_artifacts(head, outputs) if len(outputs) > 1 else [[outputs[0].body]]:
@@ -132,16 +136,16 @@ def _task_pieces(head: Head, entries: Iterable[Entry], history_length: int | Non
     return pieces
 
 
-def fold_artifacts(head: Head, log: Iterable[Entry]) -> Iterator[list[_Piece]]:
+def fold_artifacts(head: Head, log: Iterable[Entry]) -> Iterator[Pieces]:
     """The pieces of each artifact's JSON.
 
     Long parts, and runs of bare chunks, are folded as one stand-in each. As models they would take
     many times their size, and most of the time.
     """
-    mark, set_aside = new_id(), list[_Piece]()
+    mark, set_aside = new_id(), Pieces()
     runs: dict[bytes, bytearray] = {}
 
-    def stand_in(kind: Kind, artifact: dict[str, object], parts: _Piece) -> Entry:
+    def stand_in(kind: Kind, artifact: dict[str, object], parts: Piece) -> Entry:
         set_aside.append(parts)
         text = f"{mark}{len(set_aside) - 1}"
         return entry_of(kind, to_json(artifact | {"parts": [{"text": text}]}))
@@ -170,7 +174,7 @@ def fold_artifacts(head: Head, log: Iterable[Entry]) -> Iterator[list[_Piece]]:
     task = replay(TaskFold(), head, filter(None, map(shortened, outputs))).task
     for artifact in task.artifacts if task else ():
         first, *marked = artifact.to_json().split(b'{"text":"%b' % mark.encode())
-        pieces: list[_Piece] = [first]
+        pieces: Pieces = [first]
         for index, _, rest in (each.partition(b'"}') for each in marked):
             pieces += (set_aside[int(index)], rest)
         yield pieces

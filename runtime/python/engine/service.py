@@ -38,7 +38,7 @@ from ..types import (
 )
 from .deferred import DeferredTask, take
 from .identity import invalid
-from .log import answer_json
+from .log import answer_pieces
 from .replica import Replica
 from .settings import Settings
 from .store.base import Entry, Head
@@ -167,12 +167,12 @@ class Engine(Service):
         blocking = not (request.configuration and request.configuration.return_immediately)
         taken = await self._replica.intake.take(request, call, blocking=blocking)
         head, log = _known_state(taken, blocking) or await self._read_back(taken, blocking)
-        return Encoded(SendMessageResponse, answer_json(head, log, _history_length(request)))
+        return Encoded(SendMessageResponse, answer_pieces(head, log, _history_length(request)))
 
     async def _send_streaming(self, request: SendMessageRequest, call: CallContext) -> _Events:
         taken = await self._replica.intake.take(request, call, blocking=False)
         head, log = _known_state(taken, False) or await self._read_back(taken, False)
-        yield Encoded(StreamResponse, answer_json(head, log, _history_length(request)))
+        yield Encoded(StreamResponse, answer_pieces(head, log, _history_length(request)))
         if head.state is TaskState.WORKING:
             async with aclosing(self._tasks.events(head, call)) as events:
                 async for event in events:
@@ -205,7 +205,7 @@ class Engine(Service):
         head = await self._tasks.find(request.id, call)
         if head.state.is_terminal:
             raise UnsupportedOperationError(table.NOTHING_TO_FOLLOW)
-        yield Encoded(StreamResponse, answer_json(head, await self._tasks.read_log(head), None))
+        yield Encoded(StreamResponse, answer_pieces(head, await self._tasks.read_log(head), None))
         async with aclosing(self._tasks.events(head, call)) as events:
             async for event in events:
                 yield event

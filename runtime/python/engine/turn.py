@@ -79,9 +79,9 @@ class Turn:
         existing, deadline = task.artifacts if task else (), deadline_after(self._timeout)
         output = Output(claim.head, existing, host.limits.max_task_bytes, self._skill, deadline)
         hold = call.budget.hold()
-        if not keep_log:
-            # The message outlives its call, and with that the server's hold on it.
-            hold.resize(claim.head.version, force=True)
+        # Without `keep_log` the request outlives its call, and with that the server's hold on it.
+        body = 0 if keep_log else max(claim.head.version, call.hold.size)
+        hold.resize(call.weight + body, force=True)
         commit = host.committer.commit
         self.writer = Writer(claim.head, output, commit, log if keep_log else None, self, hold)
         self._host = host

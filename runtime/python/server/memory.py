@@ -8,6 +8,7 @@ from typing import Any
 from pydantic.alias_generators import to_snake
 
 from ..core.budget import Budget, Hold
+from ..core.call import CallContext
 from ..core.wire import FieldViolation
 from ..errors import PayloadTooLargeError, UnavailableError, invalid_params
 from ..limits import Limits
@@ -19,6 +20,14 @@ _LISTS: dict[str, dict[str, str]] = {}
 for _path in table.BOUNDED_LISTS:
     _parent, _name = _path.split(".")
     _LISTS.setdefault(_parent, {}).update({_name: _path, to_snake(_name): _path})
+
+
+def reserve_call(call: CallContext) -> Hold:
+    """A share for what an open call keeps beside its body, or the call's refusal."""
+    hold = Hold(call.budget)
+    if not hold.resize(call.weight):
+        raise no_room()
+    return hold
 
 
 def check_announced(hold: Hold, size: int, limits: Limits) -> None:
@@ -51,7 +60,9 @@ def reserve_wide_text(hold: Hold, json: Any, limits: Limits) -> None:
 
 def reserve_answer(hold: Hold, size: int, *, repeatable: bool) -> None:
     """Puts an answer on the budget, in the place of its request."""
-    if not hold.resize(size // table.ANSWER_DIVISOR):
+    share = size // table.ANSWER_DIVISOR
+    # One write's worth is never refused. It counts, and so keeps new calls out.
+    if not (hold.resize(share) or hold.resize(share, force=size <= table.PIECE_BYTES)):
         # Retry-After promises that the call has had no effect.
         retry_after = table.RETRY_AFTER_SECONDS if repeatable else None
         raise UnavailableError(table.NO_ROOM_FOR_ANSWER, retry_after=retry_after)

@@ -4,16 +4,19 @@ import json
 import socket
 import time
 from contextlib import ExitStack, suppress
+from itertools import takewhile
+from select import select
 
 import pytest
 
 from support import scripted_agent, wait_until
-from support.raw import RawClient, Refusal, http, message
+from support.raw import RawClient, Refusal, http, message, new_id
 from support.tasks import eventually, refused, state
 
 MIB = 1 << 20
 JSON = {"Content-Type": "application/json"}
 HEAD = b"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+PADDING = b"X-Padding: %b\r\n" % (b"a" * 60_000)
 
 
 @pytest.fixture
@@ -49,7 +52,13 @@ def padded(client, size):
 def test_a_full_budget_refuses_large_requests_and_takes_small_ones(cramped):
     client, send = cramped(stall_seconds=600)
     paused = send(upload(16 * MIB, 16 * MIB - 1))
-    wait_until(lambda: padded(client, 2 * MIB).status_code == 503)
+
+    def is_full():
+        # A probe with no body, which cannot take the room of the upload's last bytes.
+        with send(upload(MIB + 1, 0)) as probe:
+            return select([probe], [], [], 0.2)[0]
+
+    wait_until(is_full)
 
     assert send(upload(4 * MIB, 0)).recv(12) == b"HTTP/1.1 503"
     assert padded(client, 2 * MIB).headers["Retry-After"] == "1"
@@ -86,6 +95,71 @@ def test_unread_answers_are_bounded_and_give_way(cramped, stall_seconds):
             client.get(task)
         assert caught.value.response.headers["Retry-After"] == "1"
     assert state(client.send("hello")) == "COMPLETED"
+
+
+def long_call(text="sleep 600000", headers=b""):
+    params = {"message": message(text)}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "SendStreamingMessage", "params": params}
+    body = json.dumps(request).encode()
+    return HEAD + headers + b"Content-Length: %d\r\n\r\n" % len(body) + body
+
+
+def test_calls_count_with_their_heads_and_leave_room_for_smaller_ones(cramped):
+    client, send = cramped(stall_seconds=600)
+    task = client.start("sleep 600000")
+
+    def fill(headers):
+        calls = (send(long_call(headers=headers)) for _ in range(2000))
+        return list(takewhile(lambda it: it.recv(12) == b"HTTP/1.1 200", calls))
+
+    heavy = fill(PADDING)
+    assert 100 < len(heavy) < 200
+    assert state(client.send("hello")) == "COMPLETED"
+    assert 200 < len(fill(b"")) < 500
+    assert state(client.call("CancelTask", id=task["id"])) == "CANCELED"
+
+
+def test_the_longest_waiting_connections_give_way_but_no_stream_does(cramped):
+    client, send = cramped(stall_seconds=600)
+    for _ in range(256):
+        send(b"")
+    stream = send(long_call("sleep 3000"))
+    assert stream.recv(12) == b"HTTP/1.1 200"
+    idle = send(b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    assert idle.recv(12) == b"HTTP/1.1 200"
+    paused = send(upload(100, 10))
+    time.sleep(0.5)
+
+    unfinished = [send(HEAD + PADDING) for _ in range(200)]
+
+    for connection in (idle, paused, unfinished[0]):
+        with suppress(ConnectionResetError):
+            while connection.recv(MIB):
+                pass
+    assert state(client.send("hello")) == "COMPLETED"
+    assert any(b"COMPLETED" in line for line in stream.makefile("rb"))
+
+
+def test_a_request_id_has_a_limit(agent):
+    def answer(length):
+        call = {"jsonrpc": "2.0", "id": "a" * length, "method": "GetTask", "params": {"id": "x"}}
+        return http.post(agent.url, json=call).json()
+
+    assert answer(1024)["id"] == "a" * 1024
+    assert answer(1025)["id"] is None
+    assert "at most 1024 characters" in answer(1025)["error"]["message"]
+
+
+def test_a_large_answer_arrives_whole_in_0_3(agent):
+    parts = [
+        {"kind": "text", "text": '"text":"\\😀\n' * 100_000},
+        {"kind": "file", "file": {"bytes": "QUJD" * 300_000}},
+        {"kind": "data", "data": {"raw": "7" * 2000, 'a"text': "8" * 2000}},
+    ]
+    sent = {"kind": "message", "messageId": new_id(), "role": "user", "parts": parts}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "message/send", "params": {"message": sent}}
+
+    assert http.post(agent.url, json=call).json()["result"]["history"][0]["parts"] == parts
 
 
 def test_a_large_answer_arrives_whole(agent):

@@ -50,7 +50,7 @@ async def read_json(exchange: Exchange, hold: Hold, limits: Limits) -> Any:
         _check_numbers(structure)
     except ValueError as error:
         raise errors.JSONParseError(table.not_json(str(error))) from None
-    if len(body) > table.FREE_BYTES and (not body.isascii() or b"\\u" in body):
+    if len(body) > table.TINY_BYTES and (not body.isascii() or b"\\u" in body):
         reserve_wide_text(hold, json, limits)
     return json
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Iterable, Mapping, MutableMapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, MutableMapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -12,6 +12,7 @@ from ...core.budget import Hold
 from ...errors import InvalidRequestError
 from ...limits import Limits
 from ...tables import server as table
+from ..encoded import Pieces
 
 Scope = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[MutableMapping[str, Any]]]
@@ -32,9 +33,11 @@ class Exchange:
         self._send = send
         self.method: str = scope["method"]
         self.path = _relative_path(scope)
-        self.headers = _read_headers(scope["headers"])
+        self.headers, size = _read_headers(scope["headers"])
         query = scope["query_string"]
         self.query: Mapping[str, str] = _read_query(query) if query else {}
+        self.head_bytes = size + len(self.path) + len(query) + len(self.query) * table.VALUE_BYTES
+        """What the path and the headers take of the budget."""
         self.has_more_body = self.method == "POST"
         self.common_headers: Callable[[Exchange], dict[str, str]] = _no_headers
         """Gives what to add to any response, at the time that it is sent."""
@@ -66,7 +69,7 @@ class Exchange:
         if self.has_more_body:
             # Closing on a caller who is still sending would lose the refusal to a TCP reset.
             with suppress(OSError, InvalidRequestError):
-                await self.write(body, table.DISCARD_SECONDS)
+                await self.write([body], table.DISCARD_SECONDS)
                 async with asyncio.timeout(table.DISCARD_SECONDS):
                     while self.has_more_body:
                         await self.read()
@@ -78,10 +81,9 @@ class Exchange:
         raw = list(map(_encoded, (headers | self.common_headers(self)).items()))
         return self._send({"type": "http.response.start", "status": status, "headers": raw})
 
-    async def write(self, data: bytes, seconds: float, watch: Watch | None = None) -> None:
+    async def write(self, data: Pieces, seconds: float, watch: Watch | None = None) -> None:
         """Sends part of the body. Raises `TimeoutError` if the caller reads nothing that long."""
-        for start in range(0, len(data), table.PIECE_BYTES):
-            piece = data[start : start + table.PIECE_BYTES]
+        for piece in _writes(data):
             async with asyncio.timeout(seconds) as deadline:
                 if watch:
                     watch(deadline)
@@ -128,6 +130,21 @@ def _encoded(header: tuple[str, str]) -> tuple[bytes, bytes]:
     return header[0].encode(), header[1].encode("latin-1")
 
 
+def _writes(pieces: Pieces) -> Iterator[bytes]:
+    """The same bytes, joined or cut to the size of a write."""
+    if sum(map(len, pieces)) <= table.PIECE_BYTES:
+        yield b"".join(pieces)
+        return
+    write = bytearray()
+    for piece in pieces:
+        rest = memoryview(piece)
+        while len(rest) >= (room := table.PIECE_BYTES - len(write)):
+            yield b"".join((write, rest[:room]))
+            write, rest = bytearray(), rest[room:]
+        write += rest
+    yield bytes(write)
+
+
 def _no_headers(_: Exchange) -> dict[str, str]:
     return {}
 
@@ -147,11 +164,13 @@ def _relative_path(scope: Scope) -> str:
     return path
 
 
-def _read_headers(raw: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:
+def _read_headers(raw: Iterable[tuple[bytes, bytes]]) -> tuple[dict[str, str], int]:
     headers: dict[str, str] = {}
+    size = 0
     for raw_name, raw_value in raw:
         name, value = raw_name.decode("latin-1"), raw_value.decode("latin-1")
+        size += len(name) + len(value) + table.VALUE_BYTES
         if name in headers:
             value = headers[name] + ("; " if name == "cookie" else ", ") + value
         headers[name] = value
-    return headers
+    return headers, size

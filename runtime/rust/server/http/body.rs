@@ -78,11 +78,8 @@ async fn read(body: &mut Body, hold: &mut Hold, limits: &Limits) -> Result<Bytes
     check_announced(hold, body.size_hint().lower(), limits)?;
     let (mut whole, mut has_more) = (Vec::new(), true);
     while has_more {
-        let step = if whole.is_empty() {
-            table::FREE_BYTES
-        } else {
-            table::PIECE_BYTES
-        };
+        // A step is counted after it is read, so it at most doubles the body.
+        let step = hold.size().clamp(table::FREE_BYTES, table::PIECE_BYTES);
         let goal = (hold.size() + step).min(limits.max_body_bytes);
         let reading = hold.watch(limits.stall_seconds, read_past(body, &mut whole, goal));
         has_more = reading.await.ok_or_else(no_room)??;

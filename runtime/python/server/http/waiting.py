@@ -1,0 +1,40 @@
+"""Bounds the connections that are not being answered."""
+
+import asyncio
+from collections import OrderedDict
+
+from ...limits import Limits
+from ...tables import server as table
+
+
+class Waiting:
+    """Idle connections, and those whose request is still arriving. The longest silent give way."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limit = limits.max_buffered_bytes // table.WAITING_DIVISOR
+        self._total = self._leaving = 0
+        self._weights: OrderedDict[asyncio.Transport, int] = OrderedDict()
+
+    def put(self, connection: asyncio.Transport, size: int) -> None:
+        """Puts a connection that keeps `size` bytes of a request at the end of the line."""
+        self.remove(connection)
+        if self._leaving > self._limit:
+            connection.abort()
+            return
+        self._total += table.CONNECTION_BYTES + size
+        while self._total > self._limit and self._weights:
+            oldest, weight = self._weights.popitem(last=False)
+            self._total -= weight
+            oldest.abort()
+            # Its memory is free only after this round of the loop, however many more arrive in it.
+            if not self._leaving:
+                asyncio.get_running_loop().call_soon(self._end_round)
+            self._leaving += weight
+        self._weights[connection] = table.CONNECTION_BYTES + size
+
+    def remove(self, connection: asyncio.Transport) -> None:
+        """Takes a connection out of the line, if it is in it."""
+        self._total -= self._weights.pop(connection, 0)
+
+    def _end_round(self) -> None:
+        self._leaving = 0

@@ -1,0 +1,148 @@
+//! Bounds the connections that are not being answered.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use a2a_types::Limits;
+use a2a_types::tables::server as table;
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+const CHECKS_PER_TIMEOUT: u32 = 4;
+
+/// Idle connections, and those whose request is still arriving. The longest silent give way.
+pub(super) struct Waiting {
+    limit: u64,
+    total: u64,
+    last_place: u64,
+    line: BTreeMap<u64, (u64, CancellationToken)>,
+}
+
+impl Waiting {
+    pub fn new(limits: &Limits) -> Arc<Mutex<Self>> {
+        Arc::new(Mutex::new(Self {
+            limit: limits.max_buffered_bytes / table::WAITING_DIVISOR,
+            total: 0,
+            last_place: 0,
+            line: BTreeMap::new(),
+        }))
+    }
+
+    /// Puts a connection at the end of the line, and gives its place.
+    fn put(&mut self, weight: u64, evicted: &CancellationToken) -> u64 {
+        self.total += weight;
+        while self.total > self.limit
+            && let Some((_, (weight, oldest))) = self.line.pop_first()
+        {
+            self.total -= weight;
+            oldest.cancel();
+        }
+        self.last_place += 1;
+        self.line.insert(self.last_place, (weight, evicted.clone()));
+        self.last_place
+    }
+
+    fn remove(&mut self, place: u64) {
+        self.total -= self.line.remove(&place).map_or(0, |(weight, _)| weight);
+    }
+}
+
+/// What one connection is doing.
+pub(super) struct Connection {
+    waiting: Option<Arc<Mutex<Waiting>>>,
+    evicted: CancellationToken,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    place: u64,
+    /// The bytes of the latest request. Hyper keeps a buffer as large, up to a head's limit.
+    received: u64,
+    /// Since when a request's head has been arriving.
+    head_since: Option<Instant>,
+    is_answering: bool,
+}
+
+impl Connection {
+    /// `others` is how many connections are open already.
+    pub fn open(waiting: &Arc<Mutex<Waiting>>, others: usize) -> Arc<Self> {
+        let connection = Self {
+            waiting: (others as u64 >= table::UNWEIGHED_CONNECTIONS).then(|| Arc::clone(waiting)),
+            evicted: CancellationToken::new(),
+            state: Mutex::default(),
+        };
+        connection.note_bytes(0);
+        Arc::new(connection)
+    }
+
+    pub fn note_bytes(&self, count: usize) {
+        let mut state = self.state.lock();
+        if !state.is_answering && state.head_since.is_none() {
+            (state.head_since, state.received) = (Some(Instant::now()), 0);
+        }
+        state.received += count as u64;
+        self.wait(&mut state);
+    }
+
+    /// Notes a complete head. Drop the first guard with the request's body, and the second with the
+    /// response's.
+    pub fn begin_request(self: &Arc<Self>) -> [Guard; 2] {
+        let mut state = self.state.lock();
+        (state.head_since, state.is_answering) = (None, true);
+        [Self::end_request, Self::end_response].map(|on_drop| Guard(Arc::clone(self), on_drop))
+    }
+
+    /// Ends when the connection is evicted, or its request's head takes longer than `timeout`.
+    pub async fn must_close(&self, timeout: Duration) {
+        let head_is_late = async {
+            while (self.state.lock().head_since).is_none_or(|since| since.elapsed() < timeout) {
+                tokio::time::sleep(timeout / CHECKS_PER_TIMEOUT).await;
+            }
+        };
+        self.evicted.run_until_cancelled(head_is_late).await;
+    }
+
+    fn end_request(&self) {
+        let state = self.state.lock();
+        if state.is_answering {
+            self.leave(state.place);
+        }
+    }
+
+    fn end_response(&self) {
+        let mut state = self.state.lock();
+        state.is_answering = false;
+        self.wait(&mut state);
+    }
+
+    fn wait(&self, state: &mut State) {
+        let weight = table::CONNECTION_BYTES + state.received.min(table::MAX_HEAD_BYTES);
+        self.leave(state.place);
+        if let Some(waiting) = &self.waiting {
+            state.place = waiting.lock().put(weight, &self.evicted);
+        }
+    }
+
+    fn leave(&self, place: u64) {
+        if let Some(waiting) = &self.waiting {
+            waiting.lock().remove(place);
+        }
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.leave(self.state.lock().place);
+    }
+}
+
+/// Tells its connection when it is dropped.
+pub(super) struct Guard(Arc<Connection>, fn(&Connection));
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        self.1(&self.0);
+    }
+}

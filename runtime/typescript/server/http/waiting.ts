@@ -1,0 +1,68 @@
+/** Bounds the connections that are not being answered. */
+
+import type { IncomingMessage, Server } from "node:http";
+import type { Socket } from "node:net";
+import type { Limits } from "../../limits.js";
+import * as table from "../../tables/server.js";
+import { headBytes } from "./node-exchange.js";
+
+/** Idle connections, and those whose request is still arriving. The longest silent give way. */
+export class Waiting {
+  /** How many connections are open, waiting or not. */
+  connections = 0;
+  readonly #weights = new Map<Socket, number>();
+  readonly #onRequest = new WeakMap<Socket, (request: IncomingMessage) => () => void>();
+  readonly #limit: number;
+  #total = 0;
+
+  constructor(server: Server, limits: Limits) {
+    this.#limit = limits.maxBufferedBytes / table.WAITING_DIVISOR;
+    server.on("connection", (socket) => {
+      socket.once("close", () => {
+        this.connections--;
+        this.#remove(socket);
+      });
+      if (++this.connections > table.UNWEIGHED_CONNECTIONS) this.#watch(socket);
+    });
+    server.on("request", (request, response) => {
+      const onAnswered = this.#onRequest.get(request.socket)?.(request);
+      if (onAnswered) response.once("close", onAnswered);
+    });
+  }
+
+  #watch(socket: Socket): void {
+    let arriving: IncomingMessage | undefined;
+    let head = 0;
+    this.#put(socket, head);
+    this.#onRequest.set(socket, (request) => {
+      arriving = request;
+      head = headBytes(request);
+      return () => this.#put(socket, head);
+    });
+    // Node's parser has seen each piece by now.
+    socket.on("data", (piece: Buffer) => {
+      if (!arriving) head += piece.length;
+      if (!arriving?.complete) return this.#put(socket, head);
+      arriving = undefined;
+      head = 0;
+      this.#remove(socket);
+    });
+  }
+
+  #put(socket: Socket, head: number): void {
+    this.#remove(socket);
+    if (socket.destroyed) return;
+    this.#weights.set(socket, table.CONNECTION_BYTES + head);
+    this.#total += table.CONNECTION_BYTES + head;
+    for (const oldest of this.#weights.keys()) {
+      if (this.#total <= this.#limit || oldest === socket) return;
+      this.#remove(oldest);
+      oldest.destroy();
+    }
+  }
+
+  #remove(socket: Socket): void {
+    this.#total -= this.#weights.get(socket) ?? 0;
+    this.#weights.delete(socket);
+  }
+}
