@@ -79,7 +79,7 @@ pub(crate) struct Call {
     pub credentials: Option<Box<dyn Credentials>>,
     pub extensions: Vec<String>,
     pub budget: Budget,
-    /// The share of the request's body. A handler that outlives its caller keeps it.
+    /// The share of the request's body, while the service has the call.
     pub body: parking_lot::Mutex<Hold>,
     pub caller: OnceLock<Caller>,
     pub tenant: OnceLock<String>,
@@ -134,7 +134,13 @@ impl CallContext {
         &self.0.budget
     }
 
-    /// What the call takes of that beside its body.
+    /// Hands the body's share to the call, or takes it back. If the caller leaves in between, it
+    /// stays for as long as the handler does.
+    pub(crate) fn swap_body(&self, hold: &mut Hold) {
+        std::mem::swap(hold, &mut self.0.body.lock());
+    }
+
+    /// What the call takes of the budget beside its body.
     pub(crate) fn weight(&self) -> u64 {
         let CallMetadata { headers, query, .. } = &*self.0.metadata;
         let headers = headers

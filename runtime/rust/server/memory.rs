@@ -38,6 +38,11 @@ pub fn reserve_request(
     fits.then_some(()).ok_or_else(no_room)
 }
 
+/// How much more of a request to read before it is counted again. That at most doubles it.
+pub fn read_step(hold: &Hold) -> u64 {
+    hold.size().clamp(table::FREE_BYTES, table::PIECE_BYTES)
+}
+
 /// Puts an answer on the budget, in the place of its request.
 pub fn reserve_answer(hold: &mut Hold, size: usize, repeatable: bool) -> Result<(), Error> {
     let share = size as u64 / table::ANSWER_DIVISOR;

@@ -32,6 +32,8 @@ export interface CallMetadata {
   readonly request?: unknown;
   /** What the request's path and headers take of the budget. */
   readonly headBytes?: number;
+  /** The share that the binding reads the body with, if it has one before the call opens. */
+  readonly hold?: Hold;
 }
 
 /** The credentials that came with a call. */
@@ -98,7 +100,7 @@ export class Call implements CallContext {
     this.#metadata = metadata;
     this.#credentials = credentials;
     this.baseUrl = metadata.baseUrl;
-    this.hold = budget.hold();
+    this.hold = metadata.hold ?? budget.hold();
   }
 
   get weight(): number {

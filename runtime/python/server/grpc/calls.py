@@ -41,7 +41,7 @@ class Method:
         pipeline, operation = self._pipeline, self._operation
         call = pipeline.open(_metadata(context, self._base_url))
         try:
-            with pipeline.budget.hold() as hold:
+            with call.hold as hold:
                 await pipeline.admit(call)
                 if operation.streaming:
                     await self._stream(context, call, hold)
@@ -111,7 +111,8 @@ def _metadata(context: Context, base_url: str) -> CallMetadata:
             separator = "; " if name == "cookie" else ", "
             headers[name] = headers[name] + separator + value if name in headers else value
     scope = {"type": "grpc", "context": context}
-    return CallMetadata(headers, {}, _address(context.peer()), base_url, scope)
+    size = sum(map(len, headers.values()))
+    return CallMetadata(headers, {}, _address(context.peer()), base_url, scope, size)
 
 
 @lru_cache

@@ -62,7 +62,10 @@ async fn run(
     let mut hold = call.budget().hold();
     let [request, response] = [operation.request, operation.response].map(message_name);
     let json = read_request(&request, body, &mut hold, &pipeline.0.limits).await?;
-    let mut events = match pipeline.run(operation, Params::Json(json), call).await? {
+    call.swap_body(&mut hold);
+    let reply = pipeline.run(operation, Params::Json(json), call).await?;
+    call.swap_body(&mut hold);
+    let mut events = match reply {
         Reply::Unary(result) => {
             let message = frame_answer(&response, result, hold, operation.idempotent)?;
             return Ok(body_of(stream::iter([Frame::data(message), success()])));

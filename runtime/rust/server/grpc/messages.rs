@@ -13,7 +13,7 @@ use tonic::body::Body;
 
 use crate::core::protobuf::{Reader, Unreadable, write};
 use crate::server::Hold;
-use crate::server::memory::{check_announced, no_room, reserve_answer, reserve_request};
+use crate::server::memory::{check_announced, no_room, read_step, reserve_answer, reserve_request};
 use crate::server::pipeline::{Answer, internal};
 
 /// Whether the message is compressed, and its length.
@@ -88,11 +88,7 @@ async fn receive(body: &mut Body, hold: &mut Hold, limits: &Limits) -> Result<Ve
     let end = PREFIX_BYTES + size as usize;
     while frame.len() < end {
         reserve_request(hold, (frame.len() - PREFIX_BYTES) as u64, 0, limits)?;
-        let step = match hold.size() > server_table::FREE_BYTES {
-            true => server_table::PIECE_BYTES,
-            false => server_table::FREE_BYTES,
-        };
-        let goal = end.min(frame.len() + step as usize);
+        let goal = end.min(frame.len() + read_step(hold) as usize);
         let reading = hold.watch(limits.stall_seconds, read_up_to(body, &mut frame, goal));
         reading.await.ok_or_else(no_room)??;
     }

@@ -1,6 +1,5 @@
 //! Carries one call from an HTTP request into the pipeline, and its answer back.
 
-use std::mem::replace;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -60,10 +59,10 @@ async fn run(
         Binding::JsonRpc(rpc) => rpc.decode(call, json)?,
         Binding::Rest(rest) => rest.decode(&head.metadata, json)?,
     };
-    *call.0.body.lock() = hold;
-    let reply = pipeline.run(operation, params, call).await;
-    let mut hold = replace(&mut *call.0.body.lock(), call.budget().hold());
-    match reply? {
+    call.swap_body(&mut hold);
+    let reply = pipeline.run(operation, params, call).await?;
+    call.swap_body(&mut hold);
+    match reply {
         Reply::Unary(result) => {
             let mut json = Vec::with_capacity(RESPONSE_BYTES);
             binding.encode(&*result, &mut json)?;

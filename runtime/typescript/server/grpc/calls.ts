@@ -66,7 +66,9 @@ function bytesOf(name: string, result: unknown): Buffer {
   }
 }
 
-function metadataOf({ call, metadata }: Exchange, baseUrl: string): CallMetadata {
+function metadataOf({ call, metadata, hold }: Exchange, baseUrl: string): CallMetadata {
   const get = (name: string) => metadata.get(name).join(name === "cookie" ? "; " : ", ") || null;
-  return { headers: { get }, peer: call.getPeer().replace(/:\d+$/, ""), baseUrl, request: call };
+  const peer = call.getPeer().replace(/:\d+$/, "");
+  const headBytes = Object.values(metadata.getMap()).reduce((size, it) => size + it.length, 0);
+  return { headers: { get }, peer, baseUrl, request: call, headBytes, hold };
 }
