@@ -9,6 +9,7 @@ import yaml
 from clients.issuer import Issuer
 from scaffolds.projects import new
 from skills.builds import CONTRACTS
+from support import wait_until
 from support.raw import RawClient, Refusal
 from support.tasks import refused
 
@@ -43,6 +44,7 @@ def test_the_starter_and_then_a_contract_of_the_users_own(language, tmp_path):
     with project.serving() as server:
         card, echo, greeting = project.paste_requests(server)
         assert "listening on http://127.0.0.1:" in server.log
+        wait_until(lambda: "skill=greet state=TASK_STATE_COMPLETED" in server.log)
     assert [skill["id"] for skill in card["skills"]] == ["echo", "greet"]
     assert parts(echo) == [{"text": "Hello"}]
     assert [part["data"] for part in parts(greeting) if "data" in part] == [
