@@ -2,6 +2,8 @@
 
 import posixpath
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -97,3 +99,15 @@ def test_no_part_imports_what_it_must_not(language):
 )
 def test_a_breach_is_found(kind, name, text):
     assert breaches(kind, name, text)
+
+
+def test_a_python_caller_loads_no_server_until_it_names_one():
+    program = """
+import sys
+from a2a_bindings import Client, SkillClient
+assert not {"a2a_bindings.engine", "a2a_bindings.server", "joserfc"} & set(sys.modules)
+from a2a_bindings import *
+assert Agent and Directory and serve and SkillAgent
+assert not hasattr(sys.modules["a2a_bindings"], "Nothing")
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
