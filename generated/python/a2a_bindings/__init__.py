@@ -4,15 +4,12 @@
 
 from .client import *
 from .core.fold import *
-from .directory import *
-from .engine import *
 from .errors import *
 from .limits import *
-from .server import *
+from .on_demand import *  # The directory, the engine and the server.
 from .signing import *
 from .skills import *
 from .skills.client import *
-from .skills.server import *
 from .types import *
 
 BINDINGS_VERSION = (1, 1, 0)

@@ -74,6 +74,8 @@ class _Events(EventQueue):
         self._context = context
         self.task: sdk.Task | None = None
         self.outcome: Outcome | None = None
+        self._last_progress: Message | None = None
+        self._has_artifacts = False
 
     @property
     def is_final(self) -> bool:
@@ -91,11 +93,13 @@ class _Events(EventQueue):
         elif self._context.task is None:
             # On a later turn, a task event only repeats what is stored.
             self.task = event
+            self._has_artifacts |= bool(event.artifacts)
             for artifact in event.artifacts:
                 await self._context.attach(Artifact.model_validate(MessageToDict(artifact)))
             await self._set_status(event.status)
 
     async def _forward(self, event: sdk.TaskArtifactUpdateEvent) -> None:
+        self._has_artifacts = True
         update = MessageToDict(event)
         update |= {"taskId": self._context.task_id, "contextId": self._context.context_id}
         # The SDK lets a last chunk be empty, and the protocol does not.
@@ -105,6 +109,11 @@ class _Events(EventQueue):
     async def _set_status(self, status: sdk.TaskStatus) -> None:
         state, message = TaskState(sdk.TaskState.Name(status.state)), _message(status.message)
         ends_turn = state.is_terminal or state.is_interrupted
+        if state is TaskState.COMPLETED and not message and not self._has_artifacts:
+            # Microsoft's executor answers in a working status. The SDK keeps those, and we do not.
+            message = self._last_progress
+        elif message and not ends_turn:
+            self._last_progress = message
         self.outcome = Outcome(state, message=message) if ends_turn else None
         # An executor may wait for a sign-in without returning, so its instructions go out now.
         if message and (not ends_turn or state is TaskState.AUTH_REQUIRED):

@@ -10,7 +10,7 @@ from typing import Self
 from ..core.fold import TaskFold
 from ..errors import A2AError
 from ..protocol import GET_TASK, SEND_MESSAGE, SEND_STREAMING_MESSAGE, SUBSCRIBE_TO_TASK
-from ..tables.client import POLL_SPEEDUP, SLOWEST_POLL
+from ..tables.client import POLL_SPEEDUP, SLOWEST_POLL, UNKNOWN_ID
 from ..types import (
     GetTaskRequest,
     Message,
@@ -236,5 +236,5 @@ class Run:
 
 def _joins(message: Message, task: Task) -> bool:
     """Whether a streamed message is the task's. After the end it counts only as a late answer."""
-    is_own = message.task_id in (None, task.id)
+    is_own = message.task_id in (None, task.id) or task.id == UNKNOWN_ID
     return is_own and not (task.status.state.is_terminal and task.text)

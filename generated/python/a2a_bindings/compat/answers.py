@@ -10,9 +10,11 @@ from .. import types
 from ..tables import client as table
 from .card import upgrade_card
 from .mapping import MAPPING
-from .places import Object, take
+from .places import Object, find, take
 from .read import read
 from .rules import Fix
+
+_FLAGS = {"true": True, "1": True, "false": False, "0": False}
 
 
 class AnswerRepair:
@@ -27,6 +29,8 @@ class AnswerRepair:
 
     def repair(self, type_name: str, value: Any) -> Any:
         """A value of the named type for the model to read again, or None for an event to skip."""
+        if type_name == "StreamResponse" and not isinstance(value, dict):
+            return None
         if type_name == "AgentCard" and isinstance(value, dict):
             upgraded = upgrade_card(value)
         else:
@@ -81,14 +85,25 @@ class AnswerRepair:
                 filled = {"parts": [{"text": given}]}
             case "reply", {"role": str(role)} if role not in ("ROLE_USER", "ROLE_AGENT"):
                 return {**given, "role": None}
-            case "base64" | "prose" | "reply", _:
+            case "flag", str() | int() if type(given) is not bool and str(given).lower() in _FLAGS:
+                filled = _FLAGS[str(given).lower()]
+            case ("reply", dict()) | ("reply" | "status", None):
+                return given
+            case "status", _ if _has_state(given):
+                return given
+            case "status", _ if find(given, "id") is not None:
+                filled = {**given, "status": {"state": types.TaskState.UNSPECIFIED.value}}
+            case "status" | "reply", _:
+                self.notes.add(table.left_out(field))
+                return None
+            case "base64" | "prose" | "flag", _:
                 return given
             case "known" | "numbered", _ if type(given) in (int, float):
                 filled = str(given)
             case _ if given not in (None, "", []):
                 return given
             case "known", _:
-                filled = self.ids.get(word) or record.get("taskId") or "unknown"
+                filled = self.ids.get(word) or record.get("taskId") or table.UNKNOWN_ID
             case "numbered", _:
                 if not isinstance(within, int):
                     within = max(0, self._numbers.get(word, -1) + (not within.get("append")))
@@ -98,6 +113,10 @@ class AnswerRepair:
                 filled = [{"text": ""}]
         self.notes.add(table.filled_in(field))
         return filled
+
+
+def _has_state(event: Any) -> bool:
+    return _refused_field("TaskStatus", {"state": find(event, "status.state")}) is None
 
 
 def _refused_field(type_name: str, value: Any) -> str | None:

@@ -1022,6 +1022,8 @@ MAPPING: Mapping = {
                     "contextId",
                     {"fix": "known", "with": "contextId"},
                 ],
+                ["append", {"fix": "flag"}],
+                ["lastChunk", {"fix": "flag"}],
                 [
                     "artifact",
                     {"fix": "type", "with": "Artifact"},
@@ -1032,12 +1034,14 @@ MAPPING: Mapping = {
         },
         "StreamResponse": {
             "fixes": [
+                ["task", {"fix": "status"}],
                 ["task", {"fix": "type", "with": "Task"}],
                 ["message", {"fix": "reply"}],
                 [
                     "message",
                     {"fix": "type", "with": "Message"},
                 ],
+                ["statusUpdate", {"fix": "status"}],
                 [
                     "statusUpdate",
                     {

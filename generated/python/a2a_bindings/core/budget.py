@@ -6,21 +6,22 @@ from collections.abc import Callable
 from time import monotonic
 from typing import Self
 
-from ..tables.server import FREE_BYTES, RESERVE_DIVISOR, SMALL_BYTES
+from ..tables.server import FREE_BYTES, POOL_DIVISOR, RESERVE_DIVISOR, SMALL_BYTES, TINY_BYTES
 
 
 class Budget:
-    """The bytes that bodies, answers and backlogs share.
+    """The bytes that calls, bodies, answers and backlogs share.
 
-    A reserve on top of the limit is kept for small holders, and the smallest are not counted, so
-    that large transfers cannot starve ordinary calls.
+    The smaller a holder, the further it may go past the limit, so that large transfers cannot
+    starve ordinary calls. Tiny holders fill a pool first, so that those cannot starve a large one.
     """
 
-    __slots__ = ("limit", "used", "watched")
+    __slots__ = ("larger", "limit", "pool", "tiny", "watched")
 
     def __init__(self, limit: int) -> None:
         self.limit = limit
-        self.used = 0
+        self.pool = limit // POOL_DIVISOR
+        self.tiny = self.larger = 0
         self.watched: dict[Hold, tuple[float, Callable[[], object]]] = {}
 
     def hold(self) -> "Hold":
@@ -49,15 +50,19 @@ class Hold:
         """Whether the share could be `size` bytes now. Alone, it may exceed the limit."""
         if size <= self.size or size <= FREE_BYTES:
             return True
-        if not self._has_room(size):
-            self.budget.evict_stalled(but=self)
+        if self._has_room(size):
+            return True
+        self.budget.evict_stalled(but=self)
         return self._has_room(size)
 
     def resize(self, size: int, *, force: bool = False) -> bool:
         """Makes the share `size` bytes. Returns False, and changes nothing, if they do not fit."""
-        if not (force or self.fits(size)):
-            return False
-        self.budget.used += _counted(size) - _counted(self.size)
+        if size > FREE_BYTES:
+            if not (force or self.fits(size)):
+                return False
+            self._count(size, 1)
+        if self.size > FREE_BYTES:
+            self._count(self.size, -1)
         self.size = size
         return True
 
@@ -72,8 +77,10 @@ class Hold:
 
     def release(self) -> None:
         """Gives everything back."""
-        self.unwatch()
-        self.resize(0)
+        self.budget.watched.pop(self, None)
+        if self.size > FREE_BYTES:
+            self._count(self.size, -1)
+        self.size = 0
 
     def __enter__(self) -> Self:
         return self
@@ -82,10 +89,19 @@ class Hold:
         self.release()
 
     def _has_room(self, size: int) -> bool:
-        limit, others = self.budget.limit, self.budget.used - _counted(self.size)
-        reserve = limit // RESERVE_DIVISOR
-        return others <= reserve or others + size <= limit + reserve * (size <= SMALL_BYTES)
+        budget, mine = self.budget, self.size
+        tiny = budget.tiny - (mine if FREE_BYTES < mine <= TINY_BYTES else 0)
+        if size <= TINY_BYTES and tiny + size <= budget.pool:
+            return True
+        larger = budget.larger - (min(mine, budget.limit) if mine > TINY_BYTES else 0)
+        others = larger + max(tiny - budget.pool, 0)
+        reserve = budget.limit // RESERVE_DIVISOR
+        reserves = (size <= TINY_BYTES) + (size <= SMALL_BYTES)
+        return others <= reserve or others + size <= budget.limit + reserves * reserve
 
-
-def _counted(size: int) -> int:
-    return size if size > FREE_BYTES else 0
+    def _count(self, size: int, sign: int) -> None:
+        """Adds a share to the sums, or takes it out. No one share counts against a reserve."""
+        if size <= TINY_BYTES:
+            self.budget.tiny += sign * size
+        else:
+            self.budget.larger += sign * min(size, self.budget.limit)

@@ -9,8 +9,9 @@ from typing import Any, Protocol
 from ..errors import A2AError, UnauthenticatedError
 from ..limits import Limits
 from ..protocol import PROTOCOL_VERSION
+from ..tables.server import CALL_BYTES
 from ..types import SecurityRequirement
-from .budget import Budget
+from .budget import Budget, Hold
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,8 @@ class CallMetadata:
     base_url: str = ""
     scope: Mapping[str, Any] = field(default_factory=dict)
     """What the binding gives to verifiers, such as the ASGI scope."""
+    head_bytes: int = 0
+    """What the request's path and headers take of the budget."""
 
 
 class Credentials(Protocol):
@@ -74,6 +77,13 @@ class CallContext:
     credentials: Credentials | None = field(default=None, repr=False)
     request_metadata: Mapping[str, object] | None = field(default=None, repr=False)
     """The metadata of a request that sends a message, for an admit hook."""
+    weight: int = field(default=CALL_BYTES, repr=False)
+    """What the call takes of the budget beside its body."""
+    hold: Hold = field(init=False, repr=False)
+    """The share of the request's body, and then of the answer. The binding releases it."""
+
+    def __post_init__(self) -> None:
+        self.hold = Hold(self.budget)
 
     def activate(self, uri: str) -> None:
         """Tells the caller that an extension it asked for is in effect.

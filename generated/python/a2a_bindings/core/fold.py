@@ -3,6 +3,7 @@
 """Building a task from the events of its stream."""
 
 from ..errors import InvalidAgentResponseError
+from ..tables.client import UNKNOWN_ID
 from ..types import Artifact, StreamResponse, Task, TaskArtifactUpdateEvent, TaskState, TaskStatus
 
 __all__ = ["TaskFold"]
@@ -46,14 +47,18 @@ class TaskFold:
             self._expect(event.message.task_id or self.task.id)
             self.task.history.append(event.message)
 
-    def _expect(self, task_id: str) -> None:
-        if self.task is not None and self.task.id != task_id:
+    def _expect(self, task_id: str, context_id: str | None = None) -> None:
+        if (task := self.task) is None or task.id == task_id:
+            return
+        if task.id != UNKNOWN_ID:
             raise InvalidAgentResponseError(
-                f"The stream of task {self.task.id!r} has an event for task {task_id!r}"
+                f"The stream of task {task.id!r} has an event for task {task_id!r}"
             )
+        # The events before this one named no task.
+        task.id, task.context_id = task_id, context_id or task.context_id
 
     def _started(self, task_id: str, context_id: str) -> Task:
-        self._expect(task_id)
+        self._expect(task_id, context_id)
         if self.task is None:
             status = TaskStatus(state=TaskState.UNSPECIFIED)
             self.task = Task(id=task_id, context_id=context_id, status=status)

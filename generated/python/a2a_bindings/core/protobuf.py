@@ -6,8 +6,10 @@ The descriptors have a pool of their own, so the official SDK's can be loaded be
 """
 
 import math
-from base64 import b64decode
+import re
+from binascii import a2b_base64
 from collections.abc import Callable
+from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -21,9 +23,11 @@ from ..tables import grpc as table
 from .descriptors import DESCRIPTORS
 
 _MAX_SAFE_INTEGER = 2**53 - 1
+_FRACTION = re.compile(r"\.(\d{1,9})")
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
 _STRUCT, _VALUE, _TIMESTAMP = (f"google.protobuf.{it}" for it in ("Struct", "Value", "Timestamp"))
 
-FILES = FileDescriptorSet.FromString(b64decode(DESCRIPTORS)).file
+FILES = FileDescriptorSet.FromString(a2b_base64(DESCRIPTORS)).file
 _POOL = DescriptorPool()
 for _file in FILES:
     _POOL.AddSerializedFile(_file.SerializeToString())
@@ -54,11 +58,14 @@ def encode(name: str, json: Any) -> bytes:
     return data
 
 
-def count_values(name: str, data: bytes, limit: int) -> int:
-    """About how many JSON values a message holds, or one more than `limit`. It builds none."""
-    if len(data) <= table.UNCOUNTED_BYTES:
-        return 0
-    position = 0
+def measure(name: str, data: bytes, limit: int) -> tuple[int, int]:
+    """A message's size with its control characters escaped, and about how many JSON values it has.
+
+    It builds no value, and counts to one more than `limit`.
+    """
+    escaped, position = len(data), 0
+    if len(data) <= min(table.UNCOUNTED_BYTES, limit):
+        return escaped, 0
 
     def varint() -> int:
         nonlocal position
@@ -74,15 +81,18 @@ def count_values(name: str, data: bytes, limit: int) -> int:
         while open_messages and position >= open_messages[-1][1]:
             open_messages.pop()
         if not open_messages or position >= len(data):
-            return count // table.FIELDS_PER_VALUE
+            return escaped, count // table.FIELDS_PER_VALUE
         number, kind = divmod(varint(), 8)
         size = varint() if kind in (0, 2) else {1: 8, 5: 4}.get(kind, 0)
         field = open_messages[-1][0].fields_by_number.get(number)
         if kind == 2 and field and field.message_type:
             open_messages.append((field.message_type, position + size))
         elif kind != 0:
+            if kind == 2 and field and field.type == FieldDescriptor.TYPE_STRING:
+                text = data[position : position + size]
+                escaped += table.ESCAPE_BYTES * (len(text) - len(text.translate(None, _CONTROLS)))
             position += size
-    return limit + 1
+    return escaped, limit + 1
 
 
 @cache
@@ -144,25 +154,34 @@ def _read_value(value: Any) -> Any:
 
 
 def _write(message: Any, json: Any) -> None:
-    descriptor = message.DESCRIPTOR
-    message.SetInParent()
-    if descriptor.full_name == _VALUE:
-        _write_value(message, json)
-    elif descriptor.full_name == _STRUCT:
-        for key, value in json.items():
-            _write_value(message.fields[key], value)
-    elif descriptor.full_name == _TIMESTAMP:
-        message.FromJsonString(json)
-    else:
-        writers = _writers(descriptor)
+    _message_writer(message.DESCRIPTOR)(message, json)
+
+
+@cache
+def _message_writer(descriptor: Descriptor) -> Callable[[Any, Any], None]:
+    special = {_VALUE: _write_value, _STRUCT: _write_struct, _TIMESTAMP: _write_timestamp}
+    writers = {field.json_name: (field.name, _writer(field)) for field in descriptor.fields}
+
+    def write(message: Any, json: dict[str, Any]) -> None:
+        message.SetInParent()
         for key, value in json.items():
             if found := writers.get(key):
                 found[1](message, found[0], value)
 
+    return special.get(descriptor.full_name, write)
 
-@cache
-def _writers(descriptor: Descriptor) -> dict[str, tuple[str, Callable[[Any, str, Any], None]]]:
-    return {field.json_name: (field.name, _writer(field)) for field in descriptor.fields}
+
+def _write_struct(message: Any, json: dict[str, Any]) -> None:
+    message.SetInParent()
+    for key, value in json.items():
+        _write_value(message.fields[key], value)
+
+
+def _write_timestamp(message: Any, json: str) -> None:
+    # The library's own way goes through `strptime`, which is slow.
+    message.seconds = int(datetime.fromisoformat(json).replace(microsecond=0).timestamp())
+    if fraction := _FRACTION.search(json):
+        message.nanos = int(fraction[1].ljust(9, "0"))
 
 
 def _writer(field: FieldDescriptor) -> Callable[[Any, str, Any], None]:
@@ -207,7 +226,7 @@ def _write_value(value: Any, json: Any) -> None:
         case int() | float():
             value.number_value = json
         case dict():
-            _write(value.struct_value, json)
+            _write_struct(value.struct_value, json)
         case list():
             value.list_value.SetInParent()
             _write_messages(value.list_value, "values", json)
@@ -216,7 +235,7 @@ def _write_value(value: Any, json: Any) -> None:
 
 
 def _as_bytes(json: str | bytes) -> bytes:
-    return json if isinstance(json, bytes) else b64decode(json)
+    return json if isinstance(json, bytes) else a2b_base64(json)
 
 
 def _is_map(field: FieldDescriptor) -> bool:

@@ -12,7 +12,7 @@ from datetime import date
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
-from typing import Annotated, Any, Final, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Final, Generic, Literal, TypeAlias, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -27,6 +27,7 @@ from pydantic import (
     WrapValidator,
 )
 from pydantic_core import SchemaValidator, core_schema, to_json
+from typing_extensions import deprecated
 
 from ..formats import FORMATS
 from ..tables.schemas import MAX_FAULTS
@@ -243,3 +244,17 @@ Clearable: TypeAlias = Annotated[
     T | Absent, PassAbsent(), Field(exclude_if=lambda value: value is ABSENT)
 ]
 """An optional field that can be null, so `ABSENT` means that it is left out."""
+
+if TYPE_CHECKING:
+    # Type checkers know of no deprecated attribute, but they do of a deprecated descriptor.
+    class Deprecated(Generic[T]):
+        @deprecated("The contract has deprecated this field.")
+        def __get__(self, model: object, owner: object = None) -> T: ...
+        def __set__(self, model: object, value: T) -> None: ...
+else:
+    Deprecated = Annotated[T, Field(deprecated=True)]
+
+
+def unchecked(default: object) -> Any:
+    """The default of a `Deprecated` field, which is no descriptor."""
+    return default

@@ -262,7 +262,7 @@ def _read_timestamp(value: object) -> datetime:
     raise invalid("Input should be an RFC 3339 timestamp, such as 2030-01-31T12:00:00Z")
 
 
-def _write_timestamp(value: datetime) -> str:
+def write_timestamp(value: datetime) -> str:
     text = value.astimezone(UTC).isoformat(timespec="microseconds")[:26]
     if nanosecond := getattr(value, "nanosecond", 0):
         return f"{text}{nanosecond:03}Z"
@@ -308,7 +308,7 @@ Bytes: TypeAlias = Annotated[
 Timestamp: TypeAlias = Annotated[
     datetime,
     PlainValidator(_read_timestamp),
-    PlainSerializer(_write_timestamp, when_used="json"),
+    PlainSerializer(write_timestamp, when_used="json"),
     WithJsonSchema({"type": "string", "format": "date-time"}),
 ]
 Json: TypeAlias = Annotated[T, AfterValidator(require_finite)]

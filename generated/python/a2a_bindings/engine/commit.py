@@ -5,15 +5,17 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 from ..errors import UnavailableError
 from ..tables import engine as table
-from ..types import TaskState
 from .feed import Feed
-from .outcome import agent_message
-from .queue import Queue
 from .store.base import Change, Head, Store, is_in_doubt
+
+T = TypeVar("T")
 
 
 @dataclass(slots=True)
@@ -32,51 +34,58 @@ class Committer:
         With `is_wanted` it waits out a store that is down for as long as that holds. Without, it
         raises `UnavailableError`: at once if nothing was written, or else when its patience ends.
         """
-        failures, deadline = 0, time.monotonic() + self.patience_seconds
-        while True:
-            try:
-                # An attempt that seemed to fail may be the very write that this one loses to.
-                stored = await self.store.write(change) or (failures and await self._holds(change))
-                break
-            except UnavailableError as error:
-                if is_wanted is None and not failures and not is_in_doubt(error):
-                    raise
-                if not (is_wanted() if is_wanted else time.monotonic() < deadline):
-                    raise UnavailableError(table.OUTCOME_UNKNOWN) from error
-            pause = min(table.FIRST_RETRY_MILLISECONDS << failures, table.MAX_RETRY_MILLISECONDS)
-            failures += 1
-            await asyncio.sleep(pause / 1000)
-        if stored and change.base is not None:
+        try:
+            stored = await self.store.write(change)
+        except UnavailableError as error:
+            if is_wanted is None and not is_in_doubt(error):
+                raise
+            deadline = time.monotonic() + self.patience_seconds
+            stored = await self._retry(change, is_wanted or (lambda: time.monotonic() < deadline))
+        if stored and change.base:
             self.feed.publish(change.head.id, change.base, change.head.version, change.entries)
-        else:
+        elif change.base != 0:
             self.feed.wake(change.head.id)
-        return bool(stored)
+        return stored
 
     async def follow_up(self, claimed: Head, step: Callable[[], Awaitable[object]]) -> bool:
         """Repeats a step after a claim until the store takes it. False if the task was lost."""
-        has_failed = False
-        while True:
-            try:
-                await step()
-                stored = await self.store.head(claimed.id) if has_failed else claimed
-                return stored is not None and stored.replica == claimed.replica
-            except UnavailableError:
-                has_failed = True
-            await asyncio.sleep(table.READ_RETRY_MILLISECONDS / 1000)
+        with suppress(UnavailableError):
+            await step()
+            return True
+        await patiently(step)
+        stored = await patiently(partial(self.store.head, claimed.id))
+        return stored is not None and stored.replica == claimed.replica
 
-    async def end(self, head: Head, state: TaskState, reason: str | None, base: int | None) -> bool:
-        """Ends a task from outside its turn. With no `base`, a busy handler cannot outrun this."""
-        queue = Queue()
-        queue.set_status(state, agent_message(reason, head.id, head.context_id) if reason else None)
+    async def end(self, ending: Change) -> bool:
+        """Commits a change that ends a task from outside its turn."""
         try:
-            return await self.commit(replace(queue.change(head), base=base))
+            return await self.commit(ending)
         finally:
-            self.on_outside_change(head.id)
+            self.on_outside_change(ending.head.id)
 
-    async def _holds(self, change: Change) -> bool:
+    async def _retry(self, change: Change, is_wanted: Callable[[], bool]) -> bool:
+        pause = table.FIRST_RETRY_MILLISECONDS
+        while is_wanted():
+            await asyncio.sleep(pause / 1000)
+            pause = min(2 * pause, table.MAX_RETRY_MILLISECONDS)
+            with suppress(UnavailableError):
+                # An attempt that seemed to fail may be the very write that this one loses to.
+                return await self.store.write(change) or await self.holds(change)
+        raise UnavailableError(table.OUTCOME_UNKNOWN)
+
+    async def holds(self, change: Change) -> bool:
+        """Whether the store has this very change."""
         ours, stored = change.head, await self.store.head(change.head.id)
         if stored is None or ours.replica not in (None, stored.replica):
             return False
         if change.base is None:
             return (stored.status, stored.updated_at) == (ours.status, ours.updated_at)
         return await self.store.read(ours.id, change.base, ours.version) == list(change.entries)
+
+
+async def patiently(step: Callable[[], Awaitable[T]]) -> T:
+    """Repeats a step for as long as the store is down."""
+    while True:
+        with suppress(UnavailableError):
+            return await step()
+        await asyncio.sleep(table.READ_RETRY_MILLISECONDS / 1000)

@@ -37,5 +37,9 @@ def _messages(task: Task) -> list[Message]:
         )
         for artifact in task.artifacts
     ]
+    messages = [*task.history, *results]
     closing = task.status.message if task.status.state is TaskState.COMPLETED else None
-    return [*task.history, *results, *([closing] if closing else [])]
+    # A typed skill repeats its result's text in its status, for callers who read only that.
+    if closing and not (results and results[-1].parts[-len(closing.parts) :] == closing.parts):
+        messages.append(closing)
+    return messages

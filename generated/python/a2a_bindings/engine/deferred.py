@@ -14,14 +14,15 @@ from .identity import deadline_after, is_storable, now
 from .log import entry_of, last_value, task_json
 from .outcome import Outcome, Parts, Result, agent_message
 from .output import Output
-from .store.base import Entry, Head
+from .store.base import Change, Entry, Head
 
 
 class DeferredTask:
     """A task whose handler returned `Outcome.defer()`, or that requires authorization.
 
     Each write is committed when it returns. It returns False, and changes nothing, once the task
-    has finished, was canceled, ran out of time or waits for its caller's input.
+    has finished, was canceled, ran out of time or waits for its caller's input. A handle is good
+    for one turn: after the caller's next message, take the task again.
     """
 
     def __init__(self, committer: Committer, limits: Limits, head: Head, log: list[Entry]) -> None:
@@ -36,11 +37,13 @@ class DeferredTask:
         self._output = Output(
             head, self.task.artifacts, limits.max_task_bytes, self.note.get("skillId")
         )
+        self._version = head.version
         self._writing = asyncio.Lock()
 
     async def canceled(self) -> bool:
         """Whether the work should stop, because the task takes no more of it."""
-        return await self._open_head() is None
+        async with self._writing:
+            return await self._open_head() is None
 
     async def progress(self, message: Parts | Message) -> bool:
         """Tells subscribers how the work is going."""
@@ -89,7 +92,7 @@ class DeferredTask:
                 await self._resume(head)
                 continue
             change, fits = self._output.change(head)
-            if not change.entries or await self._committer.commit(change):
+            if not change.entries or await self._store(change):
                 return fits
         return False
 
@@ -101,12 +104,22 @@ class DeferredTask:
         output.queue.append(entry_of("message", stand_in.to_json()))
         output.queue.set_status(TaskState.WORKING, None)
         output.end(Outcome.defer())
-        await self._committer.commit(output.change(head)[0])
+        await self._store(output.change(head)[0])
         self._committer.on_outside_change(head.id)
+
+    async def _store(self, change: Change) -> bool:
+        if is_stored := await self._committer.commit(change):
+            self._version = change.head.version
+        return is_stored
 
     async def _open_head(self) -> Head | None:
         head = await _handed_over(self._committer, self.task.id)
         if head is None or head.state not in (TaskState.WORKING, TaskState.AUTH_REQUIRED):
+            return None
+        # A message that this handle did not write began another turn, whose work is not ours.
+        if head.version > self._version and await self._committer.store.read(
+            head.id, self._version, head.version, "message"
+        ):
             return None
         return None if head.deadline and head.deadline <= now() else head
 

@@ -9,15 +9,17 @@ import time
 from collections.abc import Callable
 from functools import lru_cache
 from hashlib import sha256
-from json.encoder import JSONEncoder, encode_basestring
+from json.encoder import encode_basestring
+
+from pydantic_core import to_json
 
 from ..core.wire import FieldViolation
 from ..errors import A2AError, invalid_params
 from ..tables import engine as table
-from ..types import Message, Part
+from ..types import Message
 
-_UUID = re.compile(r"(?!0{8}(-0{4}){3}-0{12})[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
-_encode_sorted = JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
+_UUID = re.compile("-".join(f"[0-9a-fA-F]{{{digits}}}" for digits in (8, 4, 4, 4, 12)))
+_NIL_UUID = "00000000-0000-0000-0000-000000000000"
 
 
 def now() -> int:
@@ -54,7 +56,7 @@ def require_storable(field: str, identifier: str | None) -> None:
 
 def is_unique(identifier: str) -> bool:
     """Whether no stranger would choose an id. Anonymous callers share an owner, so it matters."""
-    return _UUID.fullmatch(identifier) is not None
+    return _UUID.fullmatch(identifier) is not None and identifier != _NIL_UUID
 
 
 @lru_cache(maxsize=1024)
@@ -76,15 +78,15 @@ def resend_key(owner: str, message: Message, *, anonymous: bool) -> str | None:
     """What a message has in common with its resends, or None if they cannot be known."""
     if anonymous and not is_unique(message.message_id):
         return None
-    value = [owner, message.to_wire()]
-    if message.metadata is None and all(map(_is_short_text, message.parts)):
-        # With no number in it, the standard encoder writes the canonical text, and much faster.
-        return sha256(_encode_sorted(value).encode(errors="surrogatepass")).hexdigest()[:32]
-    return _digest(value)
+    wire = message.to_wire()
+    if "metadata" not in wire and all(map(_is_short_text, wire["parts"])):
+        # With no number and nothing else to sort, plain JSON is canonical, and much faster.
+        return sha256(to_json([owner, dict(sorted(wire.items()))])).hexdigest()[:32]
+    return _digest([owner, wire])
 
 
-def _is_short_text(part: Part) -> bool:
-    return part.metadata is None and part.text is not None and len(part.text) < table.BATCH_BYTES
+def _is_short_text(part: dict[str, str]) -> bool:
+    return len(part) == 1 and "text" in part and len(part["text"]) < table.BATCH_BYTES
 
 
 def _digest(value: object) -> str:

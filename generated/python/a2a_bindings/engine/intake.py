@@ -3,7 +3,7 @@
 """From a message to the turn that handles it, or to the task that already did."""
 
 import asyncio
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ..errors import UnsupportedOperationError
@@ -24,25 +24,17 @@ from .turn import Host, Turn
 _CONFIG_FIELD = "configuration.taskPushNotificationConfig."
 
 
+@dataclass(slots=True)
 class Intake:
     """Checks a message, and has it handled exactly once."""
 
-    def __init__(
-        self,
-        replica: str,
-        settings: Settings,
-        host: Host,
-        running: Running,
-        tasks: Tasks,
-        configs: Configs,
-    ) -> None:
-        self._replica = replica
-        self._settings = settings
-        self._policy = Policy(settings.card, settings.extended_card)
-        self._host = host
-        self._running = running
-        self._tasks = tasks
-        self._configs = configs
+    replica: str
+    settings: Settings
+    policy: Policy
+    host: Host
+    running: Running
+    tasks: Tasks
+    configs: Configs
 
     async def take(
         self, request: SendMessageRequest, call: CallContext, *, blocking: bool
@@ -54,9 +46,9 @@ class Intake:
         if configuration:
             check_history_length("configuration.historyLength", configuration.history_length)
             if webhook := configuration.task_push_notification_config:
-                await self._configs.check(webhook, call, _CONFIG_FIELD)
-        self._policy.activate_extensions(call)
-        running, store, owner = self._running, self._host.committer.store, self._tasks.owner(call)
+                await self.configs.check(webhook, call, _CONFIG_FIELD)
+        self.policy.activate_extensions(call)
+        running, store, owner = self.running, self.host.committer.store, self.tasks.owner(call)
         key = resend_key(owner, message, anonymous=call.caller is None)
         task_id, context_id = message.task_id, message.context_id
 
@@ -64,23 +56,23 @@ class Intake:
         may_be_resend = bool(task_id)
         while True:
             # The head is read first: a twin that claims it later makes our own claim fail.
-            head = await self._tasks.find(task_id, call) if task_id else None
+            head = await self.tasks.find(task_id, call) if task_id else None
             if may_be_resend and key and (first := await store.find_resend(key)):
                 if webhook:
-                    await self._configs.attach_late(first, webhook, call)
+                    await self.configs.attach_late(first, webhook, call)
                 return first
             task, log = None, []
             if head:
                 _check_continuation(head, context_id)
-                log = await self._tasks.read_log(head)
+                log = await self.tasks.read_log(head)
                 task = Task.from_json(task_json(head, log))
 
-            admit, call.request_metadata = self._settings.admit, request.metadata
+            admit, call.request_metadata = self.settings.admit, request.metadata
             admission = admit if isinstance(admit, Admission) else await admit(message, task, call)
-            await self._policy.authorize(call, admission.skills)
-            self._policy.check_media_types(message, call.version)
+            await self.policy.authorize(call, admission.skills)
+            self.policy.check_media_types(message, call.version)
             if head and webhook and not running.refusal():
-                await self._configs.attach(head, webhook, call)
+                await self.configs.attach(head, webhook, call)
 
             refusal = running.refusal()
             if refusal and may_be_resend:
@@ -93,11 +85,11 @@ class Intake:
                 await asyncio.sleep(table.CONTENTION_MILLISECONDS / 1000)
                 continue
 
-            claim = self._claim(head, owner, context_id, message, key)
-            if claim.head.version > (limit := self._settings.limits.max_task_bytes):
+            claim = self._claim(head, owner, message, key)
+            if claim.head.version > (limit := self.settings.limits.max_task_bytes):
                 raise invalid("message", table.no_room(limit))
             log += claim.entries
-            turn = Turn(self._host, claim, admission, call, task, log, blocking)
+            turn = Turn(self.host, claim, admission, call, task, log, blocking)
             running.turns[claim.head.id] = turn
             prepare = partial(self._prepare, claim, webhook, call) if head or webhook else None
             turn.start(admission.handler, request, call, prepare)
@@ -105,19 +97,13 @@ class Intake:
             if turn.is_claimed:
                 return turn
 
-    def _claim(
-        self,
-        head: Head | None,
-        owner: str,
-        context_id: str | None,
-        message: Message,
-        key: str | None,
-    ) -> Change:
+    def _claim(self, head: Head | None, owner: str, message: Message, key: str | None) -> Change:
         """The change that stores a message and marks its task as running here."""
         task_id = message.task_id = head.id if head else new_id()
-        context_id = message.context_id = head.context_id if head else context_id or new_id()
+        given = head.context_id if head else message.context_id
+        context_id = message.context_id = given or new_id()
         received = entry_of("message", message.to_json())
-        state, replica = TaskState.WORKING, self._replica
+        state, replica = TaskState.WORKING, self.replica
         status, at = new_status(state)
         if head is None:
             created = Head(
@@ -135,9 +121,9 @@ class Intake:
     ) -> None:
         """Sets a claimed task's webhooks going. A continued task already has the message's."""
         if claim.base:
-            self._configs.resume(claim.head)
+            self.configs.resume(claim.head)
         elif webhook:
-            await self._configs.attach(claim.head, webhook, call)
+            await self.configs.attach(claim.head, webhook, call)
 
 
 def _check_continuation(head: Head, context_id: str | None) -> None:

@@ -7,7 +7,7 @@ from that JSON, which costs a fraction of building models only to serialize them
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any
@@ -15,14 +15,17 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from ..core.fold import TaskFold
-from ..tables.server import LONG_STRING_BYTES, SMALL_BYTES
-from ..types import Message, StreamResponse, TaskState, TaskStatus
+from ..core.wire import write_timestamp
+from ..server.encoded import Piece, Pieces
+from ..tables.server import LONG_STRING_BYTES
+from ..types import Message, StreamResponse, TaskState
 from .identity import new_id, now
-from .store.base import Entry, Head, Kind
+from .outcome import agent_message
+from .store.base import Change, Entry, Head, Kind
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
-_Piece = bytes | memoryview
+_BARE_CHUNK = re.compile(rb'(\{"artifactId":"[^"\\]*","parts":\[)(.+)\]\}')
 
 _FLAGS: dict[Kind, bytes] = {
     "artifact": b',"lastChunk":true',
@@ -40,18 +43,23 @@ def entry_of(kind: Kind, body: bytes) -> Entry:
 def new_status(state: TaskState, message: Message | None = None) -> tuple[Entry, int]:
     """A status as of now, and its time in microseconds. Its timestamp shows milliseconds."""
     at = now()
-    if message is None:
-        return entry_of("status", _bare_status_json(state, at // 1000)), at
-    return entry_of("status", _status_json(state, at // 1000, message)), at
+    said = b'"message":%b,' % message.to_json() if message else b""
+    body = b'{"state":"%b",%b"timestamp":"%b"}' % (state.encode(), said, _timestamp(at // 1000))
+    return Entry("status", body, len(body)), at
 
 
-def _status_json(state: TaskState, milliseconds: int, message: Message | None = None) -> bytes:
-    timestamp = EPOCH + timedelta(milliseconds=milliseconds)
-    return TaskStatus(state=state, message=message, timestamp=timestamp).to_json()
+def ending(head: Head, state: TaskState, reason: str | None, base: int | None) -> Change:
+    """Ends a task from outside its handler. With no `base`, a busy handler cannot outrun it."""
+    message = agent_message(reason, head.id, head.context_id) if reason else None
+    entry, at = new_status(state, message)
+    version = head.version + entry.size
+    ended = Head(head.id, head.owner, head.context_id, state, entry.body, at, version, None, True)
+    return Change(ended, [entry], base)
 
 
-# A busy agent writes the same status many times in a millisecond.
-_bare_status_json = lru_cache(maxsize=4)(_status_json)
+@lru_cache(maxsize=1)
+def _timestamp(milliseconds: int) -> bytes:
+    return write_timestamp(EPOCH + timedelta(milliseconds=milliseconds)).encode()
 
 
 def ends_turn(entry: Entry) -> bool:
@@ -69,25 +77,30 @@ def event_ids(head: Head) -> bytes:
     return b'"taskId":"%b","contextId":%b' % (head.id.encode(), to_json(head.context_id))
 
 
-def event_json(ids: bytes, entry: Entry) -> bytes | None:
+def event_pieces(ids: bytes, entry: Entry) -> Pieces:
     """The `StreamResponse` that tells of an entry. Messages and private entries have none."""
     if entry.kind == "status":
-        return b'{"statusUpdate":{%b,"status":%b}}' % (ids, entry.body)
+        return [b'{"statusUpdate":{', ids, b',"status":', entry.body, b"}}"]
     if entry.kind not in _FLAGS:
-        return None
-    return b'{"artifactUpdate":{%b,"artifact":%b%b}}' % (ids, entry.body, _FLAGS[entry.kind])
+        return []
+    return [b'{"artifactUpdate":{', ids, b',"artifact":', entry.body, _FLAGS[entry.kind], b"}}"]
+
+
+def event_json(ids: bytes, entry: Entry) -> bytes:
+    """The same as one text, which is empty where there is no event."""
+    return b"".join(event_pieces(ids, entry))
 
 
 def task_json(head: Head, entries: Iterable[Entry], history_length: int | None = None) -> bytes:
     """The `Task` that a log adds up to."""
-    return b"".join(_task_pieces(head, entries, history_length))
+    return b"".join(task_pieces(head, entries, history_length))
 
 
-def answer_json(head: Head, entries: Iterable[Entry], history_length: int | None) -> bytes:
+def answer_pieces(head: Head, entries: Iterable[Entry], history_length: int | None) -> Pieces:
     """What a sender is told first: the task, or the message that its handler gave instead."""
     if head.listed:
-        return b"".join([b'{"task":', *_task_pieces(head, entries, history_length), b"}"])
-    return to_json({"message": from_json(head.status)["message"]})
+        return [b'{"task":', *task_pieces(head, entries, history_length), b"}"]
+    return [to_json({"message": from_json(head.status)["message"]})]
 
 
 def replay(fold: TaskFold, head: Head, entries: Iterable[Entry]) -> TaskFold:
@@ -100,8 +113,8 @@ def replay(fold: TaskFold, head: Head, entries: Iterable[Entry]) -> TaskFold:
     return fold
 
 
-def _task_pieces(head: Head, entries: Iterable[Entry], history_length: int | None) -> list[_Piece]:
-    """Pieces to join, so that a large body is copied once."""
+def task_pieces(head: Head, entries: Iterable[Entry], history_length: int | None) -> Pieces:
+    """The same as `task_json`, with no large body copied."""
     messages: list[bytes] = []
     outputs: list[Entry] = []
     for entry in entries:
@@ -109,48 +122,61 @@ def _task_pieces(head: Head, entries: Iterable[Entry], history_length: int | Non
             messages.append(entry.body)
         elif entry.kind in _FLAGS:
             outputs.append(entry)
-    artifacts: list[list[_Piece]] = [[entry.body] for entry in outputs]
-    if len(outputs) > 1:
-        artifacts = _whole_artifacts(head, outputs)
-    history = [] if history_length == 0 else [[it] for it in messages[-(history_length or 0) :]]
     members = (head.id.encode(), to_json(head.context_id), head.status)
-    pieces: list[_Piece] = [b'{"id":"%b","contextId":%b,"status":%b' % members]
-    for opening, items in ((b',"artifacts":[', artifacts), (b',"history":[', history)):
-        if items:
-            pieces.append(opening)
-            for item in items:
-                pieces += (*item, b",")
-            pieces[-1] = b"]"
+    pieces: Pieces = [b'{"id":"%b","contextId":%b,"status":%b' % members]
+    if outputs:
+        pieces.append(b',"artifacts":[')
+        for artifact in fold_artifacts(head, outputs) if len(outputs) > 1 else [[outputs[0].body]]:
+            pieces += (*artifact, b",")
+        pieces[-1] = b"]"
+    if messages and history_length != 0:
+        pieces.append(b',"history":[')
+        for message in messages[-(history_length or 0) :]:
+            pieces += (message, b",")
+        pieces[-1] = b"]"
     pieces.append(b"}")
     return pieces
 
 
-def _whole_artifacts(head: Head, outputs: Iterable[Entry]) -> list[list[_Piece]]:
+def fold_artifacts(head: Head, log: Iterable[Entry]) -> Iterator[Pieces]:
     """The pieces of each artifact's JSON.
 
-    A large task is folded with a stand-in for each long chunk's parts, which as models would take
-    up to four times their size, and be copied twice more.
+    Long parts, and runs of bare chunks, are folded as one stand-in each. As models they would take
+    many times their size, and most of the time.
     """
-    mark, set_aside = "", list[_Piece]()
+    mark, set_aside = new_id(), Pieces()
+    runs: dict[bytes, bytearray] = {}
 
-    def with_stand_in(entry: Entry) -> Entry:
-        if entry.size < LONG_STRING_BYTES:
+    def stand_in(kind: Kind, artifact: dict[str, object], parts: Piece) -> Entry:
+        set_aside.append(parts)
+        text = f"{mark}{len(set_aside) - 1}"
+        return entry_of(kind, to_json(artifact | {"parts": [{"text": text}]}))
+
+    def shortened(entry: Entry) -> Entry | None:
+        body, is_short = entry.body, entry.size < LONG_STRING_BYTES
+        # A member after the parts would begin with `],"`, which no string can hold.
+        if is_short and entry.kind == "chunk" and b'],"' not in body:
+            if (bare := _BARE_CHUNK.fullmatch(body)) and bare[1] in runs:
+                runs[bare[1]] += b"," + bare[2]
+                return None
+            if bare:
+                runs[bare[1]] = bytearray(bare[2])
+                return stand_in(entry.kind, from_json(body), runs[bare[1]])
+        runs.clear()
+        if is_short:
             return entry
-        artifact = from_json(entry.body)
-        stand_in = [{"text": f"{mark}{len(set_aside)}"}]
+        artifact = from_json(body)
         parts = to_json(artifact["parts"])[1:-1]
         # They are shared with the entry, unless its writer spelled them differently.
-        at = entry.body.find(parts)
-        set_aside.append(parts if at < 0 else memoryview(entry.body)[at : at + len(parts)])
-        return entry_of(entry.kind, to_json(artifact | {"parts": stand_in}))
+        at = body.find(parts)
+        shared = parts if at < 0 else memoryview(body)[at : at + len(parts)]
+        return stand_in(entry.kind, artifact, shared)
 
-    def restored(json: bytes) -> list[_Piece]:
-        pieces: list[_Piece] = re.split(rb'\{"text":"%b(\d+)"\}' % mark.encode(), json)
-        pieces[1::2] = [set_aside[int(index)] for index in pieces[1::2]]
-        return pieces
-
-    if head.version > SMALL_BYTES:
-        mark, outputs = new_id(), map(with_stand_in, outputs)
-    task = replay(TaskFold(), head, outputs).task
-    whole = [artifact.to_json() for artifact in task.artifacts] if task else []
-    return [restored(json) if set_aside else [json] for json in whole]
+    outputs = (entry for entry in log if entry.kind in _FLAGS)
+    task = replay(TaskFold(), head, filter(None, map(shortened, outputs))).task
+    for artifact in task.artifacts if task else ():
+        first, *marked = artifact.to_json().split(b'{"text":"%b' % mark.encode())
+        pieces: Pieces = [first]
+        for index, _, rest in (each.partition(b'"}') for each in marked):
+            pieces += (set_aside[int(index)], rest)
+        yield pieces

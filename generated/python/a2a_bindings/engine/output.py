@@ -11,7 +11,7 @@ from ..tables import engine as table
 from ..types import Artifact, Message, TaskState
 from .adoption import adopted
 from .artifacts import Artifacts
-from .log import entry_of
+from .log import ending, entry_of
 from .outcome import Outcome, Parts, Result, agent_message
 from .queue import Queue
 from .store.base import Change, Head
@@ -83,6 +83,4 @@ class Output:
         """The change that follows a head, and whether it fits. If not, it fails the task."""
         if base.version + self.queue.size <= self._max_bytes:
             return self.queue.change(base), True
-        failure = Output(base, (), 0)
-        failure.end(Outcome.fail(table.too_large(self._max_bytes)))
-        return failure.queue.change(base), False
+        return ending(base, TaskState.FAILED, table.too_large(self._max_bytes), base.version), False

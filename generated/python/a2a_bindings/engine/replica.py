@@ -15,6 +15,7 @@ from .conversation import recall
 from .feed import Feed
 from .identity import new_id
 from .intake import Intake
+from .policy import Policy
 from .push.configs import Configs
 from .push.delivery import Pusher
 from .running import Running
@@ -53,7 +54,8 @@ class Replica:
             self.running.turns.pop,
             self.cancels.report_lost,
         )
-        self.intake = Intake(own_id, settings, host, self.running, self.tasks, self.configs)
+        policy = Policy(card, settings.extended_card)
+        self.intake = Intake(own_id, settings, policy, host, self.running, self.tasks, self.configs)
 
     async def start(self) -> None:
         """Opens the store, and takes over what dead replicas left in it."""
@@ -64,10 +66,13 @@ class Replica:
         """Ends the running turns, lets their last events out, and closes the store."""
         await self.running.drain()
         self._feed.close()
-        await wait_until(lambda: self._feed.is_idle and self._pusher.is_idle, table.FLUSH_SECONDS)
+        await wait_until(self._is_quiet, table.FLUSH_SECONDS)
         await self.background.cancel()
         await self._pusher.close()
         await self.store.close()
+
+    def _is_quiet(self) -> bool:
+        return self._feed.is_idle and self._pusher.is_idle and not self.cancels.calls
 
     def _watched(self) -> list[str]:
         return [*self.running.turns, *self._feed.followed]

@@ -40,7 +40,7 @@ from ..types import (
 )
 from .deferred import DeferredTask, take
 from .identity import invalid
-from .log import answer_json
+from .log import answer_pieces
 from .replica import Replica
 from .settings import Settings
 from .store.base import Entry, Head
@@ -167,11 +167,14 @@ class Engine(Service):
         self, request: SendMessageRequest, call: CallContext
     ) -> Encoded[SendMessageResponse]:
         blocking = not (request.configuration and request.configuration.return_immediately)
-        return Encoded(SendMessageResponse, (await self._answer(request, call, blocking))[1])
+        taken = await self._replica.intake.take(request, call, blocking=blocking)
+        head, log = _known_state(taken, blocking) or await self._read_back(taken, blocking)
+        return Encoded(SendMessageResponse, answer_pieces(head, log, _history_length(request)))
 
     async def _send_streaming(self, request: SendMessageRequest, call: CallContext) -> _Events:
-        head, answer = await self._answer(request, call, blocking=False)
-        yield Encoded(StreamResponse, answer)
+        taken = await self._replica.intake.take(request, call, blocking=False)
+        head, log = _known_state(taken, False) or await self._read_back(taken, False)
+        yield Encoded(StreamResponse, answer_pieces(head, log, _history_length(request)))
         if head.state is TaskState.WORKING:
             async with aclosing(self._tasks.events(head, call)) as events:
                 async for event in events:
@@ -204,29 +207,13 @@ class Engine(Service):
         head = await self._tasks.find(request.id, call)
         if head.state.is_terminal:
             raise UnsupportedOperationError(table.NOTHING_TO_FOLLOW)
-        yield Encoded(StreamResponse, answer_json(head, await self._tasks.read_log(head), None))
+        yield Encoded(StreamResponse, answer_pieces(head, await self._tasks.read_log(head), None))
         async with aclosing(self._tasks.events(head, call)) as events:
             async for event in events:
                 yield event
 
-    async def _answer(
-        self, request: SendMessageRequest, call: CallContext, blocking: bool
-    ) -> tuple[Head, bytes]:
-        taken = await self._replica.intake.take(request, call, blocking=blocking)
-        head, log = await self._state_after(taken, blocking)
-        length = request.configuration.history_length if request.configuration else None
-        return head, answer_json(head, log, length)
-
-    async def _state_after(self, taken: Turn | Head, blocking: bool) -> tuple[Head, list[Entry]]:
-        """The head and the log that a sender is answered with."""
-        if isinstance(taken, Turn):
-            head = taken.writer.head
-            if not head.listed or (blocking and head.state is not TaskState.WORKING):
-                return head, taken.log
-            if not blocking:
-                return taken.opening, taken.log
-        else:
-            head = taken
+    async def _read_back(self, taken: Turn | Head, blocking: bool) -> tuple[Head, list[Entry]]:
+        head = taken.writer.head if isinstance(taken, Turn) else taken
         try:
             if blocking:
                 head = await self._tasks.settled(head)
@@ -234,6 +221,20 @@ class Engine(Service):
         except UnavailableError as error:
             # With a time to retry after, the error would promise that the message did not run.
             raise UnavailableError(table.unreadable(head.id)) from error
+
+
+def _known_state(taken: Turn | Head, blocking: bool) -> tuple[Head, list[Entry]] | None:
+    """The head and the log that a sender is answered with, unless only the store has them."""
+    if not isinstance(taken, Turn):
+        return None
+    head = taken.writer.head
+    if head.listed and not blocking:
+        return taken.opening, taken.log
+    return None if head.state is TaskState.WORKING else (head, taken.log)
+
+
+def _history_length(request: SendMessageRequest) -> int | None:
+    return request.configuration.history_length if request.configuration else None
 
 
 async def _decoded(events: _Events) -> AsyncIterator[StreamResponse]:

@@ -13,6 +13,7 @@ from .background import Background
 from .cancels import Cancels
 from .commit import Committer
 from .identity import now
+from .log import ending
 from .push.delivery import Pusher
 from .running import Running
 from .settings import Settings
@@ -44,11 +45,13 @@ class Sweeper:
     async def _sweep(self) -> None:
         """Makes the store and this process agree on who runs what."""
         turns = self.running.turns
+        # Turns come and go while the store answers. Asking after each would flood it.
+        earlier = {task_id: turn for task_id, turn in turns.items() if turn.is_claimed}
         heads = {head.id: head for head in await self.committer.store.unattended()}
-        for task_id, turn in list(turns.items()):
-            if task_id not in heads:
-                await turn.check()
-        orphans = [h for h in heads.values() if h.replica != self.replica or h.id not in turns]
+        for task_id in earlier.keys() - heads.keys():
+            await earlier[task_id].check()
+        ours = earlier | turns
+        orphans = [h for h in heads.values() if h.replica != self.replica or h.id not in ours]
         await asyncio.gather(*map(self._interrupt, orphans))
         self.pusher.wake(None)
         patience = self.settings.question_timeout_seconds
@@ -59,12 +62,14 @@ class Sweeper:
 
     async def _expire(self, head: Head) -> None:
         if head.state is TaskState.WORKING:
-            await self.committer.end(head, TaskState.FAILED, table.TIMED_OUT, head.version)
+            await self.committer.end(ending(head, TaskState.FAILED, table.TIMED_OUT, head.version))
         else:
             await self.cancels.cancel(head, table.UNANSWERED, head.version)
 
     async def _interrupt(self, head: Head) -> None:
-        if await self.committer.end(head, TaskState.FAILED, table.INTERRUPTED, head.version):
+        if await self.committer.end(
+            ending(head, TaskState.FAILED, table.INTERRUPTED, head.version)
+        ):
             logger.warning("Task %s lost its handler, and is failed as interrupted", head.id)
 
     async def _keep_sweeping(self, background: Background) -> None:

@@ -14,13 +14,13 @@ from itertools import accumulate
 from ..errors import TaskNotFoundError, UnavailableError
 from ..limits import Limits
 from ..server import CallContext
-from ..server.encoded import Encoded
+from ..server.encoded import Encoded, Pieces
 from ..server.memory import reserve_load
 from ..tables import engine as table
 from ..types import ListTasksRequest, ListTasksResponse, StreamResponse, TaskState
 from .feed import Feed
 from .identity import invalid, is_storable, owner_key, require_storable
-from .log import EPOCH, ends_turn, event_ids, event_json, task_json
+from .log import EPOCH, ends_turn, event_ids, event_pieces, task_json, task_pieces
 from .store.base import Entry, Head, Query, Store
 
 _CURSOR = re.compile(r"([0-9]{1,18}) ([0-9a-f-]{36})")
@@ -55,9 +55,9 @@ class Tasks:
             raise TaskNotFoundError
         return entries
 
-    async def load(self, head: Head, history_length: int | None = None) -> bytes:
+    async def load(self, head: Head, history_length: int | None = None) -> Pieces:
         """The JSON of the task as of a head."""
-        return task_json(head, await self.read_log(head), history_length)
+        return task_pieces(head, await self.read_log(head), history_length)
 
     async def settled(self, head: Head) -> Head:
         """Waits until a task has finished, or waits for its caller."""
@@ -80,7 +80,7 @@ class Tasks:
             while True:
                 for entry in await follower.next():
                     position += entry.size
-                    if event := event_json(ids, entry):
+                    if event := event_pieces(ids, entry):
                         follower.hand_over(entry)
                         offered = time.monotonic()
                         yield Encoded(StreamResponse, event)
@@ -118,7 +118,7 @@ class Tasks:
                 tasks += await asyncio.gather(*(self._listed(it, request) for it in rest[:count]))
         token = _write_token(heads[len(tasks) - 1]) if len(heads) > len(tasks) else b""
         page = b'{"tasks":[%b],"nextPageToken":"%b","pageSize":%d,"totalSize":%d}'
-        return Encoded(ListTasksResponse, page % (b",".join(tasks), token, size, total))
+        return Encoded(ListTasksResponse, [page % (b",".join(tasks), token, size, total)])
 
     async def _listed(self, head: Head, request: ListTasksRequest) -> bytes:
         entries: list[Entry] = []

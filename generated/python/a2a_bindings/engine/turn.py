@@ -31,6 +31,8 @@ from .writer import Writer
 
 logger = logging.getLogger("a2a_bindings.engine")
 
+_Prepare = Callable[[], Awaitable[object]] | None
+
 
 class _Stage(IntEnum):
     CLAIMING = 0
@@ -72,18 +74,16 @@ class Turn:
         """The log up to `opening`, and with `keep_log` all that the turn commits."""
         self.is_claimed = False
         """False if another message got there first, in which case nothing runs."""
-        self._skill = (
-            admission.skills[0] if admission.skills and len(admission.skills) == 1 else None
-        )
-        timeout = admission.timeout_seconds
+        skills, timeout = admission.skills or (), admission.timeout_seconds
+        self._skill = skills[0] if len(skills) == 1 else None
         self._timeout = host.limits.task_timeout_seconds if timeout is None else timeout
         self._began = time.monotonic()
         existing, deadline = task.artifacts if task else (), deadline_after(self._timeout)
         output = Output(claim.head, existing, host.limits.max_task_bytes, self._skill, deadline)
         hold = call.budget.hold()
-        if not keep_log:
-            # The message outlives its call, and with that the server's hold on it.
-            hold.resize(claim.head.version, force=True)
+        # Without `keep_log` the request outlives its call, and with that the server's hold on it.
+        body = 0 if keep_log else max(claim.head.version, call.hold.size)
+        hold.resize(call.weight + body, force=True)
         commit = host.committer.commit
         self.writer = Writer(claim.head, output, commit, log if keep_log else None, self, hold)
         self._host = host
@@ -98,11 +98,7 @@ class Turn:
         self._waiter: tuple[_Stage, asyncio.Future[None]] | None = None
 
     def start(
-        self,
-        handler: Handler,
-        request: SendMessageRequest,
-        call: CallContext,
-        prepare: Callable[[], Awaitable[object]] | None,
+        self, handler: Handler, request: SendMessageRequest, call: CallContext, prepare: _Prepare
     ) -> None:
         """Claims the task, awaits `prepare`, and runs the handler."""
         task, recall = self._task, self._host.recall
@@ -156,12 +152,7 @@ class Turn:
             if not self.writer.is_over and (head is None or head.replica != self.opening.replica):
                 self.abandon()
 
-    async def _run(
-        self,
-        handler: Handler,
-        context: Context,
-        prepare: Callable[[], Awaitable[object]] | None,
-    ) -> None:
+    async def _run(self, handler: Handler, context: Context, prepare: _Prepare) -> None:
         if not await self._take(prepare):
             self._end()
             return
@@ -188,7 +179,7 @@ class Turn:
         self._runner = None
         self._end()
 
-    async def _take(self, prepare: Callable[[], Awaitable[object]] | None) -> bool:
+    async def _take(self, prepare: _Prepare) -> bool:
         """Commits the message before its handler runs, so that no resend can run it again."""
         committer = self._host.committer
         try:

@@ -10,20 +10,33 @@ from typing import Any
 from pydantic.alias_generators import to_snake
 
 from ..core.budget import Budget, Hold
+from ..core.call import CallContext
 from ..core.wire import FieldViolation
 from ..errors import PayloadTooLargeError, UnavailableError, invalid_params
 from ..limits import Limits
 from ..tables import server as table
 
 _WIDE = re.compile(r"[^\x00-\xff]")
-_LISTS = [(path, *path.split("."), to_snake(path.split(".")[1])) for path in table.BOUNDED_LISTS]
+# For each parent, the path of a bounded list under both of its names.
+_LISTS: dict[str, dict[str, str]] = {}
+for _path in table.BOUNDED_LISTS:
+    _parent, _name = _path.split(".")
+    _LISTS.setdefault(_parent, {}).update({_name: _path, to_snake(_name): _path})
+
+
+def reserve_call(call: CallContext) -> Hold:
+    """A share for what an open call keeps beside its body, or the call's refusal."""
+    hold = Hold(call.budget)
+    if not hold.resize(call.weight):
+        raise no_room()
+    return hold
 
 
 def check_announced(hold: Hold, size: int, limits: Limits) -> None:
     """Refuses a request of `size` bytes before it is read."""
     if size > limits.max_body_bytes:
         raise PayloadTooLargeError(table.body_too_large(limits.max_body_bytes))
-    if not hold.fits(size):
+    if size > table.FREE_BYTES and not hold.fits(size):
         raise no_room()
 
 
@@ -49,7 +62,9 @@ def reserve_wide_text(hold: Hold, json: Any, limits: Limits) -> None:
 
 def reserve_answer(hold: Hold, size: int, *, repeatable: bool) -> None:
     """Puts an answer on the budget, in the place of its request."""
-    if not hold.resize(size // table.ANSWER_DIVISOR):
+    share = size // table.ANSWER_DIVISOR
+    # One write's worth is never refused. It counts, and so keeps new calls out.
+    if not (hold.resize(share) or hold.resize(share, force=size <= table.PIECE_BYTES)):
         # Retry-After promises that the call has had no effect.
         retry_after = table.RETRY_AFTER_SECONDS if repeatable else None
         raise UnavailableError(table.NO_ROOM_FOR_ANSWER, retry_after=retry_after)
@@ -69,12 +84,12 @@ def no_room() -> UnavailableError:
 
 def overlong_list(params: dict[str, Any], limits: Limits) -> Exception | None:
     """The refusal of parameters with too many parts, found without reading any of them."""
-    for path, parent, json_name, proto_name in _LISTS:
+    for parent, paths in _LISTS.items():
         if isinstance(fields := params.get(parent), dict):
-            entries = fields.get(json_name) or fields.get(proto_name)
-            if isinstance(entries, list) and len(entries) > limits.max_parts:
-                cause = table.too_many_entries(limits.max_parts)
-                return invalid_params([FieldViolation(path, cause)])
+            for name in filter(fields.get, paths):
+                if isinstance(fields[name], list) and len(fields[name]) > limits.max_parts:
+                    cause = table.too_many_entries(limits.max_parts)
+                    return invalid_params([FieldViolation(paths[name], cause)])
     return None
 
 

@@ -23,7 +23,7 @@ from ..types import AgentCard, SendMessageRequest
 from .access import Access, RequestCredentials
 from .card import CardPublisher
 from .lifecycle import Supervisor
-from .memory import overlong_list
+from .memory import overlong_list, reserve_call
 from .rate import RateLimiter
 from .repairs import repair_message
 from .service import Service
@@ -75,10 +75,12 @@ class Pipeline:
         call = CallContext(
             headers=headers, base_url=metadata.base_url, peer=metadata.peer, budget=self.budget
         )
+        call.weight += metadata.head_bytes
         if self._access.schemes:
             call.credentials = RequestCredentials(self._access, metadata)
         if listed := headers.get(_EXTENSIONS) or headers.get(_LEGACY_EXTENSIONS):
             call.extensions = tuple(dict.fromkeys(listed.replace(",", " ").split()))
+            call.weight += len(call.extensions) * table.VALUE_BYTES
         return call
 
     async def admit(self, call: CallContext) -> None:
@@ -94,11 +96,15 @@ class Pipeline:
         with server_span(operation.name, call.headers):
             params = self._check(operation, params, call)
             await self.supervisor.admit(sends=sends, streams=False)
-            self.supervisor.open_sends += sends
+            if not sends:  # These calls are short, and a cancel must get through.
+                return await self._invoke(operation, params, call)
+            hold = reserve_call(call)
+            self.supervisor.open_sends += 1
             try:
                 return await self._invoke(operation, params, call)
             finally:
-                self.supervisor.open_sends -= sends
+                self.supervisor.open_sends -= 1
+                hold.release()
 
     @asynccontextmanager
     async def stream(
@@ -109,13 +115,15 @@ class Pipeline:
         with server_span(operation.name, call.headers):
             params = self._check(operation, params, call)
             await self.supervisor.admit(sends=sends, streams=True)
-            async with self.supervisor.streaming(sends=sends):
-                events = await self._invoke(operation, params, call)
-                try:
-                    yield events
-                finally:
-                    if isinstance(events, AsyncGenerator):
-                        await events.aclose()
+            with reserve_call(call):
+                async with self.supervisor.streaming(sends=sends):
+                    events = await self._invoke(operation, params, call)
+                    del params
+                    try:
+                        yield events
+                    finally:
+                        if isinstance(events, AsyncGenerator):
+                            await events.aclose()
 
     @staticmethod
     def response_headers(call: CallContext, error: errors.A2AError | None = None) -> dict[str, str]:

@@ -3,6 +3,7 @@
 """Runs a server on uvicorn."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from .http.listener import Listener
 
 logger = logging.getLogger(__package__)
+
+# At Python's 700, scanning live calls takes a fifth of a busy agent's time, in pauses of 90 ms.
+_OBJECTS_PER_COLLECTION = 20_000
 
 
 class Presence(Protocol):
@@ -39,13 +43,15 @@ def serve(
     """Serves until SIGTERM or Ctrl-C, then drains. A second signal ends the process at once.
 
     `host` and `port` default to `HOST` and `PORT`, and then to 127.0.0.1 and 8000.
-    As the process's main function, it also sets logging up.
+    As the process's main function, it also sets up logging and the garbage collector.
     """
     if _is_in_event_loop():
         raise RuntimeError("`serve` runs its own event loop. In yours, use `async with listen(…)`.")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     package = logging.getLogger(__name__.partition(".")[0])
     package.setLevel(package.level or min(logging.INFO, package.getEffectiveLevel()))
+    if 0 < gc.get_threshold()[0] < _OBJECTS_PER_COLLECTION:
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         loop_factory = _http_listener(server).config.get_loop_factory()
         listener = _bind(host, port)

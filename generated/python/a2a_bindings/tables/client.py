@@ -117,6 +117,9 @@ LEGACY_NOT_ALLOWED: Final = "A2A 0.3 is not allowed"
 STREAM_ENDED: Final = "The stream ended before the task did"
 """A stream closed early."""
 
+UNKNOWN_ID: Final = "unknown"
+"""Stands for a task's or a context's id that the agent has not given yet."""
+
 IRREGULAR_FORMS: Final = "read older or irregular forms"
 """A repair."""
 

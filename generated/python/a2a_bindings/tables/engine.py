@@ -25,7 +25,7 @@ MAX_RETRY_MILLISECONDS: Final = 2000
 READ_BYTES: Final = 262144
 """How much of a log a follower reads at once, or keeps waiting."""
 
-SMALL_READ_BYTES: Final = 16384
+SMALL_READ_BYTES: Final = 8192
 """How much it reads while the memory budget is spent."""
 
 PAGE_BYTES: Final = 8388608

@@ -4,14 +4,32 @@
 
 from typing import Final
 
-FREE_BYTES: Final = 65536
+FREE_BYTES: Final = 2048
 """What each holder may keep without drawing on the shared budget."""
 
+TINY_BYTES: Final = 16384
+"""The size up to which a holder may draw on the pool, and on both reserves."""
+
 SMALL_BYTES: Final = 1048576
-"""The size up to which a holder may draw on the budget's reserve."""
+"""The size up to which a holder may draw on one reserve."""
 
 RESERVE_DIVISOR: Final = 8
-"""The reserve is the budget divided by this, and comes on top of it."""
+"""A reserve is the budget divided by this, and comes on top of it."""
+
+POOL_DIVISOR: Final = 4
+"""The pool that tiny holders fill before they count is the budget divided by this."""
+
+CALL_BYTES: Final = 8192
+"""What an open call takes of the budget beside its head and body, and a running turn too."""
+
+WAITING_DIVISOR: Final = 2
+"""The connections that are not being answered may together weigh the budget divided by this."""
+
+UNWEIGHED_CONNECTIONS: Final = 256
+"""How many connections a listener takes before it weighs any, since weighing slows a call."""
+
+CONNECTION_BYTES: Final = 6144
+"""What a waiting connection weighs beside its request's head."""
 
 VALUE_BYTES: Final = 40
 """What each JSON value of a request takes of the budget, beside its text."""
@@ -65,6 +83,12 @@ JSON_MEDIA_TYPES: Final = ("application/json", "application/a2a+json")
 
 MAX_HEAD_BYTES: Final = 65536
 """The most bytes in a request's line and headers."""
+
+MAX_HEADERS: Final = 100
+"""The most headers in a request, which is hyper's bound too."""
+
+MAX_ID_CHARACTERS: Final = 1024
+"""The most characters in a JSON-RPC id, which every event of a stream repeats."""
 
 DISCARD_SECONDS: Final = 5
 """How long a refused caller may go on sending its body, so that it gets to read the refusal."""
@@ -137,6 +161,9 @@ NOT_ONE_REQUEST: Final = "A request is one JSON object; batches are not supporte
 
 WRONG_ID: Final = "id must be a string, a number or null"
 """A JSON-RPC id has the wrong type."""
+
+LONG_ID: Final = "id must have at most 1024 characters"
+"""A JSON-RPC id is too long."""
 
 WRONG_JSONRPC: Final = "jsonrpc must be \"2.0\""
 """A JSON-RPC request names another version, or none."""

@@ -141,6 +141,9 @@ DATA_REQUIRED: Final = "is required in a part of this media type"
 NO_JSON: Final = "holds no valid JSON of the expected type"
 """The fault of text from which no value can be read."""
 
+NO_INPUT_KEY: Final = "names the skill, but has no key \"input\""
+"""The fault of an envelope that has its input under another key."""
+
 SEVERAL_VALUES: Final = "holds several JSON values, and one is expected"
 """The fault of text from which several values can be read."""
 

@@ -85,6 +85,9 @@ URL_PARAMETERS: Final = (
     "options=PGOPTIONS",
     "application_name=PGAPPNAME",
     "connect_timeout=PGCONNECT_TIMEOUT",
+    "keepalives=",
+    "keepalives_idle=",
+    "target_session_attrs=PGTARGETSESSIONATTRS",
     "channel_binding=PGCHANNELBINDING",
     "gssencmode=PGGSSENCMODE",
     "sslmode=PGSSLMODE",
@@ -92,30 +95,28 @@ URL_PARAMETERS: Final = (
     "sslcert=PGSSLCERT",
     "sslkey=PGSSLKEY",
 )
-"""The parameters of a PostgreSQL URL that have an effect, each with its environment variable."""
+"""The parameters of a PostgreSQL URL that have an effect, each with its variable if it has one."""
 
 IGNORED_URL_PARAMETERS: Final = (
     "client_encoding",
     "fallback_application_name",
     "gsslib",
-    "keepalives",
     "keepalives_count",
-    "keepalives_idle",
     "keepalives_interval",
     "krbsrvname",
     "load_balance_hosts",
     "sslcompression",
     "sslnegotiation",
     "sslsni",
-    "target_session_attrs",
     "tcp_user_timeout",
 )
-"""Those that are only accepted: the store picks its server and times its connections itself."""
+"""Those that are only accepted: the store times its statements itself."""
 
 URL_CHOICES: Final = (
     "sslmode=disable, allow, prefer, require, verify-ca, verify-full",
     "channel_binding=disable, prefer, require",
     "gssencmode=disable, prefer",
+    "target_session_attrs=any, read-write, primary",
 )
 """The parameters that take one of a few values."""
 
@@ -179,8 +180,11 @@ MEMORY_FULL: Final = "The agent's memory is full of unfinished tasks."
 INVALID_URL: Final = "The PostgreSQL URL is not valid. Special characters in a password must be percent-encoded."
 """A PostgreSQL URL cannot be read. It may hold a password, so it is not quoted."""
 
-UNBOUND_CHANNEL: Final = "This driver cannot enforce channel_binding=require. The connection is encrypted; set sslmode=verify-full to prove the server too."
-"""Logged when a driver cannot insist on channel binding, and nothing else proves the server."""
+UNBOUND_CHANNEL: Final = "The server did not use channel binding, which the URL requires."
+"""A server would let the store in without the proof that its URL asks for."""
+
+READ_ONLY_SERVER: Final = "The server is read-only."
+"""A server is passed over because of the URL's `target_session_attrs`."""
 
 STORE_UNAVAILABLE: Final = "The task store is unavailable."
 """The database did not answer, or cannot write."""

@@ -12,7 +12,7 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use a2a_types::operations::{SEND_MESSAGE, SEND_STREAMING_MESSAGE};
-use a2a_types::tables::client::{POLL_SPEEDUP, SLOWEST_POLL};
+use a2a_types::tables::client::{POLL_SPEEDUP, SLOWEST_POLL, UNKNOWN_ID};
 use a2a_types::{
     GetTaskRequest, Message, Role, SendMessageRequest, SendMessageResponse, StreamResponse,
     SubscribeToTaskRequest, Task, TaskFold, TaskState,
@@ -230,7 +230,7 @@ impl Run {
 
 /// Whether a streamed message is the task's. After the end it counts only as a late answer.
 fn joins(message: &Message, task: &Task) -> bool {
-    let is_own = message.task_id.as_ref().is_none_or(|id| *id == task.id);
+    let is_own = message.task_id.as_ref().is_none_or(|id| *id == task.id) || task.id == UNKNOWN_ID;
     is_own && (!task.status.state.is_terminal() || task.text().is_empty())
 }
 
@@ -274,8 +274,8 @@ fn send(client: Client, request: SendMessageRequest) -> Events {
                 }
                 (event, _) => event?,
             };
-            if poll.id.is_empty() {
-                poll.id = event.task_id().unwrap_or_default().into();
+            if let Some(id) = event.task_id().filter(|_| ["", UNKNOWN_ID].contains(&&*poll.id)) {
+                poll.id = id.into();
             }
             has_ended |= state_of(&event).is_some_and(TaskState::is_terminal);
             settled = has_ended || ends_stream(&event);

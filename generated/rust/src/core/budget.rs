@@ -2,28 +2,57 @@
 
 //! One bound on the bytes that all calls together keep in memory.
 
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::pin::pin;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use a2a_types::Limits;
-use a2a_types::tables::server::{FREE_BYTES, RESERVE_DIVISOR, SMALL_BYTES};
+use a2a_types::tables::server as table;
+use futures_util::future::poll_immediate;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-/// The bytes that bodies, answers and backlogs share. Clones share one budget.
+/// The bytes that calls, bodies, answers and backlogs share. Clones share one budget.
 ///
-/// A reserve on top of the limit is kept for small holders, and the smallest are not counted, so
-/// that large transfers cannot starve ordinary calls.
+/// The smaller a holder, the further it may go past the limit, so that large transfers cannot starve
+/// ordinary calls. Tiny holders fill a pool first, so that those cannot starve a large transfer.
 #[derive(Debug, Clone)]
 pub struct Budget(Arc<Shared>);
 
 #[derive(Debug, Default)]
 struct Shared {
     limit: u64,
-    used: AtomicU64,
+    used: Mutex<Sums>,
     watched: Mutex<Vec<Weak<Watch>>>,
+}
+
+/// What the holders have together.
+#[derive(Debug, Default, Clone, Copy)]
+struct Sums {
+    tiny: u64,
+    larger: u64,
+}
+
+impl Sums {
+    /// Adds a share, or takes it out. No one share counts against a reserve.
+    fn count(mut self, size: u64, limit: u64, by: fn(u64, u64) -> u64) -> Self {
+        if size > table::TINY_BYTES {
+            self.larger = by(self.larger, size.min(limit));
+        } else if size > table::FREE_BYTES {
+            self.tiny = by(self.tiny, size);
+        }
+        self
+    }
+
+    fn has_room(self, size: u64, limit: u64) -> bool {
+        let (pool, reserve) = (limit / table::POOL_DIVISOR, limit / table::RESERVE_DIVISOR);
+        let is_tiny = size <= table::TINY_BYTES;
+        let reserves = u64::from(is_tiny) + u64::from(size <= table::SMALL_BYTES);
+        let others = self.larger + self.tiny.saturating_sub(pool);
+        (is_tiny && self.tiny + size <= pool)
+            || others <= reserve
+            || others.saturating_add(size) <= limit.saturating_add(reserves * reserve)
+    }
 }
 
 /// A share that others may take once it is `due`.
@@ -43,15 +72,15 @@ impl Budget {
         }))
     }
 
-    /// Tells the watched holders whose time is up to leave, and gives the bytes that this frees.
-    fn evict_stalled(&self) -> u64 {
+    /// Tells the watched holders whose time is up to leave, and gives the sums without them.
+    fn evict_stalled(&self, used: Sums) -> Sums {
         let (watched, now) = (self.0.watched.lock(), Instant::now());
         let stalled = (watched.iter().filter_map(Weak::upgrade))
             .filter(|it| it.due.is_some_and(|due| due <= now));
-        stalled
-            .inspect(|it| it.evicted.cancel())
-            .map(|it| it.size)
-            .sum()
+        stalled.fold(used, |used, it| {
+            it.evicted.cancel();
+            used.count(it.size, self.0.limit, u64::saturating_sub)
+        })
     }
 
     /// An empty share, which is released when it is dropped.
@@ -68,7 +97,7 @@ impl Default for Budget {
 }
 
 /// One holder's share of a [`Budget`].
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Hold {
     budget: Budget,
     size: u64,
@@ -82,41 +111,27 @@ impl Hold {
 
     /// Whether the share could be `size` bytes now. Alone, it may exceed the limit.
     pub fn fits(&self, size: u64) -> bool {
-        size <= self.size.max(FREE_BYTES) || self.has_room(self.budget.0.used.load(Relaxed), size)
+        size <= self.size.max(table::FREE_BYTES) || self.has_room(*self.budget.0.used.lock(), size)
     }
 
     /// Makes the share `size` bytes. Returns false, and changes nothing, if they do not fit.
     pub fn resize(&mut self, size: u64) -> bool {
-        if size <= self.size.max(FREE_BYTES) {
-            self.force(size);
-            return true;
-        }
-        let grown =
-            |used: u64| (self.has_room(used, size)).then(|| used - counted(self.size) + size);
-        let fits = self
-            .budget
-            .0
-            .used
-            .fetch_update(Relaxed, Relaxed, grown)
-            .is_ok();
-        self.size = if fits { size } else { self.size };
-        fits
+        self.change(size, size <= self.size.max(table::FREE_BYTES))
     }
 
     /// Makes the share `size` bytes, whether or not they fit.
     pub fn force(&mut self, size: u64) {
-        let change = counted(size).wrapping_sub(counted(self.size));
-        if change != 0 {
-            self.budget.0.used.fetch_add(change, Relaxed);
-        }
-        self.size = size;
+        self.change(size, true);
     }
 
     /// Runs one step of a transfer. It gives `None` if the step takes longer than `seconds` and
     /// another holder needs the share, which must then be dropped.
     pub async fn watch<T>(&self, seconds: u64, step: impl Future<Output = T>) -> Option<T> {
-        if self.size <= FREE_BYTES {
+        let mut step = pin!(step);
+        if self.size <= table::FREE_BYTES {
             return Some(step.await);
+        } else if let Some(done) = poll_immediate(&mut step).await {
+            return Some(done);
         }
         let watch = Arc::new(Watch {
             size: self.size,
@@ -131,12 +146,23 @@ impl Hold {
         watch.evicted.run_until_cancelled(step).await
     }
 
-    fn has_room(&self, used: u64, size: u64) -> bool {
-        let (limit, others) = (self.budget.0.limit, used.saturating_sub(counted(self.size)));
-        let reserve = limit / RESERVE_DIVISOR;
-        let ceiling = limit.saturating_add(if size <= SMALL_BYTES { reserve } else { 0 });
-        let fits = |others: u64| others <= reserve || others.saturating_add(size) <= ceiling;
-        fits(others) || fits(others.saturating_sub(self.budget.evict_stalled()))
+    fn change(&mut self, size: u64, is_forced: bool) -> bool {
+        if size.max(self.size) > table::FREE_BYTES {
+            let (limit, mut used) = (self.budget.0.limit, self.budget.0.used.lock());
+            if !is_forced && !self.has_room(*used, size) {
+                return false;
+            }
+            let others = used.count(self.size, limit, u64::saturating_sub);
+            *used = others.count(size, limit, u64::saturating_add);
+        }
+        self.size = size;
+        true
+    }
+
+    fn has_room(&self, used: Sums, size: u64) -> bool {
+        let limit = self.budget.0.limit;
+        let others = used.count(self.size, limit, u64::saturating_sub);
+        others.has_room(size, limit) || self.budget.evict_stalled(others).has_room(size, limit)
     }
 }
 
@@ -144,8 +170,4 @@ impl Drop for Hold {
     fn drop(&mut self) {
         self.resize(0);
     }
-}
-
-fn counted(size: u64) -> u64 {
-    if size > FREE_BYTES { size } else { 0 }
 }

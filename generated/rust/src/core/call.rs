@@ -8,11 +8,12 @@ use std::fmt;
 use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 
+use a2a_types::tables::server::{CALL_BYTES, VALUE_BYTES};
 use a2a_types::{Error, ErrorKind, Metadata, PROTOCOL_VERSION, SecurityRequirement};
 use async_trait::async_trait;
 use http::{Extensions, HeaderMap};
 
-use super::budget::Budget;
+use super::budget::{Budget, Hold};
 
 /// An authenticated caller.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -80,6 +81,8 @@ pub(crate) struct Call {
     pub credentials: Option<Box<dyn Credentials>>,
     pub extensions: Vec<String>,
     pub budget: Budget,
+    /// The share of the request's body, while the service has the call.
+    pub body: parking_lot::Mutex<Hold>,
     pub caller: OnceLock<Caller>,
     pub tenant: OnceLock<String>,
     pub request_metadata: OnceLock<Arc<a2a_types::Metadata>>,
@@ -131,6 +134,22 @@ impl CallContext {
     /// The memory that all calls of the server share.
     pub fn budget(&self) -> &Budget {
         &self.0.budget
+    }
+
+    /// Hands the body's share to the call, or takes it back. If the caller leaves in between, it
+    /// stays for as long as the handler does.
+    pub(crate) fn swap_body(&self, hold: &mut Hold) {
+        std::mem::swap(hold, &mut self.0.body.lock());
+    }
+
+    /// What the call takes of the budget beside its body.
+    pub(crate) fn weight(&self) -> u64 {
+        let CallMetadata { headers, query, .. } = &*self.0.metadata;
+        let headers = headers
+            .iter()
+            .map(|(name, it)| name.as_str().len() + it.len());
+        let sizes = headers.chain(query.iter().map(|(name, it)| name.len() + it.len()));
+        CALL_BYTES + sizes.map(|size| size as u64 + VALUE_BYTES).sum::<u64>()
     }
 
     /// Tells the caller that an extension it asked for is in effect.

@@ -5,14 +5,12 @@
 use a2a_types::tables::grpc as table;
 use a2a_types::{ERROR_DOMAIN, Error};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use bytes::Bytes;
 use serde_json::{Value, json};
 use tonic::{Code, Status};
 
-use super::protobuf::{decode, encode};
+use super::protobuf::{STRUCT, decode_value, encode};
 
 const STATUS: &str = "google.rpc.Status";
-const STRUCT: &str = "google.protobuf.Struct";
 
 /// The error as a status whose details fit in a trailer.
 pub fn encode_status(error: &Error) -> Status {
@@ -24,7 +22,7 @@ pub fn encode_status(error: &Error) -> Status {
         let details = details.into_iter().map(pack).collect::<Option<Vec<_>>>()?;
         encode(
             STATUS,
-            json!({ "code": code as i32, "message": message, "details": details }),
+            &json!({ "code": code as i32, "message": message, "details": details }),
         )
         .ok()
     };
@@ -43,7 +41,7 @@ pub fn encode_status(error: &Error) -> Status {
 
 /// The agent's error, or `None` if the status may as well be that of the connection.
 pub fn decode_status(status: &Status) -> Option<Error> {
-    let json = decode(STATUS, Bytes::copy_from_slice(status.details())).unwrap_or_default();
+    let json = decode_value(STATUS, status.details()).unwrap_or_default();
     let message = json["message"].as_str().unwrap_or(status.message());
     let mut details = Vec::from_iter(
         json["details"]
@@ -70,7 +68,7 @@ fn info(reason: &str) -> Value {
 fn pack(detail: Value) -> Option<Value> {
     let given = detail["@type"].as_str()?.strip_prefix(table::TYPE_PREFIX);
     let name = (table::KNOWN_DETAILS.iter().find(|it| given == Some(it))).unwrap_or(&STRUCT);
-    let value = BASE64_STANDARD.encode(encode(name, detail).ok()?);
+    let value = BASE64_STANDARD.encode(encode(name, &detail).ok()?);
     Some(json!({ "typeUrl": format!("{}{name}", table::TYPE_PREFIX), "value": value }))
 }
 
@@ -78,7 +76,7 @@ fn unpack(detail: &Value) -> Option<Value> {
     let name = detail["typeUrl"].as_str()?.strip_prefix(table::TYPE_PREFIX);
     let name = name.filter(|name| *name == STRUCT || table::KNOWN_DETAILS.contains(name))?;
     let value = BASE64_STANDARD.decode(detail["value"].as_str().unwrap_or_default());
-    let mut json = decode(name, value.ok()?.into()).ok()?;
+    let mut json = decode_value(name, &value.ok()?).ok()?;
     (json.as_object_mut()?.entry("@type")).or_insert(detail["typeUrl"].clone());
     Some(json)
 }

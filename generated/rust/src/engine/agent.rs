@@ -301,11 +301,8 @@ fn with_environment(mut settings: Settings) -> Result<Settings, SetupError> {
     let listed = || setting("WEBHOOK_ALLOW").map(|list| list.split(',').map(Into::into).collect());
     settings.webhook_allow = settings.webhook_allow.or_else(listed);
     settings.retention = positive(settings.retention, "retention", "RETENTION_SECONDS")?;
-    settings.question_timeout = positive(
-        settings.question_timeout,
-        "question timeout",
-        "QUESTION_TIMEOUT_SECONDS",
-    )?;
+    let patience = settings.question_timeout;
+    settings.question_timeout = positive(patience, "question timeout", "QUESTION_TIMEOUT_SECONDS")?;
     Ok(settings)
 }
 
@@ -319,10 +316,9 @@ fn positive(
         (None, Some(text)) => (Some(read(text).unwrap_or_default()), variable),
         _ => (given, name),
     };
-    match time {
-        Some(Duration::ZERO) => Err(SetupError::new(format!(
-            "{name} must be a positive number of seconds"
-        ))),
-        _ => Ok(time),
+    if time == Some(Duration::ZERO) {
+        let message = format!("{name} must be a positive number of seconds");
+        return Err(SetupError::new(message));
     }
+    Ok(time)
 }

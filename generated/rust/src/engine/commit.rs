@@ -6,13 +6,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use a2a_types::tables::engine as table;
-use a2a_types::{Error, ErrorKind, TaskState};
+use a2a_types::{Error, ErrorKind};
 use tokio::time::sleep;
 
-use super::content::agent_message;
 use super::feed::Feed;
-use super::log::new_status;
-use super::queue::Queue;
 use super::store::{Base, Change, Head, Store, is_in_doubt};
 
 /// Writes changes, finds out what became of one whose answer was lost, and tells followers.
@@ -39,10 +36,7 @@ impl Committer {
     /// Whether the change was stored. False if another change to the task came first.
     pub async fn commit(&self, change: Change<'_>, outage: Outage) -> Result<bool, Error> {
         let stored = match self.store.write(change).await {
-            Err(error)
-                if is_in_doubt(&error)
-                    || outage == Outage::Wait && error.kind == ErrorKind::Unavailable =>
-            {
+            Err(error) if is_in_doubt(&error) || outage == Outage::Wait && is_outage(&error) => {
                 Box::pin(self.retry(change, outage)).await?
             }
             written => written?,
@@ -63,35 +57,20 @@ impl Committer {
     where
         F: Future<Output = Result<(), Error>>,
     {
-        let mut has_failed = false;
-        loop {
-            let replica = match step().await {
-                Ok(()) if !has_failed => return Ok(true),
-                Ok(()) => (self.store.head(&claimed.id).await).map(|head| head?.replica),
-                Err(error) => Err(error),
-            };
-            match replica {
-                Err(error) if error.kind == ErrorKind::Unavailable => has_failed = true,
-                settled => return Ok(settled? == claimed.replica),
-            }
-            sleep(Duration::from_millis(table::READ_RETRY_MILLISECONDS)).await;
+        if step().await.is_ok() {
+            return Ok(true);
         }
+        patiently(step).await?;
+        let stored = patiently(|| self.store.head(&claimed.id)).await?;
+        Ok(stored.is_some_and(|head| head.replica == claimed.replica))
     }
 
-    /// Ends a task from outside its turn. With [`Base::Any`], a busy handler cannot outrun this.
-    pub async fn end(
-        &self,
-        head: &Head,
-        state: TaskState,
-        reason: Option<&str>,
-        base: Base,
-    ) -> Result<bool, Error> {
-        let message = reason.map(|text| agent_message(text, Some(&head.id), &head.context_id));
-        let mut queue = Queue::default();
-        queue.set_status(new_status(state, message));
-        let (ended, entries) = queue.take(head);
-        let stored = (self.commit(Change::new(&ended, &entries, base), Outage::Fail)).await;
-        (self.on_outside_change)(&head.id);
+    /// Commits an [`ended`](super::log::ended) head. No busy handler can outrun [`Base::Any`].
+    pub async fn end(&self, ended: &Head, base: Base) -> Result<bool, Error> {
+        let entries = [ended.status.entry()];
+        let change = Change::new(ended, &entries, base);
+        let stored = self.commit(change, Outage::Fail).await;
+        (self.on_outside_change)(&ended.id);
         stored
     }
 
@@ -104,17 +83,15 @@ impl Committer {
             let attempt =
                 async { Ok(self.store.write(change).await? || self.holds(change).await?) };
             match attempt.await {
-                Err(Error {
-                    kind: ErrorKind::Unavailable,
-                    ..
-                }) => {}
+                Err(error) if is_outage(&error) => {}
                 settled => return settled,
             }
         }
         Err(Error::new(ErrorKind::Unavailable, table::OUTCOME_UNKNOWN))
     }
 
-    async fn holds(&self, change: Change<'_>) -> Result<bool, Error> {
+    /// Whether the store has this very change.
+    pub async fn holds(&self, change: Change<'_>) -> Result<bool, Error> {
         let (ours, stored) = (change.head, self.store.head(&change.head.id).await?);
         let is_ours = |stored: &Head| ours.replica.is_none() || ours.replica == stored.replica;
         let start = match (stored.filter(is_ours), change.base) {
@@ -126,4 +103,22 @@ impl Committer {
         let found = self.store.read(&ours.id, start..ours.version, None).await?;
         Ok((found.iter().map(|it| &it.body)).eq(change.entries.iter().map(|it| &it.body)))
     }
+}
+
+/// Repeats a step for as long as the store is down.
+pub async fn patiently<T, F>(step: impl Fn() -> F) -> Result<T, Error>
+where
+    F: Future<Output = Result<T, Error>>,
+{
+    loop {
+        match step().await {
+            Err(error) if is_outage(&error) => {}
+            done => return done,
+        }
+        sleep(Duration::from_millis(table::READ_RETRY_MILLISECONDS)).await;
+    }
+}
+
+fn is_outage(error: &Error) -> bool {
+    error.kind == ErrorKind::Unavailable
 }

@@ -66,15 +66,14 @@ impl Context {
         request: Request,
         earlier: Earlier,
     ) -> Self {
-        let (state, scoped_context_id) = (Mutex::new(state), OnceLock::new());
         Self(Arc::new(Shared {
             head,
             writer,
             task,
-            state,
+            state: Mutex::new(state),
             request,
             earlier,
-            scoped_context_id,
+            scoped_context_id: OnceLock::new(),
         }))
     }
 
@@ -85,12 +84,9 @@ impl Context {
 
     /// The id of the conversation, scoped to its owner. The message has the caller's own.
     pub fn context_id(&self) -> &str {
-        let (head, is_shared) = (
-            &self.0.head,
-            self.caller().is_none() && self.call().tenant().is_none(),
-        );
-        (self.0.scoped_context_id)
-            .get_or_init(|| scoped_context_id(head.owner, &head.context_id, is_shared))
+        let is_shared = self.caller().is_none() && self.call().tenant().is_none();
+        let scoped = || scoped_context_id(self.0.head.owner, &self.0.head.context_id, is_shared);
+        self.0.scoped_context_id.get_or_init(scoped)
     }
 
     /// The call that brought the message: its tenant, headers and extensions.

@@ -35,11 +35,8 @@ pub async fn recall(
         if head.id != current.id && messages.len() < limit && head.version <= room {
             room -= head.version;
             let log = store.read(&head.id, 0..head.version, None).await?;
-            messages.extend(
-                messages_of(Snapshot { head, log }.task()?)
-                    .into_iter()
-                    .rev(),
-            );
+            let task = Snapshot { head, log }.task()?;
+            messages.extend(messages_of(task).into_iter().rev());
         }
     }
     messages.truncate(limit);
@@ -48,12 +45,15 @@ pub async fn recall(
 
 fn messages_of(task: Task) -> Vec<Message> {
     let (mut messages, is_completed) = (task.history, task.status.state == TaskState::Completed);
+    let result = task.artifacts.last().map_or(&[][..], |it| &it.parts);
+    // A typed skill repeats its result's text in its status, for callers who read only that.
+    let closing = (task.status.message).filter(|it| is_completed && !result.ends_with(&it.parts));
     for artifact in task.artifacts {
         let mut result = artifact.parts.into_message();
         (result.message_id, result.role) = (artifact.artifact_id, Role::Agent);
         (result.task_id, result.context_id) = (Some(task.id.clone()), task.context_id.clone());
         messages.push(result);
     }
-    messages.extend(task.status.message.filter(|_| is_completed));
+    messages.extend(closing);
     messages
 }

@@ -22,7 +22,8 @@ use super::{IntoArtifact, IntoMessage, Outcome};
 /// A task whose handler returned [`Outcome::defer`], or that requires authorization.
 ///
 /// Each write is committed when it returns. It gives `false`, and changes nothing, once the task
-/// has finished, was canceled, ran out of time or waits for its caller's input.
+/// has finished, was canceled, ran out of time or waits for its caller's input. A handle is good
+/// for one turn: after the caller's next message, take the task again.
 pub struct DeferredTask {
     committer: Arc<Committer>,
     limits: Limits,
@@ -148,15 +149,14 @@ impl DeferredTask {
                 continue;
             }
             let (next, entries, fits) = queued.clone().take_within(&head, self.output.max_bytes);
-            let change = Change::new(&next, &entries, Base::Version(head.version));
-            if entries.is_empty() || self.committer.commit(change, Outage::Fail).await? {
+            if entries.is_empty() || self.store(&head, next, &entries).await? {
                 return Ok(fits);
             }
         }
         Ok(false)
     }
 
-    async fn resume(&self, head: &Head) -> Result<(), Error> {
+    async fn resume(&mut self, head: &Head) -> Result<(), Error> {
         let deadline = deadline_after(Duration::from_secs(self.limits.task_timeout_seconds));
         let mut output = Output::new(&[], u64::MAX, self.output.skill.clone(), deadline);
         // Typed skills tell a question from its reply by their places in the history.
@@ -169,21 +169,36 @@ impl DeferredTask {
         (output.queue).set_status(new_status(TaskState::Working, None));
         output.end(head, Outcome::defer(), false);
         let (next, entries) = output.queue.take(head);
-        let change = Change::new(&next, &entries, Base::Version(head.version));
-        self.committer.commit(change, Outage::Fail).await?;
+        self.store(head, next, &entries).await?;
         (self.committer.on_outside_change)(&head.id);
         Ok(())
     }
 
+    async fn store(&mut self, base: &Head, next: Head, entries: &[Entry]) -> Result<bool, Error> {
+        let change = Change::new(&next, entries, Base::Version(base.version));
+        let is_stored = self.committer.commit(change, Outage::Fail).await?;
+        if is_stored {
+            self.head = next;
+        }
+        Ok(is_stored)
+    }
+
     async fn open_head(&self) -> Result<Option<Head>, Error> {
-        Ok(
-            (handed_over(&self.committer, &self.head.id).await?).filter(|head| {
-                matches!(
-                    head.status.state,
-                    TaskState::Working | TaskState::AuthRequired
-                ) && head.deadline.is_none_or(|deadline| now() < deadline)
-            }),
-        )
+        let is_open = |head: &Head| {
+            matches!(
+                head.status.state,
+                TaskState::Working | TaskState::AuthRequired
+            ) && head.deadline.is_none_or(|deadline| now() < deadline)
+        };
+        let Some(head) = (handed_over(&self.committer, &self.head.id).await?).filter(is_open)
+        else {
+            return Ok(None);
+        };
+        // A message that this handle did not write began another turn, whose work is not ours.
+        let (store, unseen) = (&self.committer.store, self.head.version..head.version);
+        let is_same_turn = unseen.is_empty()
+            || (store.read(&head.id, unseen, Some(Kind::Message)).await?).is_empty();
+        Ok(is_same_turn.then_some(head))
     }
 }
 

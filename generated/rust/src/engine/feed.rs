@@ -12,9 +12,9 @@ use a2a_types::tables::engine as table;
 use a2a_types::tables::server::SMALL_BYTES;
 use a2a_types::{Error, ErrorKind};
 use parking_lot::Mutex;
-use tokio::sync::Notify;
 use tokio::time::sleep;
 
+use super::background::Watched;
 use super::store::{Entry, Store, size_of_entries};
 use crate::core::budget::{Budget, Hold};
 
@@ -27,13 +27,8 @@ pub struct Feed {
 
 #[derive(Default)]
 struct Followers {
-    by_task: HashMap<Arc<str>, Vec<Arc<Mailbox>>>,
+    by_task: HashMap<Arc<str>, Vec<Arc<Watched<Inbox>>>>,
     is_closed: bool,
-}
-
-struct Mailbox {
-    inbox: Mutex<Inbox>,
-    changed: Notify,
 }
 
 struct Inbox {
@@ -48,10 +43,26 @@ struct Inbox {
     is_closed: bool,
 }
 
-impl Mailbox {
-    fn update(&self, change: impl FnOnce(&mut Inbox)) {
-        change(&mut self.inbox.lock());
-        self.changed.notify_one();
+impl Inbox {
+    /// Sets how much of what the follower was given still counts.
+    fn lend(&mut self, bytes: u64) {
+        self.lent = bytes;
+        self.hold.force(bytes + self.span.end - self.span.start);
+    }
+
+    /// Makes room up to `stop` for entries that were read. False if it is worth waiting for room.
+    fn receive(&mut self, entries: Option<Vec<Entry>>, stop: u64, version: u64) -> bool {
+        let fits = stop > self.span.end && self.hold.resize(stop - self.span.start);
+        if let Some(entries) = entries.filter(|_| fits) {
+            (self.entries, self.span.end) = (entries, stop);
+        }
+        let can_go_on = fits || !self.entries.is_empty();
+        self.is_stale |= can_go_on && version > self.span.end;
+        can_go_on || self.is_closed
+    }
+
+    fn has_news(&mut self) -> Option<()> {
+        (self.is_stale || self.is_closed || !self.entries.is_empty()).then_some(())
     }
 }
 
@@ -76,30 +87,22 @@ impl Feed {
     }
 
     /// The same, within a call's budget.
-    pub fn follow_within(
-        &self,
-        task_id: &Arc<str>,
-        position: u64,
-        budget: &Budget,
-    ) -> Follower<'_> {
+    pub fn follow_within(&self, task_id: &Arc<str>, start: u64, budget: &Budget) -> Follower<'_> {
         let mut followers = self.followers.lock();
-        let mailbox = Arc::new(Mailbox {
-            inbox: Mutex::new(Inbox {
-                entries: Vec::new(),
-                span: position..position,
-                hold: budget.hold(),
-                lent: 0,
-                is_stale: true,
-                is_closed: followers.is_closed,
-            }),
-            changed: Notify::new(),
-        });
+        let inbox = Arc::new(Watched::new(Inbox {
+            entries: Vec::new(),
+            span: start..start,
+            hold: budget.hold(),
+            lent: 0,
+            is_stale: true,
+            is_closed: followers.is_closed,
+        }));
         let of_task = followers.by_task.entry(Arc::clone(task_id)).or_default();
-        of_task.push(Arc::clone(&mailbox));
+        of_task.push(Arc::clone(&inbox));
         Follower {
             feed: self,
             task_id: Arc::clone(task_id),
-            mailbox,
+            inbox,
         }
     }
 
@@ -136,7 +139,7 @@ impl Feed {
 
     fn tell(&self, task_id: Option<&str>, change: impl Fn(&mut Inbox)) {
         let by_task = &self.followers.lock().by_task;
-        let update = |mailbox: &Arc<Mailbox>| mailbox.update(&change);
+        let update = |inbox: &Arc<Watched<Inbox>>| inbox.update(&change);
         match task_id {
             Some(task_id) => by_task.get(task_id).into_iter().flatten().for_each(update),
             None => by_task.values().flatten().for_each(update),
@@ -151,20 +154,17 @@ impl Feed {
 pub struct Follower<'a> {
     feed: &'a Feed,
     task_id: Arc<str>,
-    mailbox: Arc<Mailbox>,
+    inbox: Arc<Watched<Inbox>>,
 }
 
 impl Follower<'_> {
     /// The next entries, once there are any. They count as held until the next call.
     pub async fn next(&mut self) -> Result<Vec<Entry>, Error> {
-        {
-            let inbox = &mut *self.mailbox.inbox.lock();
-            inbox.lent = 0;
-            inbox.hold.force(inbox.span.end - inbox.span.start);
-        }
+        self.inbox.lock().lend(0);
         loop {
+            self.inbox.until(Inbox::has_news).await;
             let (position, is_stale, is_closed) = {
-                let inbox = &mut *self.mailbox.inbox.lock();
+                let inbox = &mut *self.inbox.lock();
                 if !inbox.entries.is_empty() {
                     inbox.lent = inbox.span.end - inbox.span.start;
                     inbox.span.start = inbox.span.end;
@@ -176,15 +176,13 @@ impl Follower<'_> {
             if is_stale {
                 match self.catch_up(position).await {
                     Err(error) if error.kind == ErrorKind::Unavailable => {
-                        self.mailbox.inbox.lock().is_stale |= !is_closed;
+                        self.inbox.lock().is_stale |= !is_closed;
                         sleep(Duration::from_millis(table::READ_RETRY_MILLISECONDS)).await;
                     }
                     caught_up => caught_up?,
                 }
             } else if is_closed {
                 return Err(Error::new(ErrorKind::Unavailable, table::STREAM_CLOSED));
-            } else {
-                self.mailbox.changed.notified().await;
             }
         }
     }
@@ -192,11 +190,8 @@ impl Follower<'_> {
     /// Stops counting a large entry that goes to a stream, which counts it from then on.
     pub fn hand_over(&self, entry: &Entry) {
         if entry.size > SMALL_BYTES {
-            let inbox = &mut *self.mailbox.inbox.lock();
-            inbox.lent -= entry.size;
-            inbox
-                .hold
-                .force(inbox.lent + inbox.span.end - inbox.span.start);
+            let inbox = &mut *self.inbox.lock();
+            inbox.lend(inbox.lent - entry.size);
         }
     }
 
@@ -207,7 +202,7 @@ impl Follower<'_> {
         if head.version <= start {
             return Ok(());
         }
-        let span = match self.mailbox.inbox.lock().hold.fits(table::READ_BYTES) {
+        let span = match self.inbox.lock().hold.fits(table::READ_BYTES) {
             true => table::READ_BYTES,
             false => table::SMALL_READ_BYTES,
         };
@@ -216,27 +211,14 @@ impl Follower<'_> {
             return Err(deleted());
         }
         let stop = start + size_of_entries(&entries);
-        let mut entries = Some(entries);
-        loop {
-            {
-                let inbox = &mut *self.mailbox.inbox.lock();
-                // Entries that do not fit are read again once the budget has room for them.
-                let (read, fits) = (
-                    entries.take(),
-                    stop > inbox.span.end && inbox.hold.resize(stop - start),
-                );
-                if let Some(read) = read.filter(|_| fits) {
-                    (inbox.entries, inbox.span.end) = (read, stop);
-                }
-                if fits || !inbox.entries.is_empty() {
-                    inbox.is_stale |= head.version > inbox.span.end;
-                    return Ok(());
-                } else if inbox.is_closed {
-                    return Ok(());
-                }
-            }
+        if self.inbox.lock().receive(Some(entries), stop, head.version) {
+            return Ok(());
+        }
+        // Entries that do not fit are read again once the budget has room for them.
+        while !self.inbox.lock().receive(None, stop, head.version) {
             sleep(Duration::from_millis(table::READ_RETRY_MILLISECONDS)).await;
         }
+        Ok(())
     }
 }
 
@@ -244,7 +226,7 @@ impl Drop for Follower<'_> {
     fn drop(&mut self) {
         let by_task = &mut self.feed.followers.lock().by_task;
         if let Some(of_task) = by_task.get_mut(&self.task_id) {
-            of_task.retain(|mailbox| !Arc::ptr_eq(mailbox, &self.mailbox));
+            of_task.retain(|inbox| !Arc::ptr_eq(inbox, &self.inbox));
             if of_task.is_empty() {
                 by_task.remove(&self.task_id);
             }

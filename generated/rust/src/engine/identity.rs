@@ -98,11 +98,8 @@ pub fn scoped_context_id(owner: Digest, context_id: &str, is_shared: bool) -> St
     if is_shared && !context_id.to_lowercase().starts_with(table::SCOPED_PREFIX) {
         return context_id.to_owned();
     }
-    format!(
-        "{}{}",
-        table::SCOPED_PREFIX,
-        Digest::of(&(owner, context_id))
-    )
+    let digest = Digest::of(&(owner, context_id));
+    format!("{}{digest}", table::SCOPED_PREFIX)
 }
 
 /// What a message has in common with its resends, or `None` if they cannot be known.

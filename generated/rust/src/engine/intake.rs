@@ -170,10 +170,8 @@ impl Intake {
             return Err(invalid("message", table::no_room(limits.max_task_bytes)));
         }
         let base = head.as_ref().map_or(Base::New, |_| Base::Version(start));
-        let change = Change {
-            resend_key,
-            ..Change::new(&opening, &log[earlier..], base)
-        };
+        let mut change = Change::new(&opening, &log[earlier..], base);
+        change.resend_key = resend_key;
         let mut is_won = self.committer.commit(change, Outage::Fail).await?;
         if is_won && head.is_some() {
             self.configs.pusher.wake(Some(&opening.id));
@@ -189,36 +187,22 @@ impl Intake {
         let skill =
             (admission.skills).and_then(|mut skills| skills.pop().filter(|_| skills.is_empty()));
         let existing = task.as_ref().map_or(&[][..], |task| &task.artifacts);
-        let output = Output::new(
-            existing,
-            limits.max_task_bytes,
-            skill.clone(),
-            deadline_after(time_limit),
-        );
+        let deadline = deadline_after(time_limit);
+        let output = Output::new(existing, limits.max_task_bytes, skill.clone(), deadline);
         let writer = Writer::new(output, task.is_some(), table::BATCH_BYTES);
         let earlier = Earlier::Stored(Arc::clone(&self.committer.store));
-        let state = last_value(&log, Kind::State);
+        let (state, request) = (last_value(&log, Kind::State), request.clone());
         let turn = Turn {
             registration,
             cancels: Arc::clone(&self.cancels),
             skill,
-            context: Context::new(
-                opening.clone(),
-                writer,
-                task,
-                state,
-                request.clone(),
-                earlier,
-            ),
+            context: Context::new(opening.clone(), writer, task, state, request, earlier),
             time_limit,
             // The span is made here, where the call's own is current.
             span: Span::task(&opening.id, &opening.context_id),
         };
-        Ok(Claim::Won(
-            turn,
-            admission.handler,
-            Snapshot { head: opening, log },
-        ))
+        let committed = Snapshot { head: opening, log };
+        Ok(Claim::Won(turn, admission.handler, committed))
     }
 
     /// The head of a new or a continued task that runs here, before the message is added.

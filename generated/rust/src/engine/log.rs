@@ -14,6 +14,7 @@ use a2a_types::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::content::agent_message;
 use super::failure::internal;
 use super::identity::now;
 use super::store::{Entry, Head, Kind, Status};
@@ -36,12 +37,21 @@ pub fn new_status(state: TaskState, message: Option<Message>) -> Status {
     let mut status = TaskStatus::new(state);
     status.message = message;
     status.timestamp = Timestamp::from_unix_millis((updated_at / 1000).cast_signed()).ok();
-    let json = to_json(&status);
     Status {
         state,
-        json,
+        json: to_json(&status),
         updated_at,
     }
+}
+
+/// The head of a task that is ended from outside its handler. Its status is its one new entry.
+pub fn ended(head: &Head, state: TaskState, reason: Option<&str>) -> Head {
+    let message = reason.map(|text| agent_message(text, Some(&head.id), &head.context_id));
+    let mut ended = head.clone();
+    ended.status = new_status(state, message);
+    ended.version += ended.status.json.len() as u64;
+    (ended.replica, ended.deadline) = (None, None);
+    ended
 }
 
 /// Whether an entry is a terminal or an interrupted status.
@@ -138,14 +148,12 @@ impl Snapshot {
         push_ids(json, r#"{"id":""#, &self.head);
         json.extend([r#","status":"#, &self.head.status.json]);
 
-        let outputs = (self.log.iter()).filter(|it| {
-            !matches!(
-                it.kind,
-                Kind::Message | Kind::Status | Kind::State | Kind::Deferral
-            )
-        });
+        let outputs = self.log.iter().filter(|entry| entry.kind.is_output());
         if outputs.clone().nth(1).is_some() {
-            json.extend([r#","artifacts":"#, &fold(outputs)?]);
+            let mut replay = Replay::default();
+            replay.extend(outputs)?;
+            let artifacts = serde_json::to_string(replay.artifacts()).map_err(internal)?;
+            json.extend([r#","artifacts":"#, &artifacts]);
         } else {
             push_list(json, "artifacts", outputs);
         }
@@ -168,22 +176,15 @@ pub struct Replay {
 }
 
 impl Replay {
-    pub fn extend<'a>(
-        &mut self,
-        entries: impl IntoIterator<Item = &'a Entry>,
-    ) -> Result<(), Error> {
-        for Entry { kind, body, size } in entries {
-            match kind {
-                Kind::Status | Kind::State | Kind::Deferral => {}
-                Kind::Message => self
-                    .history
-                    .push(Message::from_json(&**body).map_err(internal)?),
-                _ => {
-                    let artifact = Artifact::from_json(&**body).map_err(internal)?;
-                    let update = TaskArtifactUpdateEvent::new("", "", artifact);
-                    let appends = matches!(kind, Kind::Chunk | Kind::LastChunk);
-                    self.fold.apply(update.with_append(appends))?;
-                }
+    pub fn extend<'a>(&mut self, log: impl IntoIterator<Item = &'a Entry>) -> Result<(), Error> {
+        for Entry { kind, body, size } in log {
+            if *kind == Kind::Message {
+                (self.history).push(Message::from_json(&**body).map_err(internal)?);
+            } else if kind.is_output() {
+                let artifact = Artifact::from_json(&**body).map_err(internal)?;
+                let update = TaskArtifactUpdateEvent::new("", "", artifact);
+                let appends = matches!(kind, Kind::Chunk | Kind::LastChunk);
+                self.fold.apply(update.with_append(appends))?;
             }
             self.position += size;
         }
@@ -199,7 +200,7 @@ impl Replay {
             .with_history(self.history.clone()))
     }
 
-    fn artifacts(&self) -> &[Artifact] {
+    pub fn artifacts(&self) -> &[Artifact] {
         self.fold.task().map_or(&[], |task| &task.artifacts)
     }
 }
@@ -217,10 +218,4 @@ fn push_list<'a>(json: &mut String, name: &str, mut entries: impl Iterator<Item 
         json.extend(entries.flat_map(|entry| [",", &entry.body]));
         json.push(']');
     }
-}
-
-fn fold<'a>(outputs: impl Iterator<Item = &'a Entry>) -> Result<String, Error> {
-    let mut replay = Replay::default();
-    replay.extend(outputs)?;
-    serde_json::to_string(replay.artifacts()).map_err(internal)
 }

@@ -35,11 +35,8 @@ impl Shortcuts for Engine {
         call: &CallContext,
     ) -> JsonEvents {
         let (answer, head) = self.send(request, call, false).await?;
-        self.stream(
-            answer,
-            Some(head).filter(|it| it.status.state == TaskState::Working),
-            call,
-        )
+        let is_working = head.status.state == TaskState::Working;
+        self.stream(answer, is_working.then_some(head), call)
     }
 
     async fn get_task(&self, request: GetTaskRequest, call: &CallContext) -> Json {
@@ -65,10 +62,8 @@ impl Shortcuts for Engine {
             head = self.find(&request.id, call).await?;
         }
         if head.status.state != TaskState::Canceled {
-            return Err(Error::new(
-                ErrorKind::TaskNotCancelable,
-                table::NOT_CANCELABLE,
-            ));
+            let kind = ErrorKind::TaskNotCancelable;
+            return Err(Error::new(kind, table::NOT_CANCELABLE));
         }
         self.replica().tasks.load(head).await?.task_json(None)
     }
@@ -104,9 +99,8 @@ impl Engine {
             configuration: sent.configuration.map(Arc::new),
             metadata: sent.metadata.map(Arc::new),
         };
-        let intake = Arc::clone(&self.replica().intake);
-        let snapshot = match Outliving::new(intake.take(sent.message, request, is_blocking)).await?
-        {
+        let taking = Arc::clone(&self.replica().intake).take(sent.message, request, is_blocking);
+        let snapshot = match Outliving::new(taking).await? {
             Taken::Known(snapshot) => snapshot,
             Taken::Stored(head) => Box::pin(self.read_back(head, is_blocking)).await?,
         };
@@ -130,10 +124,9 @@ impl Engine {
 
     /// A first event, then any that come after `head`.
     fn stream(&self, first: String, head: Option<Head>, call: &CallContext) -> JsonEvents {
-        let later =
-            stream::iter(head.map(|head| self.replica().tasks.events(head, call.budget().clone())))
-                .flatten();
-        Ok(stream::iter([Ok(first)]).chain(later).boxed())
+        let tasks = Arc::clone(&self.replica().tasks);
+        let later = stream::iter(head.map(|head| tasks.events(head, call.budget().clone())));
+        Ok(stream::iter([Ok(first)]).chain(later.flatten()).boxed())
     }
 }
 

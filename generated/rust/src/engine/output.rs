@@ -29,10 +29,9 @@ impl Output {
         skill: Option<String>,
         deadline: Option<u64>,
     ) -> Self {
-        let (queue, artifacts) = (Queue::default(), Artifacts::new(existing));
         Self {
-            queue,
-            artifacts,
+            queue: Queue::default(),
+            artifacts: Artifacts::new(existing),
             max_bytes,
             skill,
             deadline,

@@ -76,11 +76,8 @@ impl Policy {
         let is_note = |part: &Part| {
             takes_notes && matches!(part.content, PartContent::Data(_)) && part.media_type.is_none()
         };
-        let Some(index) = message
-            .parts
-            .iter()
-            .position(|part| !is_note(part) && !self.takes(part))
-        else {
+        let is_refused = |part: &Part| !is_note(part) && !self.takes(part);
+        let Some(index) = message.parts.iter().position(is_refused) else {
             return Ok(());
         };
         let message = table::unsupported_part(index, &self.public_modes);

@@ -7,8 +7,7 @@ use std::mem;
 use a2a_types::TaskState;
 use a2a_types::tables::engine as table;
 
-use super::content::agent_message;
-use super::log::new_status;
+use super::log::ended;
 use super::store::{Base, Change, Entry, Head, Kind, Status};
 
 /// The place of an entry among all that were ever queued.
@@ -68,31 +67,24 @@ impl Queue {
 
     /// The same, and whether the entries fit. If not, they give way to a status that fails the task.
     pub fn take_within(&mut self, base: &Head, max_bytes: u64) -> (Head, Vec<Entry>, bool) {
-        let fits = base.version + self.size <= max_bytes;
-        if !fits {
-            let reason = agent_message(
-                table::too_large(max_bytes),
-                Some(&base.id),
-                &base.context_id,
-            );
-            self.take(base);
-            self.is_reply = false;
-            self.set_status(new_status(TaskState::Failed, Some(reason)));
-        }
         let (head, entries) = self.take(base);
-        (head, entries, fits)
+        if head.version <= max_bytes {
+            return (head, entries, true);
+        }
+        let failed = ended(base, TaskState::Failed, Some(&table::too_large(max_bytes)));
+        let entries = vec![failed.status.entry()];
+        (failed, entries, false)
     }
 }
 
 impl<'a> Change<'a> {
     /// A change that carries no caller's message.
-    pub(super) fn new(head: &'a Head, entries: &'a [Entry], base: Base) -> Self {
-        let resend_key = None;
+    pub(crate) fn new(head: &'a Head, entries: &'a [Entry], base: Base) -> Self {
         Self {
             head,
             entries,
             base,
-            resend_key,
+            resend_key: None,
         }
     }
 }

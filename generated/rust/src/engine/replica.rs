@@ -48,7 +48,8 @@ impl Replica {
         let (card, limits, id) = (&settings.card, settings.limits, new_id::<Arc<str>>());
         let allowed = settings.webhook_allow.as_deref().unwrap_or_default();
         let guard = Guard::new(allowed).map_err(SetupError::new)?;
-        let feed = Arc::new(Feed::new(store.clone(), Budget::new(limits.max_body_bytes)));
+        let budget = Budget::new(limits.max_buffered_bytes);
+        let feed = Arc::new(Feed::new(store.clone(), budget));
         let background = Background::default();
         let running = Arc::new(Running {
             limits,
@@ -68,6 +69,7 @@ impl Replica {
         let cancels = Arc::new(Cancels {
             committer: committer.clone(),
             hook: settings.on_cancel.clone(),
+            background: background.clone(),
             calls: TaskTracker::new(),
         });
         let tasks = Arc::new(Tasks::new(card.agent_id(), store.clone(), feed, limits));
@@ -111,10 +113,8 @@ impl Replica {
     /// Opens the store, and takes over what dead replicas left in it.
     pub async fn start(&self) -> Result<(), Error> {
         let (changes, mut inbox) = mpsc::unbounded_channel();
-        let (feed, running) = (
-            Arc::downgrade(&self.committer.feed),
-            self.sweeper.running.clone(),
-        );
+        let feed = Arc::downgrade(&self.committer.feed);
+        let running = self.sweeper.running.clone();
         let watched = move || {
             let mut task_ids = feed.upgrade().map_or_else(Vec::new, |feed| feed.followed());
             task_ids.extend(running.turns.lock().keys().cloned());

@@ -44,14 +44,12 @@ impl Engine {
         let url = settings.database_url.as_deref().unwrap_or("memory:");
         let store = (settings.store.clone()).map_or_else(|| create_store(url), Ok)?;
         let settings = Arc::new(settings);
-        let replica = Arc::new(RwLock::new(Arc::new(Replica::new(
-            &settings, &admit, store,
-        )?)));
+        let replica = Arc::new(Replica::new(&settings, &admit, store)?);
         Ok(Self {
             settings,
             has_started: Arc::default(),
             admit,
-            replica,
+            replica: Arc::new(RwLock::new(replica)),
         })
     }
 
@@ -202,9 +200,8 @@ impl Service for Engine {
 
 impl fmt::Debug for Engine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Engine")
-            .field(&self.settings.card.name)
-            .finish()
+        let name = &self.settings.card.name;
+        f.debug_tuple("Engine").field(name).finish()
     }
 }
 

@@ -16,6 +16,7 @@ use super::background::{Background, report};
 use super::cancels::Cancels;
 use super::commit::Committer;
 use super::identity::{microseconds, now};
+use super::log::ended;
 use super::push::Pusher;
 use super::running::{Running, Signal};
 use super::settings::Settings;
@@ -45,14 +46,18 @@ impl Sweeper {
 
     /// Makes the store and this process agree on who runs what.
     async fn sweep(&self) -> Result<(), Error> {
+        let running = || HashSet::<_>::from_iter(self.running.turns.lock().keys().cloned());
+        // Turns come and go while the store answers. Asking after each would flood it.
+        let mut earlier = running();
         let heads = self.committer.store.unattended().await?;
-        let mut turns: HashSet<_> = self.running.turns.lock().keys().cloned().collect();
-        // A turn that ended meanwhile has moved its task's version, which spares that task.
+        let later = running();
+        // A turn that came and went has moved its task's version, which spares that task.
         let is_orphan = |head: &&Head| {
-            !(head.replica.as_ref() == Some(&self.replica) && turns.remove(&head.id))
+            let is_here = head.replica.as_ref() == Some(&self.replica);
+            !(is_here && (earlier.remove(&head.id) || later.contains(&head.id)))
         };
         let orphans: Vec<_> = heads.iter().filter(is_orphan).collect();
-        for task_id in turns {
+        for task_id in earlier {
             self.running.signal(Some(&task_id), Signal::Check);
         }
         let results = join_all(orphans.into_iter().map(|head| self.interrupt(head))).await;
@@ -73,22 +78,22 @@ impl Sweeper {
     async fn expire(&self, head: &Head) -> Result<(), Error> {
         let base = Base::Version(head.version);
         if head.status.state == TaskState::Working {
-            let failing =
-                (self.committer).end(head, TaskState::Failed, Some(table::TIMED_OUT), base);
-            return failing.await.map(drop);
+            return self.fail(head, table::TIMED_OUT).await.map(drop);
         }
         (Arc::clone(&self.cancels).cancel(head.clone(), Some(table::UNANSWERED), base)).await
     }
 
     async fn interrupt(&self, head: &Head) -> Result<(), Error> {
-        let (reason, base) = (Some(table::INTERRUPTED), Base::Version(head.version));
-        if (self.committer.end(head, TaskState::Failed, reason, base)).await? {
-            tracing::warn!(
-                "task {} lost its handler, and is failed as interrupted",
-                head.id
-            );
+        if self.fail(head, table::INTERRUPTED).await? {
+            let task_id = &head.id;
+            tracing::warn!("task {task_id} lost its handler, and is failed as interrupted");
         }
         Ok(())
+    }
+
+    async fn fail(&self, head: &Head, reason: &str) -> Result<bool, Error> {
+        let failed = ended(head, TaskState::Failed, Some(reason));
+        (self.committer.end(&failed, Base::Version(head.version))).await
     }
 
     async fn keep_sweeping(self: Arc<Self>) -> Result<(), Error> {

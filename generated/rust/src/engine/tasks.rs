@@ -21,6 +21,7 @@ use super::store::{Head, Kind, Query, Store};
 use crate::core::budget::Budget;
 use crate::server::CallContext;
 use crate::server::memory::reserve_load;
+use crate::server::shortcuts::Json;
 
 /// A task belongs to its agent, tenant and caller. To anyone else it does not exist.
 pub struct Tasks {
@@ -86,16 +87,11 @@ impl Tasks {
     }
 
     /// The JSON of every event after a head, up to the end of a turn.
-    pub fn events(
-        self: &Arc<Self>,
-        head: Head,
-        budget: Budget,
-    ) -> impl Stream<Item = Result<String, Error>> + use<> {
-        let this = Arc::clone(self);
+    pub fn events(self: Arc<Self>, head: Head, budget: Budget) -> impl Stream<Item = Json> {
         let patience = Duration::from_secs(self.limits.stall_seconds);
         try_stream! {
             let (events, mut position) = (Events::of(&head), head.version);
-            let mut follower = this.feed.follow_within(&head.id, position, &budget);
+            let mut follower = self.feed.follow_within(&head.id, position, &budget);
             loop {
                 for entry in follower.next().await? {
                     position += entry.size;
@@ -107,7 +103,7 @@ impl Tasks {
                         return;
                     }
                     if offered.elapsed() > patience {
-                        cut_off_if_behind(&this, &head.id, position).await?;
+                        cut_off_if_behind(&self, &head.id, position).await?;
                     }
                 }
             }
@@ -115,11 +111,7 @@ impl Tasks {
     }
 
     /// The JSON of a page of the caller's tasks.
-    pub async fn page(
-        &self,
-        request: &ListTasksRequest,
-        call: &CallContext,
-    ) -> Result<String, Error> {
+    pub async fn page(&self, request: &ListTasksRequest, call: &CallContext) -> Json {
         let history_length = history_length("historyLength", request.history_length)?;
         let context_id = request.context_id.as_deref();
         require_storable("contextId", context_id)?;
@@ -162,19 +154,14 @@ impl Tasks {
         ))
     }
 
-    async fn listed(
-        &self,
-        head: &Head,
-        with_artifacts: bool,
-        history_length: Option<usize>,
-    ) -> Result<String, Error> {
+    async fn listed(&self, head: &Head, with_artifacts: bool, length: Option<usize>) -> Json {
         let kind = (!with_artifacts).then_some(Kind::Message);
-        let log = match (with_artifacts, history_length) {
+        let log = match (with_artifacts, length) {
             (false, Some(0)) => Vec::new(),
             _ => self.store.read(&head.id, 0..head.version, kind).await?,
         };
         let head = head.clone();
-        Snapshot { head, log }.task_json(history_length)
+        Snapshot { head, log }.task_json(length)
     }
 
     fn page_size(&self, requested: Option<i32>) -> Result<usize, Error> {

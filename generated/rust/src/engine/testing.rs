@@ -47,6 +47,17 @@ impl ReadyContext {
     where
         F: Future<Output: IntoOutcome>,
     {
+        let (context, mut snapshot) = self.context(&message)?;
+        let outcome = handler(message, context.clone()).await.into_outcome()?;
+        context.0.writer.end(&snapshot.head, Ok(outcome));
+        let (head, entries) = context.0.writer.take_rest(&snapshot.head);
+        snapshot.head = head;
+        snapshot.log.extend(entries);
+        Ok(snapshot.task()?)
+    }
+
+    /// The handler's context, and the task up to this message.
+    pub(crate) fn context(self, message: &Message) -> HandlerResult<(Context, Snapshot)> {
         let head = Head {
             id: message.task_id.as_deref().map_or_else(new_id, Into::into),
             owner: owner_key("", None, self.caller.as_ref().map(|caller| &*caller.id)),
@@ -63,7 +74,7 @@ impl ReadyContext {
             log: self.history.iter().map(entry).collect(),
         };
         let task = Some(Box::new(snapshot.task()?)).filter(|task| !task.history.is_empty());
-        snapshot.log.push(entry(&message));
+        snapshot.log.push(entry(message));
         let call = CallContext::default();
         if let Some(caller) = self.caller {
             call.0.caller.get_or_init(|| caller);
@@ -76,12 +87,6 @@ impl ReadyContext {
         let writer = Writer::new(Output::new(&[], u64::MAX, None, None), true, u64::MAX);
         let earlier = Earlier::Given(self.conversation);
         let context = Context::new(head, writer, task, self.state, request, earlier);
-
-        let outcome = handler(message, context.clone()).await.into_outcome()?;
-        context.0.writer.end(&snapshot.head, Ok(outcome));
-        let (head, entries) = context.0.writer.take_rest(&snapshot.head);
-        snapshot.head = head;
-        snapshot.log.extend(entries);
-        Ok(snapshot.task()?)
+        Ok((context, snapshot))
     }
 }

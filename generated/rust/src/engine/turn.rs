@@ -56,10 +56,8 @@ impl Turn {
             state = ended_elsewhere.status.state;
         }
         let skill = self.skill.as_deref().unwrap_or("-");
-        tracing::info!(
-            "{}",
-            table::turn_ended(&head.id, skill, state, milliseconds)
-        );
+        let line = || table::turn_ended(&head.id, skill, state, milliseconds);
+        tracing::info!("{}", line());
     }
 
     /// Handler and writer take turns in one task, so output is committed whenever the handler
@@ -72,11 +70,11 @@ impl Turn {
         keeps_log: bool,
     ) {
         let writer = &self.context.0.writer;
-        let mut hold = self.context.call().budget().hold();
-        if !keeps_log {
-            // The message outlives its call, and with that the server's hold on it.
-            hold.force(committed.head.version);
-        }
+        let call = self.context.call();
+        let mut hold = call.budget().hold();
+        // Without `keeps_log` the request outlives its call, and with that the server's hold on it.
+        let body = (!keeps_log).then(|| committed.head.version.max(call.0.body.lock().size()));
+        hold.force(call.weight() + body.unwrap_or(0));
         let mut writing =
             pin!(writer.commit_all(&self.cancels.committer, committed, keeps_log, hold));
         let outcome = {

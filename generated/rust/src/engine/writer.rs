@@ -68,11 +68,8 @@ impl Writer {
     /// Waits until the sender can be given the task. False if the turn ends without one.
     pub async fn visible(&self) -> bool {
         let decided = (self.0).until(|state| (state.is_visible || state.is_over).then_some(()));
-        _ = timeout(
-            Duration::from_millis(table::REPLY_GRACE_MILLISECONDS),
-            decided,
-        )
-        .await;
+        let grace = Duration::from_millis(table::REPLY_GRACE_MILLISECONDS);
+        _ = timeout(grace, decided).await;
         let mut state = self.0.lock();
         state.is_visible |= !state.is_over;
         state.is_visible
@@ -105,20 +102,14 @@ impl Writer {
 
     /// Queues what the handler returned, or the reason for which the task fails.
     pub fn end(&self, head: &Head, outcome: Result<Outcome, &str>) {
-        self.0.update(
-            |State {
-                 output,
-                 is_visible,
-                 is_over,
-                 ..
-             }| {
-                if outcome.is_ok() {
-                    output.artifacts.close_all(&mut output.queue);
-                }
-                *is_visible = output.end(head, outcome.unwrap_or_else(Outcome::fail), !*is_visible);
-                *is_over = true;
-            },
-        );
+        self.0.update(|state| {
+            let (output, may_reply) = (&mut state.output, !state.is_visible);
+            if outcome.is_ok() {
+                output.artifacts.close_all(&mut output.queue);
+            }
+            state.is_visible = output.end(head, outcome.unwrap_or_else(Outcome::fail), may_reply);
+            state.is_over = true;
+        });
     }
 
     /// Commits batches until the last one, or until someone else has ended the task.
@@ -134,10 +125,8 @@ impl Writer {
     ) -> Option<(Head, Vec<Entry>)> {
         loop {
             let taking = self.0.until(|state| {
-                let Output {
-                    queue, max_bytes, ..
-                } = &mut state.output;
-                (!queue.is_empty()).then(|| queue.take_within(&committed.head, *max_bytes))
+                let (queue, max_bytes) = (&mut state.output.queue, state.output.max_bytes);
+                (!queue.is_empty()).then(|| queue.take_within(&committed.head, max_bytes))
             });
             let (head, mut entries, _) = taking.await;
             self.0.notify();

@@ -5,8 +5,15 @@
 use a2a_types::tables::server as table;
 use a2a_types::{Error, ErrorKind, Limits, SendMessageRequest, Violation};
 
-use super::{Budget, Hold};
+use super::{Budget, CallContext, Hold};
 use crate::core::errors::refusal;
+
+/// A share for what an open call keeps beside its body, or the call's refusal.
+pub fn reserve_call(call: &CallContext) -> Result<Hold, Error> {
+    let mut hold = call.budget().hold();
+    let fits = hold.resize(call.weight());
+    fits.then_some(hold).ok_or_else(no_room)
+}
 
 /// Refuses a request of `size` bytes before it is read.
 pub fn check_announced(hold: &Hold, size: u64, limits: &Limits) -> Result<(), Error> {
@@ -33,10 +40,21 @@ pub fn reserve_request(
     fits.then_some(()).ok_or_else(no_room)
 }
 
+/// How much more of a request to read before it is counted again. That at most doubles it.
+pub fn read_step(hold: &Hold) -> u64 {
+    hold.size().clamp(table::FREE_BYTES, table::PIECE_BYTES)
+}
+
 /// Puts an answer on the budget, in the place of its request.
 pub fn reserve_answer(hold: &mut Hold, size: usize, repeatable: bool) -> Result<(), Error> {
-    match hold.resize(size as u64 / table::ANSWER_DIVISOR) {
+    let share = size as u64 / table::ANSWER_DIVISOR;
+    match hold.resize(share) {
         true => Ok(()),
+        // One write's worth is never refused. It counts, and so keeps new calls out.
+        false if size as u64 <= table::PIECE_BYTES => {
+            hold.force(share);
+            Ok(())
+        }
         // Retry-After promises that the call has had no effect.
         false if repeatable => Err(refusal(table::NO_ROOM_FOR_ANSWER)),
         false => Err(Error::new(
@@ -49,8 +67,8 @@ pub fn reserve_answer(hold: &mut Hold, size: usize, repeatable: bool) -> Result<
 /// A share for reading `size` stored bytes, taken before they are in memory.
 pub fn reserve_load(budget: &Budget, size: u64) -> Result<Hold, Error> {
     let mut hold = budget.hold();
-    let fits = hold.resize(size);
-    (fits.then_some(hold)).ok_or_else(|| refusal(table::NO_ROOM_FOR_ANSWER))
+    reserve_answer(&mut hold, (size * table::ANSWER_DIVISOR) as usize, true)?;
+    Ok(hold)
 }
 
 /// The refusal of a request that does not fit the budget now.

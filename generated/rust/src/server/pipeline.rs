@@ -18,9 +18,9 @@ use super::card::CardPublisher;
 pub use super::interceptor::Next;
 pub use super::invocation::{Answer, Answers, Params, Reply};
 use super::lifecycle::{OpenCall, Supervisor};
-use super::memory::check_lists;
+use super::memory::{check_lists, reserve_call};
 use super::rate::RateLimiter;
-use super::{Budget, CallContext, CallMetadata, ServerInterceptor, ServiceRequest};
+use super::{Budget, CallContext, CallMetadata, Hold, ServerInterceptor, ServiceRequest};
 use crate::core::call::Call;
 use crate::core::errors::panic_text;
 use crate::telemetry::Span;
@@ -57,6 +57,7 @@ impl Pipeline {
             credentials: (!access.schemes.is_empty()).then(credentials),
             extensions,
             budget: budget.clone(),
+            body: budget.hold().into(),
             metadata,
             caller: OnceLock::new(),
             tenant: OnceLock::new(),
@@ -98,9 +99,14 @@ impl Pipeline {
             }
             let sends = operation.request == SendMessageRequest::NAME;
             let open = self.0.supervisor.admit(sends, operation.streaming).await?;
+            // The other calls are short, and a cancel must get through.
+            let is_long = sends || operation.streaming;
+            let hold = is_long.then(|| reserve_call(call)).transpose()?;
             Ok(
                 match span.instrument(self.invoke(request, call, 0)).await? {
-                    Reply::Stream(events) => Reply::Stream(supervised(events, open, span.clone())),
+                    Reply::Stream(events) => {
+                        Reply::Stream(supervised(events, open, hold, span.clone()))
+                    }
                     unary => unary,
                 },
             )
@@ -187,8 +193,9 @@ impl Pipeline {
 }
 
 /// Events that end with the drain, run in the call's span, and give a panic as an error.
-fn supervised(events: Answers, open: OpenCall, span: Span) -> Answers {
+fn supervised(events: Answers, open: OpenCall, hold: Option<Hold>, span: Span) -> Answers {
     Box::pin(async_stream::stream! {
+        let _held = hold;
         let (mut events, mut ended) = (AssertUnwindSafe(events).catch_unwind(), pin!(open.ended()));
         let error = loop {
             let next = tokio::select! {

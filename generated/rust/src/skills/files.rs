@@ -13,7 +13,7 @@ pub(super) fn is_file(part: &&Part) -> bool {
 }
 
 /// Refuses a file that has none of a skill's media types, if the skill lists any.
-pub(super) fn check_files(parts: &[Part], media_types: &[&str]) -> Result<(), Error> {
+pub fn check_files(parts: &[Part], media_types: &[&str]) -> Result<(), Error> {
     let is_allowed = |file: &Part| {
         let given = essence(file.media_type.as_deref().unwrap_or_default());
         let family = format!("{}/*", given.split('/').next().unwrap_or_default());

@@ -16,6 +16,7 @@ mod structured_input;
 
 #[cfg(feature = "client")]
 pub use client::*;
+pub use files::check_files;
 pub use media_types::{PartType, labels};
 #[cfg(feature = "server")]
 pub use server::*;

@@ -5,7 +5,7 @@
 import { TaskFold, textOf } from "../core/fold.js";
 import { A2AError } from "../errors.js";
 import { GET_TASK, SEND_MESSAGE, SEND_STREAMING_MESSAGE, SUBSCRIBE_TO_TASK } from "../protocol.js";
-import { POLL_SPEEDUP, SLOWEST_POLL } from "../tables/client.js";
+import { POLL_SPEEDUP, SLOWEST_POLL, UNKNOWN_ID } from "../tables/client.js";
 import {
   isInterrupted,
   isTerminal,
@@ -189,7 +189,7 @@ export class Run implements AsyncIterable<StreamResponse> {
     if (task && event.statusUpdate) this.#keepLastProgress(task);
     // Some agents send more after the last status. The task is finished all the same.
     const finished = !!task && isTerminal(task.status.state);
-    this.#taskId ??= task?.id;
+    this.#taskId = task?.id ?? this.#taskId;
     this.#reply = finished ? undefined : event.message;
     this.#settled = finished || endsStream(event);
   }
@@ -206,6 +206,6 @@ export class Run implements AsyncIterable<StreamResponse> {
 
 /** Whether a streamed message is the task's. After the end it counts only as a late answer. */
 function joins(message: Message, task: Task): boolean {
-  const isOwn = (message.taskId ?? task.id) === task.id;
+  const isOwn = (message.taskId ?? task.id) === task.id || task.id === UNKNOWN_ID;
   return isOwn && !(isTerminal(task.status.state) && textOf(task));
 }

@@ -4,7 +4,7 @@
 
 import { equal } from "../core/equal.js";
 import { isObject, ParseError, type Parser } from "../core/wire.js";
-import { filledIn, IRREGULAR_FORMS, leftOut, unwrapped } from "../tables/client.js";
+import { filledIn, IRREGULAR_FORMS, leftOut, UNKNOWN_ID, unwrapped } from "../tables/client.js";
 import {
   Artifact,
   ListTasksResponse,
@@ -13,12 +13,13 @@ import {
   StreamResponse,
   Task,
   TaskArtifactUpdateEvent,
+  TaskState,
   TaskStatus,
   TaskStatusUpdateEvent,
 } from "../types.js";
 import { upgradeCard } from "./card.js";
 import { MAPPING } from "./mapping.js";
-import { type Fields, take } from "./places.js";
+import { type Fields, find, take } from "./places.js";
 import { read } from "./read.js";
 import type { Fix } from "./rules.js";
 
@@ -47,6 +48,7 @@ export class AnswerRepair {
 
   /** An answer for the model to read again, or undefined for an event to skip. */
   repair({ name, streaming }: { name: string; streaming: boolean }, value: unknown): unknown {
+    if (streaming && !isObject(value)) return undefined;
     // Only listing has no method in 0.3.
     const type = MAPPING.methods.find((it) => it.operation === name)?.response ?? `${name}Response`;
     const upgraded =
@@ -101,21 +103,37 @@ export class AnswerRepair {
       this.notes.add(filledIn(field));
       return { parts: [{ text: given }] };
     }
-    if (fix === "reply") {
-      if (!isObject(given) || typeof given.role !== "string") return given;
+    if (fix === "flag") {
+      const word = ["string", "number"].includes(typeof given) ? `${given}` : "";
+      if (!/^(true|false|1|0)$/i.test(word)) return given;
+      this.notes.add(filledIn(field));
+      return /^[t1]/i.test(word);
+    }
+    if (fix === "reply" && isObject(given)) {
+      if (typeof given.role !== "string") return given;
       return ["ROLE_USER", "ROLE_AGENT"].includes(given.role) ? given : { ...given, role: null };
+    }
+    if (fix === "reply" || fix === "status") {
+      if (given === undefined || hasState(given)) return given;
+      const isTask = isObject(given) && given.id != null;
+      this.notes.add(isTask ? filledIn(field) : leftOut(field));
+      return isTask ? { ...given, status: { state: TaskState.Unspecified } } : undefined;
     }
     const isNumericId = typeof given === "number" && (fix === "known" || fix === "numbered");
     if (!isNumericId && given !== "" && !isNothing(given)) return given;
     this.notes.add(filledIn(field));
     if (isNumericId) return `${given}`;
-    if (fix === "known") return this.ids[word] ?? record.taskId ?? "unknown";
+    if (fix === "known") return this.ids[word] ?? record.taskId ?? UNKNOWN_ID;
     if (fix !== "numbered") return fix === "blank" ? [{ text: "" }] : word;
     const last = this.#numbers.get(word) ?? -1;
     const number = typeof within === "number" ? within : Math.max(0, last + +!within.append);
     this.#numbers.set(word, number);
     return `${word}-${number}`;
   }
+}
+
+function hasState(event: unknown): boolean {
+  return refusedField("TaskStatus", { state: find(event, "status.state") }) === undefined;
 }
 
 function isNothing(value: unknown): boolean {

@@ -800,6 +800,8 @@ export const MAPPING: Mapping = {
       fixes: [
         ["taskId", {fix: "known", with: "taskId"}],
         ["contextId", {fix: "known", with: "contextId"}],
+        ["append", {fix: "flag"}],
+        ["lastChunk", {fix: "flag"}],
         ["artifact", {fix: "type", with: "Artifact"}],
       ],
       needs: ["artifact"],
@@ -807,9 +809,11 @@ export const MAPPING: Mapping = {
     },
     StreamResponse: {
       fixes: [
+        ["task", {fix: "status"}],
         ["task", {fix: "type", with: "Task"}],
         ["message", {fix: "reply"}],
         ["message", {fix: "type", with: "Message"}],
+        ["statusUpdate", {fix: "status"}],
         [
           "statusUpdate",
           {fix: "type", with: "TaskStatusUpdateEvent"},

@@ -38,7 +38,18 @@ export interface Repairs {
 
 /** What is done to a field of an answer. */
 export interface Fix {
-  fix: "type" | "sift" | "known" | "numbered" | "assume" | "blank" | "base64" | "prose" | "reply";
+  fix:
+    | "type"
+    | "sift"
+    | "known"
+    | "numbered"
+    | "assume"
+    | "blank"
+    | "base64"
+    | "prose"
+    | "reply"
+    | "flag"
+    | "status";
   with?: string;
 }
 

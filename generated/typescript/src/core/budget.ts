@@ -2,16 +2,17 @@
 
 /** One bound on the bytes that all calls together keep in memory. */
 
-import { FREE_BYTES, RESERVE_DIVISOR, SMALL_BYTES } from "../tables/server.js";
+import * as table from "../tables/server.js";
 
 /**
- * The bytes that bodies, answers and backlogs share.
+ * The bytes that calls, bodies, answers and backlogs share.
  *
- * A reserve on top of the limit is kept for small holders, and the smallest are not counted, so
- * that large transfers cannot starve ordinary calls.
+ * The smaller a holder, the further it may go past the limit, so that large transfers cannot starve
+ * ordinary calls. Tiny holders fill a pool first, so that those cannot starve a large transfer.
  */
 export class Budget {
-  used = 0;
+  tiny = 0;
+  larger = 0;
   readonly watched = new Map<Hold, { due: number; evict: () => void }>();
 
   constructor(readonly limit: number) {}
@@ -45,7 +46,7 @@ export class Hold {
 
   /** Whether the share could be `size` bytes now. Alone, it may exceed the limit. */
   fits(size: number): boolean {
-    if (size <= this.#size || size <= FREE_BYTES) return true;
+    if (size <= this.#size || size <= table.FREE_BYTES) return true;
     if (!this.#hasRoom(size)) this.budget.evictStalled(this);
     return this.#hasRoom(size);
   }
@@ -53,7 +54,8 @@ export class Hold {
   /** Makes the share `size` bytes. Returns false, and changes nothing, if they do not fit. */
   resize(size: number, force = false): boolean {
     if (!force && !this.fits(size)) return false;
-    this.budget.used += counted(size) - counted(this.#size);
+    this.#count(this.#size, -1);
+    this.#count(size, 1);
     this.#size = size;
     return true;
   }
@@ -61,7 +63,7 @@ export class Hold {
   /** Lets others take the share, and call `evict`, unless `watch` is renewed in time. */
   watch(seconds: number, evict: () => void): void {
     const due = performance.now() + seconds * 1000;
-    if (this.#size > FREE_BYTES) this.budget.watched.set(this, { due, evict });
+    if (this.#size > table.FREE_BYTES) this.budget.watched.set(this, { due, evict });
   }
 
   /** Makes the share safe again. */
@@ -76,13 +78,21 @@ export class Hold {
   }
 
   #hasRoom(size: number): boolean {
-    const { limit, used } = this.budget;
-    const others = used - counted(this.#size);
-    const reserve = limit / RESERVE_DIVISOR;
-    return others <= reserve || others + size <= limit + (size <= SMALL_BYTES ? reserve : 0);
+    this.#count(this.#size, -1);
+    const { limit, tiny, larger } = this.budget;
+    this.#count(this.#size, 1);
+    const pool = limit / table.POOL_DIVISOR;
+    if (size <= table.TINY_BYTES && tiny + size <= pool) return true;
+    const others = larger + Math.max(tiny - pool, 0);
+    const reserve = limit / table.RESERVE_DIVISOR;
+    const reserves = size <= table.TINY_BYTES ? 2 : size <= table.SMALL_BYTES ? 1 : 0;
+    return others <= reserve || others + size <= limit + reserves * reserve;
   }
-}
 
-function counted(size: number): number {
-  return size > FREE_BYTES ? size : 0;
+  /** Adds a share to the budget's sums, or takes it out. No one share counts against a reserve. */
+  #count(size: number, sign: 1 | -1): void {
+    const { budget } = this;
+    if (size > table.TINY_BYTES) budget.larger += sign * Math.min(size, budget.limit);
+    else if (size > table.FREE_BYTES) budget.tiny += sign * size;
+  }
 }

@@ -4,8 +4,9 @@
 
 import { UnauthenticatedError } from "../errors.js";
 import { PROTOCOL_VERSION } from "../protocol.js";
+import { CALL_BYTES } from "../tables/server.js";
 import type { SecurityRequirement } from "../types.js";
-import type { Budget } from "./budget.js";
+import type { Budget, Hold } from "./budget.js";
 
 /** An authenticated caller. */
 export interface Caller {
@@ -31,6 +32,10 @@ export interface CallMetadata {
   readonly baseUrl: string;
   /** What the binding gives to verifiers, such as the runtime's own request. */
   readonly request?: unknown;
+  /** What the request's path and headers take of the budget. */
+  readonly headBytes?: number;
+  /** The share that the binding reads the body with, if it has one before the call opens. */
+  readonly hold?: Hold;
 }
 
 /** The credentials that came with a call. */
@@ -59,6 +64,8 @@ export interface CallContext {
   readonly peer: string;
   /** The memory that all calls of the server share. */
   readonly budget: Budget;
+  /** What the call and its request take of that. */
+  readonly weight?: number;
   /** Aborts when a stream is over: its caller has gone, or the server has drained. */
   readonly signal: AbortSignal;
   /**
@@ -78,6 +85,8 @@ export class Call implements CallContext {
   /** The URIs of the extensions that are in effect. */
   readonly activated: string[] = [];
   readonly baseUrl: string;
+  /** The share of the request's body, and then of the answer. The binding releases it. */
+  readonly hold: Hold;
   // Private, so that logging a context prints no credential.
   readonly #metadata: CallMetadata;
   readonly #credentials: Credentials | undefined;
@@ -93,6 +102,11 @@ export class Call implements CallContext {
     this.#metadata = metadata;
     this.#credentials = credentials;
     this.baseUrl = metadata.baseUrl;
+    this.hold = metadata.hold ?? budget.hold();
+  }
+
+  get weight(): number {
+    return CALL_BYTES + (this.#metadata.headBytes ?? 0) + this.hold.size;
   }
 
   get headers(): HeaderReader {

@@ -3,6 +3,7 @@
 /** Building a task from the events of its stream, and reading its text. */
 
 import { InvalidAgentResponseError } from "../errors.js";
+import { UNKNOWN_ID } from "../tables/client.js";
 import type { Artifact, Message, StreamResponse, Task, TaskArtifactUpdateEvent } from "../types.js";
 
 /**
@@ -62,17 +63,20 @@ export class TaskFold {
     }
   }
 
-  #expect(id: string): void {
-    if (this.task && this.task.id !== id) {
+  #expect(id: string, contextId?: string): void {
+    if (!this.task || this.task.id === id) return;
+    if (this.task.id !== UNKNOWN_ID) {
       const [ours, theirs] = [this.task.id, id].map((text) => JSON.stringify(text));
       throw new InvalidAgentResponseError(
         `The stream of task ${ours} has an event for task ${theirs}`,
       );
     }
+    // The events before this one named no task.
+    Object.assign(this.task, { id }, contextId && { contextId });
   }
 
   #started({ taskId, contextId }: { taskId: string; contextId: string }): Task {
-    this.#expect(taskId);
+    this.#expect(taskId, contextId);
     this.task ??= { id: taskId, contextId, status: { state: "TASK_STATE_UNSPECIFIED" } };
     return this.task;
   }

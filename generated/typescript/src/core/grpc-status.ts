@@ -38,7 +38,7 @@ export function encodeStatus(error: A2AError): Buffer {
 export function decodeStatus(
   code: number,
   text: string,
-  data = new Uint8Array(),
+  data: Buffer = Buffer.of(),
 ): A2AError | undefined {
   let status = { message: text, details: [] as JsonObject[] };
   try {

@@ -132,7 +132,8 @@ interface TextRules extends Size {
 export function text(rules: TextRules): Reader<string> {
   return (value) => {
     const text = string(value);
-    if (rules.min !== undefined || rules.max !== undefined) {
+    // A character is one or two code units, so most texts need no counting.
+    if (text.length < 2 * (rules.min ?? 0) || text.length > (rules.max ?? Infinity)) {
       let length = 0;
       for (const _ of text) length++;
       checkSize(length, rules, "characters");
@@ -271,11 +272,16 @@ export function tagged<T>(value: unknown, key: string, arms: Record<string, Read
   return tag === undefined ? tag : (arms[tag] ?? never)(value);
 }
 
-/** Reads a union as the first arm that fits and, if `exclusive`, allows no other to fit. */
-export function firstMatch<T>(value: unknown, arms: Reader<T>[], exclusive = false): T {
+/**
+ * Reads a union as the first arm that fits and, if `exclusive`, allows no other to fit. To spare
+ * the cost of throwing, `kinds` has the first letter of each arm's JSON type, or `*`.
+ */
+export function firstMatch<T>(value: unknown, arms: Reader<T>[], exclusive = false, kinds = ""): T {
   if (isListing()) return reportUnion(value, arms, exclusive) as T;
   const matches: T[] = [];
-  for (const read of arms) {
+  const kind = Array.isArray(value) ? "a" : (typeof value)[0];
+  for (const [index, read] of arms.entries()) {
+    if (kinds && kinds[index] !== kind && kinds[index] !== "*") continue;
     try {
       matches.push(read(value));
       if (!exclusive || isTolerant) break;

@@ -2,6 +2,7 @@
 
 /** An agent: a card and a handler, served. */
 
+import { consoleLog } from "../core/logger.js";
 import { env, SetupError } from "../core/settings.js";
 import { withDefaultLimits } from "../limits.js";
 import { JSONRPC_BINDING, PROTOCOL_VERSION } from "../protocol.js";
@@ -95,8 +96,9 @@ export class Agent extends Server {
       questionTimeoutSeconds: positiveSeconds(
         options.questionTimeoutSeconds ?? env("QUESTION_TIMEOUT_SECONDS"),
       ),
-      // The console has no levels, and a line for each turn would flood it unasked.
-      logsTurns: Boolean(options.logger),
+      get logsTurns() {
+        return Boolean(options.logger) || consoleLog.hasTurns;
+      },
       webhookAllow: options.webhookAllow ?? env("WEBHOOK_ALLOW")?.split(",") ?? [],
       anonymousListing: options.anonymousListing ?? false,
       onStart: options.onStart,

@@ -5,10 +5,7 @@
 import { sleep } from "../core/timers.js";
 import { UnavailableError } from "../errors.js";
 import * as table from "../tables/engine.js";
-import type { TaskState } from "../types.js";
 import type { Feed } from "./feed.js";
-import { agentMessage } from "./outcome.js";
-import { Queue } from "./queue.js";
 import { type Change, type Head, isInDoubt, type Store } from "./store/base.js";
 
 /** Writes changes, finds out what became of one whose answer was lost, and tells followers. */
@@ -34,7 +31,7 @@ export class Committer {
       try {
         // An attempt that seemed to fail may be the very write that this one loses to.
         const stored =
-          (await this.store.write(change)) || (failures > 0 && (await this.#holds(change)));
+          (await this.store.write(change)) || (failures > 0 && (await this.holds(change)));
         if (stored && base !== null) this.feed.publish(head.id, base, head.version, entries);
         else this.feed.wake(head.id);
         return stored;
@@ -52,37 +49,39 @@ export class Committer {
 
   /** Repeats a step after a claim until the store takes it. False if the task was lost. */
   async followUp(claimed: Head, step: () => unknown, isWanted: () => boolean): Promise<boolean> {
-    for (let hasFailed = false; isWanted(); hasFailed = true) {
-      try {
-        await step();
-        return !hasFailed || (await this.store.head(claimed.id))?.replica === claimed.replica;
-      } catch (cause) {
-        if (!(cause instanceof UnavailableError)) throw cause;
-      }
-      await sleep(table.READ_RETRY_MILLISECONDS / 1000);
-    }
-    return false;
+    let attempts = 0;
+    const attempt = async () => {
+      attempts++;
+      await step();
+      return attempts === 1 || (await this.store.head(claimed.id))?.replica === claimed.replica;
+    };
+    return (await patiently(attempt, isWanted)) ?? false;
   }
 
-  /** Ends a task from outside its turn. With no `base`, a busy handler cannot outrun this. */
-  end(
-    head: Head,
-    state: TaskState,
-    reason: string | undefined,
-    base: number | null,
-  ): Promise<boolean> {
-    const queue = new Queue();
-    queue.setStatus(state, reason ? agentMessage(reason, head.id, head.contextId) : undefined);
-    return this.commit({ ...queue.change(head), base }).finally(() =>
-      this.onOutsideChange(head.id),
-    );
+  /** Commits a change that ends a task from outside its turn. */
+  end(ending: Change): Promise<boolean> {
+    return this.commit(ending).finally(() => this.onOutsideChange(ending.head.id));
   }
 
-  async #holds({ head, base, entries }: Change): Promise<boolean> {
+  /** Whether the store has this very change. */
+  async holds({ head, base, entries }: Change): Promise<boolean> {
     const stored = await this.store.head(head.id);
     if (!stored || (head.replica && head.replica !== stored.replica)) return false;
     if (base === null) return stored.status === head.status && stored.updatedAt === head.updatedAt;
     const found = await this.store.read(head.id, base, head.version);
     return entries.every(({ body }, index) => body === found[index]?.body);
   }
+}
+
+/** Repeats a step for as long as the store is down and the step is wanted. */
+export async function patiently<T>(step: () => Promise<T>, isWanted: () => boolean) {
+  while (isWanted()) {
+    try {
+      return await step();
+    } catch (cause) {
+      if (!(cause instanceof UnavailableError)) throw cause;
+    }
+    await sleep(table.READ_RETRY_MILLISECONDS / 1000);
+  }
+  return undefined;
 }

@@ -2,6 +2,7 @@
 
 /** What was said earlier in a caller's conversation. */
 
+import { equal } from "../core/equal.js";
 import type { CallContext } from "../server/index.js";
 import * as table from "../tables/engine.js";
 import { type Message, Role, type Task, TaskState } from "../types.js";
@@ -40,6 +41,10 @@ function messagesOf({ id, contextId, status, history = [], artifacts = [] }: Tas
     role: Role.Agent,
     parts,
   }));
-  const closing = status.state === TaskState.Completed && status.message ? [status.message] : [];
-  return [...history, ...results, ...closing];
+  const messages = [...history, ...results];
+  const closing = status.state === TaskState.Completed ? status.message : undefined;
+  // A typed skill repeats its result's text in its status, for callers who read only that.
+  const isNew =
+    closing && !equal(results.at(-1)?.parts.slice(-closing.parts.length), closing.parts);
+  return isNew ? [...messages, closing] : messages;
 }

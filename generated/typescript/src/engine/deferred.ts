@@ -14,13 +14,14 @@ import { deadlineAfter, isStorable, now } from "./identity.js";
 import { entryOf, lastValue, taskOf } from "./log.js";
 import { agentMessage, Outcome, type Parts, type Result } from "./outcome.js";
 import { Output } from "./output.js";
-import type { Entry, Head } from "./store/base.js";
+import type { Change, Entry, Head } from "./store/base.js";
 
 /**
  * A task whose handler returned `Outcome.defer()`, or that requires authorization.
  *
  * Each write is committed when it resolves. It gives false, and changes nothing, once the task has
- * finished, was canceled, ran out of time or waits for its caller's input.
+ * finished, was canceled, ran out of time or waits for its caller's input. A handle is good for
+ * one turn: after the caller's next message, take the task again.
  */
 export class DeferredTask {
   /** The task as it stood when it was taken. */
@@ -31,6 +32,7 @@ export class DeferredTask {
   readonly #limits: Limits;
   readonly #output: Output;
   #state: Json | undefined;
+  #version: number;
   #writing: Promise<unknown> = Promise.resolve();
 
   constructor(committer: Committer, limits: Limits, head: Head, log: readonly Entry[]) {
@@ -40,6 +42,7 @@ export class DeferredTask {
     this.#limits = limits;
     this.#output = new Output(head, this.task.artifacts, limits.maxTaskBytes, this.note.skillId);
     this.#state = lastValue(log, "state");
+    this.#version = head.version;
   }
 
   /** The task's private JSON, if it has any. */
@@ -49,7 +52,7 @@ export class DeferredTask {
 
   /** Whether the work should stop, because the task takes no more of it. */
   async canceled(): Promise<boolean> {
-    return !(await this.#openHead());
+    return !(await this.#inOrder(() => this.#openHead()));
   }
 
   /** Tells subscribers how the work is going. */
@@ -83,9 +86,15 @@ export class DeferredTask {
     });
   }
 
-  /** Writes that are not awaited keep their order. */
+  /** Calls that are not awaited keep their order. */
+  #inOrder<T>(step: () => Promise<T>): Promise<T> {
+    const done = this.#writing.then(step);
+    this.#writing = done.catch(() => {});
+    return done;
+  }
+
   #write(write: (output: Output) => void): Promise<boolean> {
-    const written = this.#writing.then(async () => {
+    return this.#inOrder(async () => {
       const rollBack = this.#output.artifacts.checkpoint();
       let isStored = false;
       try {
@@ -97,8 +106,6 @@ export class DeferredTask {
       }
       return isStored;
     });
-    this.#writing = written.catch(() => {});
-    return written;
   }
 
   async #commit(): Promise<boolean> {
@@ -106,7 +113,7 @@ export class DeferredTask {
       if (head.state === TaskState.AuthRequired) await this.#resume(head);
       else {
         const [change, fits] = this.#output.change(head);
-        if (change.entries.length === 0 || (await this.#committer.commit(change))) return fits;
+        if (change.entries.length === 0 || (await this.#store(change))) return fits;
       }
     }
     return false;
@@ -120,14 +127,25 @@ export class DeferredTask {
     output.queue.append(entryOf("message", standIn));
     output.queue.setStatus(TaskState.Working, undefined);
     output.end(Outcome.defer());
-    await this.#committer.commit(output.change(head)[0]);
+    await this.#store(output.change(head)[0]);
     this.#committer.onOutsideChange(head.id);
+  }
+
+  async #store(change: Change): Promise<boolean> {
+    const isStored = await this.#committer.commit(change);
+    if (isStored) this.#version = change.head.version;
+    return isStored;
   }
 
   async #openHead(): Promise<Head | undefined> {
     const head = await handedOver(this.#committer, this.task.id);
     if (head?.state !== TaskState.Working && head?.state !== TaskState.AuthRequired)
       return undefined;
+    if (head.version > this.#version) {
+      // A message that this handle did not write began another turn, whose work is not ours.
+      const { store } = this.#committer;
+      if ((await store.read(head.id, this.#version, head.version, "message"))[0]) return undefined;
+    }
     return head.deadline && head.deadline <= now() ? undefined : head;
   }
 }

@@ -5,6 +5,7 @@
 import { sleep } from "../core/timers.js";
 import { UnsupportedOperationError } from "../errors.js";
 import type { CallContext } from "../server/index.js";
+import { keepAlive } from "../server/request-lifetime.js";
 import * as table from "../tables/engine.js";
 import { isTerminal, type Message, type SendMessageRequest, TaskState } from "../types.js";
 import { invalid, newId, now, requireStorable } from "./identity.js";
@@ -81,23 +82,12 @@ export class Intake {
       const claim = this.#claim(head, owner, contextId, message, key);
       const limit = settings.limits.maxTaskBytes;
       if (claim.head.version > limit) throw invalid("message", table.noRoom(limit));
-      const turn = new Turn(
-        host,
-        claim,
-        admission,
-        call,
-        task,
-        log.concat(claim.entries),
-        blocking,
-      );
+      const opened = log.concat(claim.entries);
+      const turn = new Turn(host, claim, admission, call, task, opened, blocking);
       running.turns.set(claim.head.id, turn);
-      turn.run(
-        request,
-        // A continued task already has the message's webhook.
-        head
-          ? () => configs.resume(head)
-          : webhook && (() => configs.attach(claim.head, webhook, call)),
-      );
+      // A continued task already has the message's webhook.
+      const attach = webhook && (() => configs.attach(claim.head, webhook, call));
+      keepAlive(turn.run(request, head ? () => configs.resume(head) : attach));
       await (blocking ? turn.ended() : turn.visible());
       if (turn.failure) throw turn.failure;
       if (turn.isClaimed) return turn;

@@ -11,7 +11,9 @@ import { TaskFold } from "../core/fold.js";
 import { concat, join, stringify, type Text } from "../core/rope.js";
 import type { Json } from "../core/wire.js";
 import { type Message, type Task, TaskState, type TaskStatus } from "../types.js";
-import type { Entry, Head, Kind } from "./store/base.js";
+import { now } from "./identity.js";
+import { agentMessage } from "./outcome.js";
+import type { Change, Entry, Head, Kind } from "./store/base.js";
 
 const FLAGS: Partial<Record<Kind, string>> = {
   artifact: ',"lastChunk":true',
@@ -34,10 +36,28 @@ export function entryOf(kind: Kind, value: unknown): Entry {
   };
 }
 
+// A busy agent writes the same status many times in a millisecond.
+const bareStatuses = new Map<TaskState, { milliseconds: number; entry: Entry }>();
+
 /** A status as of a time in microseconds. Its timestamp shows milliseconds. */
 export function statusEntry(state: TaskState, at: number, message?: Message): Entry {
-  const timestamp = new Date(at / 1000).toISOString().replace(".000Z", "Z");
-  return entryOf("status", { state, message, timestamp });
+  const milliseconds = Math.floor(at / 1000);
+  const last = bareStatuses.get(state);
+  if (!message && last?.milliseconds === milliseconds) return last.entry;
+  const timestamp = new Date(milliseconds).toISOString().replace(".000Z", "Z");
+  const entry = entryOf("status", { state, message, timestamp });
+  if (!message) bareStatuses.set(state, { milliseconds, entry });
+  return entry;
+}
+
+/** Ends a task from outside its handler. With a null `base`, a busy handler cannot outrun it. */
+export function ending(task: Head, state: TaskState, reason: string, base: number | null): Change {
+  const updatedAt = now();
+  const message = reason ? agentMessage(reason, task.id, task.contextId) : undefined;
+  const entry = statusEntry(state, updatedAt, message);
+  const ended = { state, status: entry.body, updatedAt, replica: null, deadline: null };
+  const head = { ...task, ...ended, version: task.version + entry.size };
+  return { head, entries: [entry], base, resendKey: null };
 }
 
 /** Whether an entry is a terminal or an interrupted status. */
@@ -72,16 +92,17 @@ export function taskJson(head: Head, entries: readonly Entry[], historyLength?: 
     if (entry.kind === "message") messages.push(bodyOf(entry));
     else if (entry.kind in FLAGS) outputs.push(entry);
   }
-  const [first] = outputs;
   const contextId = JSON.stringify(head.contextId);
-  const texts: Text[] = [`{"id":"${head.id}","contextId":${contextId},"status":`, head.status];
+  let json = concat(`{"id":"${head.id}","contextId":${contextId},"status":`, head.status);
   if (outputs.length > 1) {
-    texts.push(',"artifacts":', stringify(replay(new TaskFold(), head, outputs).artifacts));
-  } else if (first) texts.push(',"artifacts":[', bodyOf(first), "]");
-  if (historyLength !== 0 && messages.length > 0) {
-    texts.push(',"history":[', join(messages.slice(-(historyLength ?? 0)), ","), "]");
-  }
-  return concat(...texts, "}");
+    json = concat(
+      json,
+      ',"artifacts":',
+      stringify(replay(new TaskFold(), head, outputs).artifacts),
+    );
+  } else if (outputs[0]) json = concat(json, ',"artifacts":[', bodyOf(outputs[0]), "]");
+  if (historyLength === 0 || messages.length === 0) return concat(json, "}");
+  return concat(json, ',"history":[', join(messages.slice(-(historyLength ?? 0)), ","), "]}");
 }
 
 /** The same task as values, for the application's code. */

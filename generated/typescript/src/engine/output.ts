@@ -6,7 +6,7 @@ import { type Json, json, ParseError } from "../core/wire.js";
 import * as table from "../tables/engine.js";
 import { type Artifact, isInterrupted, isTerminal, type Message, TaskState } from "../types.js";
 import { Artifacts } from "./artifacts.js";
-import { entryOf } from "./log.js";
+import { ending, entryOf } from "./log.js";
 import { agentMessage, Outcome, type Parts, type Result } from "./outcome.js";
 import { Queue } from "./queue.js";
 import type { Change, Entry, Head } from "./store/base.js";
@@ -68,9 +68,7 @@ export class Output {
   /** The change that follows a head, and whether it fits. If not, it fails the task. */
   change(base: Head): [Change, boolean] {
     if (base.version + this.queue.size <= this.maxBytes) return [this.queue.change(base), true];
-    const failure = new Output(base, [], 0);
-    failure.end(Outcome.fail(table.tooLarge(this.maxBytes)));
-    return [failure.queue.change(base), false];
+    return [ending(base, TaskState.Failed, table.tooLarge(this.maxBytes), base.version), false];
   }
 
   #attachResult(result: Parts | Artifact): void {

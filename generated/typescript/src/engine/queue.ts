@@ -34,24 +34,12 @@ export class Queue {
 
   /** The change that adds what is queued to a head. */
   change(base: Head): Change {
-    const { id, owner, contextId } = base;
     const { state, status, updatedAt, listed } = this.#status ?? base;
     const isWorking = state === TaskState.Working;
     const version = base.version + this.size;
     const replica = isWorking && !this.deferral ? base.replica : null;
     const deadline = isWorking ? (base.deadline ?? this.deferral?.deadline ?? null) : null;
-    const head = {
-      id,
-      owner,
-      contextId,
-      state,
-      status,
-      updatedAt,
-      version,
-      replica,
-      listed,
-      deadline,
-    };
+    const head = { ...base, state, status, updatedAt, version, replica, listed, deadline };
     return { head, entries: this.entries, base: base.version, resendKey: null };
   }
 

@@ -96,7 +96,9 @@ export class Replica {
     await this.running.drain();
     this.#sweeper.stop();
     this.#feed.close();
-    await waitUntil(() => this.#feed.isIdle && this.#pusher.isIdle, table.FLUSH_SECONDS);
+    const isQuiet = () => this.#feed.isIdle && this.#pusher.isIdle && this.cancels.calls === 0;
+    await waitUntil(isQuiet, table.FLUSH_SECONDS);
+    this.cancels.isOpen = false;
     await this.#pusher.close();
     await this.store.close();
   }

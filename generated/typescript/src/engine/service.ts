@@ -57,12 +57,9 @@ export class Engine implements Service, Lifecycle {
     [protocol.SUBSCRIBE_TO_TASK.name]: this.#subscribe.bind(this),
   };
   hasStarted = false;
-  readonly #settings: Settings;
   #started: Replica | undefined;
 
-  constructor(settings: Settings) {
-    this.#settings = settings;
-  }
+  constructor(private readonly settings: Settings) {}
 
   get #replica(): Replica {
     if (!this.#started) throw new Error("The engine has not started.");
@@ -71,12 +68,12 @@ export class Engine implements Service, Lifecycle {
 
   /** Runs the start hook, then opens the store. */
   async start(): Promise<void> {
-    this.#started = new Replica(this.#settings);
-    await this.#settings.onStart?.();
+    this.#started = new Replica(this.settings);
+    await this.settings.onStart?.();
     try {
       await this.#replica.start();
     } catch (error) {
-      await this.#settings.onStop?.();
+      await this.settings.onStop?.();
       throw error;
     }
     this.hasStarted = true;
@@ -85,7 +82,7 @@ export class Engine implements Service, Lifecycle {
   /** Ends the running turns and closes the store, then runs the stop hook. */
   async drain(): Promise<void> {
     await this.#replica.drain();
-    await this.#settings.onStop?.();
+    await this.settings.onStop?.();
   }
 
   /** Whether the store can write. */
@@ -97,7 +94,7 @@ export class Engine implements Service, Lifecycle {
   }
 
   take(taskId: string): Promise<DeferredTask> {
-    return take(this.#replica.committer, this.#settings.limits, taskId);
+    return take(this.#replica.committer, this.settings.limits, taskId);
   }
 
   /** Whether a handler is running. */
@@ -134,11 +131,8 @@ export class Engine implements Service, Lifecycle {
     call: CallContext,
   ): Promise<TaskPushNotificationConfig> {
     if (!config.taskId) throw invalid("taskId", table.REQUIRED);
-    return this.#replica.configs.create(
-      await this.#replica.tasks.find(config.taskId, call),
-      config,
-      call,
-    );
+    const head = await this.#replica.tasks.find(config.taskId, call);
+    return this.#replica.configs.create(head, config, call);
   }
 
   async getTaskPushNotificationConfig(
@@ -152,10 +146,8 @@ export class Engine implements Service, Lifecycle {
     request: ListTaskPushNotificationConfigsRequest,
     call: CallContext,
   ): Promise<ListTaskPushNotificationConfigsResponse> {
-    return this.#replica.configs.page(
-      await this.#replica.tasks.find(request.taskId, call),
-      request,
-    );
+    const head = await this.#replica.tasks.find(request.taskId, call);
+    return this.#replica.configs.page(head, request);
   }
 
   async deleteTaskPushNotificationConfig(
@@ -167,8 +159,8 @@ export class Engine implements Service, Lifecycle {
   }
 
   async getExtendedAgentCard(): Promise<AgentCard> {
-    if (!this.#settings.extendedCard) throw new ExtendedAgentCardNotConfiguredError();
-    return this.#settings.extendedCard;
+    if (!this.settings.extendedCard) throw new ExtendedAgentCardNotConfiguredError();
+    return this.settings.extendedCard;
   }
 
   async #send(
@@ -197,7 +189,7 @@ export class Engine implements Service, Lifecycle {
   }
 
   async #list(request: ListTasksRequest, call: CallContext): Promise<Encoded<ListTasksResponse>> {
-    if (call.caller || this.#settings.anonymousListing)
+    if (call.caller || this.settings.anonymousListing)
       return this.#replica.tasks.page(request, call);
     throw new UnsupportedOperationError(table.NO_ANONYMOUS_LISTING);
   }

@@ -8,6 +8,7 @@ import { PeriodicJob } from "./background.js";
 import type { Cancels } from "./cancels.js";
 import type { Committer } from "./commit.js";
 import { now } from "./identity.js";
+import { ending } from "./log.js";
 import type { Pusher } from "./push/delivery.js";
 import type { Running } from "./running.js";
 import type { Settings } from "./settings.js";
@@ -52,10 +53,14 @@ export class Sweeper {
   /** Makes the store and this process agree on who runs what. */
   async #sweep(): Promise<void> {
     const { turns } = this.running;
+    // Turns come and go while the store answers. Asking after each would flood it.
+    const earlier = new Map([...turns].filter(([, turn]) => turn.isClaimed));
     const heads = await this.committer.store.unattended();
     const ids = new Set(heads.map(({ id }) => id));
-    for (const [taskId, turn] of [...turns]) if (!ids.has(taskId)) await turn.check();
-    const orphans = heads.filter(({ id, replica }) => replica !== this.replica || !turns.has(id));
+    for (const [taskId, turn] of earlier) if (!ids.has(taskId)) await turn.check();
+    const isOurs = ({ id, replica }: Head) =>
+      replica === this.replica && (turns.has(id) || earlier.has(id));
+    const orphans = heads.filter((head) => !isOurs(head));
     await Promise.all(orphans.map((head) => this.#interrupt(head)));
     this.pusher.wake();
     const patience = this.settings.questionTimeoutSeconds;
@@ -68,12 +73,12 @@ export class Sweeper {
 
   #expire(head: Head): Promise<unknown> {
     return head.state === TaskState.Working
-      ? this.committer.end(head, TaskState.Failed, table.TIMED_OUT, head.version)
+      ? this.committer.end(ending(head, TaskState.Failed, table.TIMED_OUT, head.version))
       : this.cancels.cancel(head, table.UNANSWERED, head.version);
   }
 
   async #interrupt(head: Head): Promise<void> {
-    if (await this.committer.end(head, TaskState.Failed, table.INTERRUPTED, head.version)) {
+    if (await this.committer.end(ending(head, TaskState.Failed, table.INTERRUPTED, head.version))) {
       this.settings.logger.warn(`Task ${head.id} lost its handler, and is failed as interrupted`);
     }
   }

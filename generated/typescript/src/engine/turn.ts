@@ -11,6 +11,7 @@ import { UnavailableError } from "../errors.js";
 import type { Limits } from "../limits.js";
 import type { CallContext } from "../server/index.js";
 import * as table from "../tables/engine.js";
+import { CALL_BYTES } from "../tables/server.js";
 import { taskSpan } from "../telemetry/index.js";
 import { isTerminal, type SendMessageRequest, type Task } from "../types.js";
 import { detach } from "./background.js";
@@ -74,16 +75,12 @@ export class Turn {
     this.#skill = admission.skills?.length === 1 ? admission.skills[0] : undefined;
     this.#timeout = admission.timeoutSeconds ?? host.limits.taskTimeoutSeconds;
     const deadline = deadlineAfter(this.#timeout);
-    const output = new Output(
-      claim.head,
-      task?.artifacts,
-      host.limits.maxTaskBytes,
-      this.#skill,
-      deadline,
-    );
+    const { maxTaskBytes } = host.limits;
+    const output = new Output(claim.head, task?.artifacts, maxTaskBytes, this.#skill, deadline);
     const hold = call.budget.hold();
-    // The message outlives its call, and with that the server's hold on it.
-    if (!keepLog) hold.resize(claim.head.version, true);
+    // Without `keepLog` the request outlives its call, and with that the server's hold on it.
+    const weight = Math.max(CALL_BYTES + claim.head.version, call.weight ?? 0);
+    hold.resize(keepLog ? CALL_BYTES : weight, true);
     this.writer = new Writer(claim.head, output, host, keepLog ? log : undefined, this, hold);
   }
 

@@ -14,6 +14,7 @@ import { FetchExchange } from "./http/fetch-exchange.js";
 import { Router } from "./http/router.js";
 import type { Lifecycle } from "./lifecycle.js";
 import { Pipeline, type ServerInterceptor } from "./pipeline.js";
+import { type HostContext, withinLifetime } from "./request-lifetime.js";
 import type { Service } from "./service.js";
 
 /** The settings of a `Server`. */
@@ -92,9 +93,14 @@ export class Server {
     };
   }
 
-  /** Answers a request. It is bound to the server, so it can be passed on as a handler. */
-  readonly fetch = (request: Request): Promise<Response> =>
-    new Promise((deliver) => this.router.handle(new FetchExchange(request, deliver)));
+  /**
+   * Answers a request. It is bound to the server, so it can be passed on as a handler.
+   * A serverless host passes its context third, which lets a task go on after the response.
+   */
+  readonly fetch = (request: Request, _env?: unknown, host?: HostContext): Promise<Response> =>
+    new Promise((deliver) =>
+      withinLifetime(() => this.router.handle(new FetchExchange(request, deliver)), host),
+    );
 
   /** Starts the service now. Otherwise the first request does. It also undoes a drain. */
   async start(): Promise<void> {

@@ -11,4 +11,5 @@ export { Server, type ServerOptions } from "./app.js";
 export { type JwtOptions, jwtVerifier } from "./jwt.js";
 export type { Lifecycle } from "./lifecycle.js";
 export type { Pipeline, ServerInterceptor } from "./pipeline.js";
+export type { HostContext } from "./request-lifetime.js";
 export type { Service } from "./service.js";

@@ -3,6 +3,7 @@
 /** What a call may keep in memory, whichever binding carries it. */
 
 import type { Budget, Hold } from "../core/budget.js";
+import type { Call } from "../core/call.js";
 import { isObject } from "../core/wire.js";
 import { type A2AError, invalidParams, PayloadTooLargeError, UnavailableError } from "../errors.js";
 import type { Limits } from "../limits.js";
@@ -13,6 +14,13 @@ const LISTS = table.BOUNDED_LISTS.map((path) => {
   const [parent = "", jsonName = ""] = path.split(".");
   return { path, parent, jsonName, protoName: jsonName.replace(/[A-Z]/g, "_$&").toLowerCase() };
 });
+
+/** A share for what an open call keeps beside its body, or the call's refusal. */
+export function reserveCall(call: Call): Hold {
+  const hold = call.budget.hold();
+  if (!hold.resize(call.weight - call.hold.size)) throw noRoom();
+  return hold;
+}
 
 /** Refuses a request of `size` bytes before it is read. */
 export function checkAnnounced(hold: Hold, size: number, { maxBodyBytes }: Limits): void {
@@ -38,7 +46,9 @@ export function reserveWideText(hold: Hold, length: number, limits: Limits): voi
 
 /** Puts an answer on the budget, in the place of its request. */
 export function reserveAnswer(hold: Hold, size: number, repeatable: boolean): void {
-  if (hold.resize(Math.floor(size / table.ANSWER_DIVISOR))) return;
+  const share = Math.floor(size / table.ANSWER_DIVISOR);
+  // One write's worth is never refused. It counts, and so keeps new calls out.
+  if (hold.resize(share) || hold.resize(share, size <= table.PIECE_BYTES)) return;
   // Retry-After promises that the call has had no effect.
   const message = table.NO_ROOM_FOR_ANSWER;
   throw repeatable ? refusal(message) : new UnavailableError(message);

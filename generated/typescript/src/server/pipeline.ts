@@ -22,7 +22,7 @@ import { type Access, RequestCredentials } from "./access.js";
 import type { CardPublisher } from "./card.js";
 import type { Shortcuts } from "./encoded.js";
 import { type Lifecycle, Supervisor } from "./lifecycle.js";
-import { overlongList } from "./memory.js";
+import { overlongList, reserveCall } from "./memory.js";
 import { RateLimiter } from "./rate.js";
 import { repairMessage } from "./repairs.js";
 import type { Service } from "./service.js";
@@ -93,7 +93,7 @@ export class Pipeline {
     const { supervisor } = this;
     const span = serverSpan(operation.name, call.headers);
     if (!supervisor.started) await supervisor.tryToStart();
-    const request = this.#accept(operation, params, call, span);
+    const { request, close } = this.#accept(operation, params, call, span);
     try {
       const result = await span.run(() => this.#invoke(operation, request, call));
       span.end();
@@ -102,7 +102,7 @@ export class Pipeline {
       span.end(error);
       throw error;
     } finally {
-      if (sendsMessage(operation)) supervisor.openSends--;
+      close();
     }
   }
 
@@ -115,11 +115,11 @@ export class Pipeline {
     const { supervisor } = this;
     const span = serverSpan(operation.name, call.headers);
     if (!supervisor.started) await supervisor.tryToStart();
-    const request = this.#accept(operation, params, call, span);
+    const { request, close } = this.#accept(operation, params, call, span);
     const invoke = () => this.#invoke(operation, request, call);
     const stream = new OpenStream(invoke, span, () => {
       supervisor.openStreams.delete(stream);
-      if (sendsMessage(operation)) supervisor.openSends--;
+      close();
       call.end();
     });
     supervisor.openStreams.add(stream);
@@ -150,13 +150,21 @@ export class Pipeline {
     return new errors.InternalError();
   }
 
-  /** Gives the request and counts it as open, or ends the span with the refusal. */
-  #accept(operation: Operation, params: unknown, call: Call, span: Span): unknown {
+  /** Gives the request and counts it as open until `close`, or ends the span with the refusal. */
+  #accept(operation: Operation, params: unknown, call: Call, span: Span) {
+    const { supervisor } = this;
+    const sends = sendsMessage(operation);
     try {
       const request = this.#check(operation, params, call);
-      this.supervisor.admit(sendsMessage(operation), operation.streaming);
-      if (sendsMessage(operation)) this.supervisor.openSends++;
-      return request;
+      supervisor.admit(sends, operation.streaming);
+      // The other calls are short, and a cancel must get through.
+      const hold = sends || operation.streaming ? reserveCall(call) : undefined;
+      if (sends) supervisor.openSends++;
+      const close = () => {
+        if (sends) supervisor.openSends--;
+        hold?.release();
+      };
+      return { request, close };
     } catch (error) {
       span.end(error);
       throw error;

@@ -2,7 +2,7 @@
 
 /** Runs a server on Node's HTTP server. */
 
-import { describe } from "../core/logger.js";
+import { consoleLog, describe } from "../core/logger.js";
 import { env, SetupError } from "../core/settings.js";
 import type { JsonObject } from "../core/wire.js";
 import * as table from "../tables/server.js";
@@ -41,6 +41,7 @@ export interface Listener {
  * process with status 1.
  */
 export async function serve(server: Server, options: ListenOptions = {}): Promise<Listener> {
+  consoleLog.hasTurns = true;
   const listener = await open(server, options, Boolean(env("GRPC_PORT"))).catch((error) => {
     if (!(error instanceof SetupError)) throw error;
     server.logger.error(`cannot start: ${error.message}`);

@@ -6,23 +6,30 @@ import type { Json } from "../core/wire.js";
 import type { PartType } from "./media-types.js";
 
 /** A question that a skill may ask, with the type of its answer. */
-export interface Ask extends PartType<unknown> {
-  readonly name: string;
+export interface Ask<Name = string> extends PartType<unknown> {
+  readonly name: Name;
   /** The answer's JSON Schema, which is sent with the question. */
   readonly schema: Json;
 }
 
 /** A typed skill: what it takes, gives, streams and asks. */
-export interface Skill<Input = unknown, Output = unknown, Chunk = unknown> {
+export interface Skill<
+  Input = unknown,
+  Output = unknown,
+  Chunk = unknown,
+  Name = string,
+  InputMetadata = unknown,
+  OutputMetadata = unknown,
+> {
   readonly id: string;
   readonly input: PartType<Input>;
   readonly output?: PartType<Output>;
   readonly chunk?: PartType<Chunk>;
-  readonly asks?: readonly Ask[];
+  readonly asks?: readonly Ask<Name>[];
   readonly inputFiles?: readonly string[];
   readonly outputFiles?: readonly string[];
-  readonly inputMetadata?: PartType<unknown>;
-  readonly outputMetadata?: PartType<unknown>;
+  readonly inputMetadata?: PartType<InputMetadata>;
+  readonly outputMetadata?: PartType<OutputMetadata>;
   readonly timeoutSeconds?: number;
 }
 

@@ -115,6 +115,9 @@ export const LEGACY_NOT_ALLOWED = "A2A 0.3 is not allowed";
 /** A stream closed early. */
 export const STREAM_ENDED = "The stream ended before the task did";
 
+/** Stands for a task's or a context's id that the agent has not given yet. */
+export const UNKNOWN_ID = "unknown";
+
 /** A repair. */
 export const IRREGULAR_FORMS = "read older or irregular forms";
 

@@ -24,7 +24,7 @@ export const MAX_RETRY_MILLISECONDS = 2000;
 export const READ_BYTES = 262144;
 
 /** How much it reads while the memory budget is spent. */
-export const SMALL_READ_BYTES = 16384;
+export const SMALL_READ_BYTES = 8192;
 
 /** A page of tasks ends once it holds this many bytes. */
 export const PAGE_BYTES = 8388608;

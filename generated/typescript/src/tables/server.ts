@@ -3,13 +3,31 @@
 /** The constants of the server. They are the same in every language. */
 
 /** What each holder may keep without drawing on the shared budget. */
-export const FREE_BYTES = 65536;
+export const FREE_BYTES = 2048;
 
-/** The size up to which a holder may draw on the budget's reserve. */
+/** The size up to which a holder may draw on the pool, and on both reserves. */
+export const TINY_BYTES = 16384;
+
+/** The size up to which a holder may draw on one reserve. */
 export const SMALL_BYTES = 1048576;
 
-/** The reserve is the budget divided by this, and comes on top of it. */
+/** A reserve is the budget divided by this, and comes on top of it. */
 export const RESERVE_DIVISOR = 8;
+
+/** The pool that tiny holders fill before they count is the budget divided by this. */
+export const POOL_DIVISOR = 4;
+
+/** What an open call takes of the budget beside its head and body, and a running turn too. */
+export const CALL_BYTES = 8192;
+
+/** The connections that are not being answered may together weigh the budget divided by this. */
+export const WAITING_DIVISOR = 2;
+
+/** How many connections a listener takes before it weighs any, since weighing slows a call. */
+export const UNWEIGHED_CONNECTIONS = 256;
+
+/** What a waiting connection weighs beside its request's head. */
+export const CONNECTION_BYTES = 6144;
 
 /** What each JSON value of a request takes of the budget, beside its text. */
 export const VALUE_BYTES = 40;
@@ -63,6 +81,12 @@ export const JSON_MEDIA_TYPES = ["application/json", "application/a2a+json"];
 
 /** The most bytes in a request's line and headers. */
 export const MAX_HEAD_BYTES = 65536;
+
+/** The most headers in a request, which is hyper's bound too. */
+export const MAX_HEADERS = 100;
+
+/** The most characters in a JSON-RPC id, which every event of a stream repeats. */
+export const MAX_ID_CHARACTERS = 1024;
 
 /** How long a refused caller may go on sending its body, so that it gets to read the refusal. */
 export const DISCARD_SECONDS = 5;
@@ -135,6 +159,9 @@ export const NOT_ONE_REQUEST = "A request is one JSON object; batches are not su
 
 /** A JSON-RPC id has the wrong type. */
 export const WRONG_ID = "id must be a string, a number or null";
+
+/** A JSON-RPC id is too long. */
+export const LONG_ID = "id must have at most 1024 characters";
 
 /** A JSON-RPC request names another version, or none. */
 export const WRONG_JSONRPC = "jsonrpc must be \"2.0\"";

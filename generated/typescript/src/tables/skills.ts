@@ -139,6 +139,9 @@ export const DATA_REQUIRED = "is required in a part of this media type";
 /** The fault of text from which no value can be read. */
 export const NO_JSON = "holds no valid JSON of the expected type";
 
+/** The fault of an envelope that has its input under another key. */
+export const NO_INPUT_KEY = "names the skill, but has no key \"input\"";
+
 /** The fault of text from which several values can be read. */
 export const SEVERAL_VALUES = "holds several JSON values, and one is expected";
 

@@ -74,7 +74,7 @@ export const APPLICATION_NAME = "a2a";
 /** That of the connection which listens and renews the lease. */
 export const LISTENER_NAME = "a2a-listener";
 
-/** The parameters of a PostgreSQL URL that have an effect, each with its environment variable. */
+/** The parameters of a PostgreSQL URL that have an effect, each with its variable if it has one. */
 export const URL_PARAMETERS = [
   "host=PGHOST",
   "port=PGPORT",
@@ -84,6 +84,9 @@ export const URL_PARAMETERS = [
   "options=PGOPTIONS",
   "application_name=PGAPPNAME",
   "connect_timeout=PGCONNECT_TIMEOUT",
+  "keepalives=",
+  "keepalives_idle=",
+  "target_session_attrs=PGTARGETSESSIONATTRS",
   "channel_binding=PGCHANNELBINDING",
   "gssencmode=PGGSSENCMODE",
   "sslmode=PGSSLMODE",
@@ -92,21 +95,18 @@ export const URL_PARAMETERS = [
   "sslkey=PGSSLKEY",
 ];
 
-/** Those that are only accepted: the store picks its server and times its connections itself. */
+/** Those that are only accepted: the store times its statements itself. */
 export const IGNORED_URL_PARAMETERS = [
   "client_encoding",
   "fallback_application_name",
   "gsslib",
-  "keepalives",
   "keepalives_count",
-  "keepalives_idle",
   "keepalives_interval",
   "krbsrvname",
   "load_balance_hosts",
   "sslcompression",
   "sslnegotiation",
   "sslsni",
-  "target_session_attrs",
   "tcp_user_timeout",
 ];
 
@@ -115,6 +115,7 @@ export const URL_CHOICES = [
   "sslmode=disable, allow, prefer, require, verify-ca, verify-full",
   "channel_binding=disable, prefer, require",
   "gssencmode=disable, prefer",
+  "target_session_attrs=any, read-write, primary",
 ];
 
 /** Where PostgreSQL is looked for when the URL names no host. */
@@ -177,8 +178,11 @@ export const MEMORY_FULL = "The agent's memory is full of unfinished tasks.";
 /** A PostgreSQL URL cannot be read. It may hold a password, so it is not quoted. */
 export const INVALID_URL = "The PostgreSQL URL is not valid. Special characters in a password must be percent-encoded.";
 
-/** Logged when a driver cannot insist on channel binding, and nothing else proves the server. */
-export const UNBOUND_CHANNEL = "This driver cannot enforce channel_binding=require. The connection is encrypted; set sslmode=verify-full to prove the server too.";
+/** A server would let the store in without the proof that its URL asks for. */
+export const UNBOUND_CHANNEL = "The server did not use channel binding, which the URL requires.";
+
+/** A server is passed over because of the URL's `target_session_attrs`. */
+export const READ_ONLY_SERVER = "The server is read-only.";
 
 /** The database did not answer, or cannot write. */
 export const STORE_UNAVAILABLE = "The task store is unavailable.";

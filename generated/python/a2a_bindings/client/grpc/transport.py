@@ -43,6 +43,7 @@ class GrpcTransport:
         self._settings = [
             ("grpc.max_receive_message_length", min(limits.max_response_bytes, 2**31 - 1)),
             ("grpc.primary_user_agent", client_table.USER_AGENT),
+            ("grpc.keepalive_time_ms", 1000 * table.PING_SECONDS),
             # Otherwise a new channel inherits the pause that follows another's failure.
             ("grpc.use_local_subchannel_pool", 1),
         ]

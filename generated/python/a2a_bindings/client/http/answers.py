@@ -36,7 +36,7 @@ class AnswerReader:
         self._call = call
         self._upgrade = binding.upgrade
         self._logged = logged
-        self._first: Any = None
+        self._ids: dict[str, str | None] = {}
         self._repair: AnswerRepair | None = None
 
     def read(self, body: bytes) -> Any:
@@ -53,7 +53,8 @@ class AnswerReader:
         except ValidationError as error:
             text = table.malformed(operation.name, wire.violations(error)[0])
             raise InvalidAgentResponseError(text) from None
-        self._first = self._first or answer
+        if operation.streaming and answer and not self._ids:
+            self._ids = _ids_of(answer)
         return answer
 
     def _repaired(self, result: Any) -> Any:
@@ -62,18 +63,22 @@ class AnswerReader:
             message = getattr(request, "message", None)
             task_id = message.task_id if message else getattr(request, "id", None)
             self._repair = AnswerRepair({"taskId": task_id})
-        repair, first = self._repair, self._first
-        if isinstance(first, StreamResponse):
-            if task := first.task:
-                repair.ids = {"taskId": task.id, "contextId": task.context_id}
-            elif update := first.status_update or first.artifact_update or first.message:
-                repair.ids = {"taskId": update.task_id, "contextId": update.context_id}
+        repair = self._repair
+        repair.ids = self._ids or repair.ids
         repaired = repair.repair(operation.response.__name__, result)
         if news := sorted(repair.notes - self._logged):
             self._logged.update(news)
             agent = origin(self._call.interface.url)
             _log.warning("%s", table.repaired(operation.name, agent, ", ".join(news)))
         return repaired
+
+
+def _ids_of(event: StreamResponse) -> dict[str, str | None]:
+    """The ids that an event gives, if it names its task."""
+    holder: Any = event.task or event.status_update or event.artifact_update or event.message
+    task_id = holder.id if event.task else holder.task_id
+    ids = {"taskId": task_id, "contextId": holder.context_id}
+    return {} if task_id in (None, table.UNKNOWN_ID) else ids
 
 
 def http_error(response: HttpResponse, body: bytes, secrets: Iterable[str]) -> A2AError:

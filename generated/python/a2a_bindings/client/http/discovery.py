@@ -93,13 +93,13 @@ async def discover(
 
 
 def _card_urls(url: str) -> list[str]:
-    """The well-known paths below the URL, those at its origin, and itself; or a file's URL."""
+    """The well-known paths below the URL, itself, and those at its origin; or a file's URL."""
     parts = urlsplit(url)
     base = parts.path.rstrip("/")
     if base.endswith(table.CARD_ENDINGS):
         return [url]
     paths = [base + path for path in table.CARD_PATHS]
-    paths += [*table.CARD_PATHS, parts.path] if base else []
+    paths += [parts.path, *table.CARD_PATHS] if base else []
     return [parts._replace(path=path).geturl() for path in paths]
 
 

@@ -4,6 +4,8 @@
 
 from collections.abc import Iterator
 
+from pydantic_core import from_json
+
 from ...tables import client as table
 from ..errors import ResponseTooLargeError
 
@@ -27,14 +29,16 @@ class EventDecoder:
     def feed(self, chunk: bytes) -> Iterator[bytes]:
         """Take the next bytes of the body, and yield the events that they complete.
 
-        No bytes are the end of the body.
+        No bytes are the end of the body. It ends an event too, unless that was cut off.
         """
+        if not chunk:
+            yield from filter(_is_json, self.feed(b"\r\r"))
+            return
         if self._is_lines:
             # Each line of JSON is framed as an event.
-            chunk = (chunk or b"\n").replace(b"\n", b"\n\ndata:")
+            chunk = chunk.replace(b"\n", b"\n\ndata:")
         rest = chunk.removeprefix(b"\n") if self._after_cr else chunk
-        if chunk:
-            self._after_cr = chunk.endswith(b"\r")
+        self._after_cr = chunk.endswith(b"\r")
         for piece in rest.splitlines(keepends=True):
             line = piece.rstrip(b"\r\n")
             if self._size + len(self._line) + len(line) > self._limit:
@@ -56,3 +60,11 @@ class EventDecoder:
                 self._size += len(line)
             elif field.startswith(b"event:"):
                 self._name = field[6:].removeprefix(b" ").decode(errors="replace")
+
+
+def _is_json(data: bytes) -> bool:
+    try:
+        from_json(data)
+    except ValueError:
+        return False
+    return True

@@ -13,7 +13,6 @@ from typing import Any, cast
 
 from pydantic_core import to_json
 
-from ...core.fold import TaskFold
 from ...tables import store as table
 from ...types import TaskState
 from .. import log
@@ -33,9 +32,7 @@ def is_worth_compacting(head: Head, entries: int) -> bool:
 
 def whole_artifacts(head: Head, entries: Sequence[Entry]) -> list[Entry]:
     """An entry for each artifact that a log adds up to."""
-    outputs = (each for each in entries if each.kind not in ("status", *table.KEPT_KINDS))
-    task = log.replay(TaskFold(), head, outputs).task
-    return [log.entry_of("artifact", each.to_json()) for each in (task.artifacts if task else ())]
+    return [log.entry_of("artifact", b"".join(it)) for it in log.fold_artifacts(head, entries)]
 
 
 def compact(head: Head, entries: Sequence[Entry]) -> str:

@@ -12,7 +12,6 @@ from ...errors import TaskNotFoundError, UnavailableError
 from ...tables import store as table
 from ...types import TaskState
 from .. import log
-from ..outcome import agent_message
 from .base import Change, Entry, Head, Kind, Membership, Query, Store, Webhook
 from .compaction import is_worth_compacting, may_compact, whole_artifacts
 
@@ -75,28 +74,28 @@ class MemoryStore(Store):
         return TaskNotFoundError(table.NOT_IN_MEMORY)
 
     async def write(self, change: Change) -> bool:
-        head, key = change.head, change.resend_key
-        if key in self._resends:
+        head, entries, key = change.head, change.entries, change.resend_key
+        record = self._records.get(head.id)
+        start = record.head.version if record else 0
+        if key in self._resends or change.base not in (start, None if record else 0):
             return False
-        if change.entries and change.entries[0].kind == "message" and change.head.replica:
-            self._require_room(change.entries[0].size, is_new=change.base == 0)
-        if change.base == 0 and head.id not in self._records:
+        if record and record.head.state.is_terminal:
+            return False
+        # Both checks pass while unfinished tasks are few and small.
+        if self._waiting or self._working.cost > self._limits.max_memory_bytes / 8:
+            if head.replica and entries and entries[0].kind == "message":
+                self._require_room(entries[0].size, is_new=not record)
+            elif record and head.state is TaskState.WORKING and self._overflows(record, entries):
+                await self.write(log.ending(record.head, TaskState.FAILED, table.MEMORY_FULL, None))
+                self._on_change(head.id)
+                return False
+        if record:
+            self._unfile(record)
+        else:
             record = self._records[head.id] = _Record(head)
             self._contexts.setdefault(head.context_id, {})[head.id] = None
-            start = 0
-        else:
-            found = self._records.get(head.id)
-            if found is None or found.head.state.is_terminal:
-                return False
-            record, start = found, found.head.version
-            if change.base not in (None, start):
-                return False
-            if head.state is TaskState.WORKING and self._overflows(record, change.entries):
-                await self._fail(record.head)
-                return False
-            self._unfile(record)
         end = start
-        for entry in change.entries:
+        for entry in entries:
             record.log.append((end, entry.kind, entry.body))
             end += entry.size
         record.head = head if head.version == end else replace(head, version=end)
@@ -229,15 +228,6 @@ class MemoryStore(Store):
         return held + size > (
             room if record.cost + size >= table.MEMORY_LARGE_BYTES else room * 1.5
         )
-
-    async def _fail(self, head: Head) -> None:
-        reason = agent_message(table.MEMORY_FULL, head.id, head.context_id)
-        entry, at = log.new_status(TaskState.FAILED, reason)
-        failed = replace(
-            head, state=TaskState.FAILED, status=entry.body, updated_at=at, replica=None
-        )
-        await self.write(Change(failed, [entry], None))
-        self._on_change(head.id)
 
     def _file(self, record: _Record) -> None:
         head, webhooks = record.head, record.webhooks

@@ -11,11 +11,11 @@ from ...errors import UnavailableError
 from ...tables import store as table
 from . import sql
 from .base import Membership, StoreSetupError
-from .postgres_group import GroupCommit
+from .group import GroupCommit
 from .postgres_listener import Listener
 from .postgres_pool import FAILURES, Pool
 from .postgres_url import Location
-from .relational import Database, Outages, Row, Write, logger
+from .relational import Database, Outages, Row, Write
 
 
 class Postgres(Database):
@@ -24,15 +24,13 @@ class Postgres(Database):
     sql = sql.POSTGRES
 
     def __init__(self, location: Location, membership: Membership) -> None:
-        outages, settings = Outages(), location.settings
+        outages = Outages()
         self._replica = membership.replica
         self._pool = Pool(location, outages)
         self._listener = Listener(self._pool, membership, outages)
-        self._group = GroupCommit(self._commit)
+        self._group = GroupCommit(self._commit, table.GROUPS_AT_ONCE, _fitting)
         most_of_lease = membership.limits.replica_lease_seconds * 750
         self._seconds = max(table.COMMIT_MS, min(table.STATEMENT_MS, most_of_lease)) / 1000
-        if settings.get("channel_binding") == "require" and settings["sslmode"] == "require":
-            logger.warning(table.UNBOUND_CHANNEL)
 
     async def open(self) -> None:
         try:
@@ -58,12 +56,24 @@ class Postgres(Database):
         return await self._pool.run(statement, parameters, self._seconds, writes=True)
 
     async def write(self, write: Write) -> bool:
-        return await self._group.write(write)
+        return await self._group.submit(write)
 
-    async def _commit(self, group: list[Write]) -> set[str]:
+    async def _commit(self, group: list[Write]) -> list[bool]:
         tasks = to_json({write.task_id: write.task for write in group}).decode()
         entries = to_json([entry for write in group for entry in write.entries]).decode()
         seconds = (table.COMMIT_MS + len(entries) / table.COMMIT_BYTES_PER_MS) / 1000
         parameters = (tasks, entries, self._replica)
         rows = await self._pool.run(sql.POSTGRES_WRITE_TASKS, parameters, seconds, writes=True)
-        return {row[0] for row in rows}
+        changed = {row[0] for row in rows}
+        return [write.task_id in changed for write in group]
+
+
+def _fitting(waiting: list[Write]) -> int:
+    """One statement takes a bounded size, and at most one write to a task."""
+    task_ids, size = set[str](), 0
+    for write in waiting:
+        if size >= table.GROUP_BYTES or write.task_id in task_ids:
+            break
+        task_ids.add(write.task_id)
+        size += write.size + table.WRITE_OVERHEAD_BYTES
+    return len(task_ids)

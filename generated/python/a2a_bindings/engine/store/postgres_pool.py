@@ -5,8 +5,6 @@
 from __future__ import annotations
 
 import asyncio
-import os
-import ssl
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,10 +16,12 @@ import asyncpg
 
 from ...tables import store as table
 from . import sql
+from .postgres_tls import bound_tls, public_tls
 from .postgres_url import Location
 from .relational import Outages, Row
 
 FAILURES = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
+_IDLE_SECONDS = 300
 _NEVER_TAKEN = (
     asyncpg.DataError,
     asyncpg.IntegrityConstraintViolationError,
@@ -111,12 +111,16 @@ class Pool:
 
     async def _find_server(self) -> Server:
         """The first that can write. Failing that, one that can at least be read."""
-        found, failure = None, None
+        found, failure, settings = None, None, self._location.settings
         for host, port in self._location.servers:
-            options = _options(host, port, self._location.settings)
+            options = _options(host, port, settings)
             try:
                 async with asyncio.timeout(options["timeout"]):
+                    if settings.get("channel_binding") == "require":
+                        options["ssl"] = await bound_tls(host, port, settings)
                     can_write, is_direct = await _describe(options)
+                if not can_write and settings.get("target_session_attrs", "any") != "any":
+                    raise OSError(table.READ_ONLY_SERVER)
             except FAILURES as error:
                 failure = error
                 continue
@@ -129,7 +133,11 @@ class Pool:
         if not is_direct:
             options["statement_cache_size"] = 0
         connections = await asyncpg.create_pool(
-            **options, min_size=0, max_size=table.POOL_SIZE, reset=_keep_session
+            **options,
+            min_size=0,
+            max_size=table.POOL_SIZE,
+            max_inactive_connection_lifetime=_idle_seconds(settings),
+            reset=_keep_session,
         )
         self._current = Server(options, is_direct, connections)
         return self._current
@@ -169,7 +177,7 @@ def _options(host: str, port: int, settings: dict[str, str]) -> dict[str, Any]:
     return {
         # The driver takes the files of TLS from a URL alone.
         "dsn": f"postgres://?{urlencode(tls)}",
-        "ssl": False if host.startswith("/") else _public_tls(tls),
+        "ssl": False if host.startswith("/") else public_tls(tls),
         "host": host,
         "port": port,
         "user": settings.get("user"),
@@ -181,13 +189,7 @@ def _options(host: str, port: int, settings: dict[str, str]) -> dict[str, Any]:
     }
 
 
-def _public_tls(tls: dict[str, str]) -> ssl.SSLContext | None:
-    """Trusts the platform's authorities if the URL asks for that, which the driver cannot do."""
-    has_own_root = os.path.exists(os.path.expanduser("~/.postgresql/root.crt"))
-    default = "system" if tls["sslmode"].startswith("verify") and not has_own_root else None
-    if tls.get("sslrootcert", default) != "system" or tls["sslmode"] == "disable":
-        return None
-    context = ssl.create_default_context()
-    if "sslcert" in tls:
-        context.load_cert_chain(tls["sslcert"], tls.get("sslkey"))
-    return context
+def _idle_seconds(settings: dict[str, str]) -> int:
+    """The driver sends no keep-alive probes, so a connection is closed when one would be due."""
+    probes = int(settings.get("keepalives", 1))
+    return (probes and int(settings.get("keepalives_idle", 0))) or _IDLE_SECONDS

@@ -15,6 +15,7 @@ _URL = re.compile(
 )
 _HOST = re.compile(r"(?:\[(.*)\]|([^:]*))(?::([0-9]*))?")
 _VARIABLES = dict(pair.split("=") for pair in table.URL_PARAMETERS)
+_NUMBERS = ("connect_timeout", "keepalives", "keepalives_idle")
 
 
 class Location(NamedTuple):
@@ -41,7 +42,7 @@ def read_url(url: str) -> Location:
     hosts = settings["host"].split(",") if "host" in settings else table.DEFAULT_HOSTS
     ports = [port or "5432" for port in settings.get("port", "").split(",")]
     ports *= len(hosts) if len(ports) == 1 else 1
-    numbers = [*ports, settings.get("connect_timeout", "0")]
+    numbers = [*ports, *(settings.get(name, "0") for name in _NUMBERS)]
     if len(ports) != len(hosts) or not all(it.isdecimal() and int(it) < 2**16 for it in numbers):
         raise ValueError(table.INVALID_URL)
     return Location(list(zip(hosts, map(int, ports), strict=True)), settings)
@@ -56,7 +57,7 @@ def _parameters(url: str) -> list[tuple[str, str]]:
     found.append(("host", ",".join(host[1] or host[2] or "" for host in hosts if host)))
     found.append(("port", ",".join(host[3] or "" for host in hosts if host)))
     for pair in filter(None, (parts["query"] or "").split("&")):
-        name, _, value = pair.partition("=")
+        name, _, value = ("sslmode=require" if pair == "ssl=true" else pair).partition("=")
         if name not in _VARIABLES and name not in table.IGNORED_URL_PARAMETERS:
             # Before an `@`, the name may be a piece of a password.
             is_name = "@" not in parts["query"]

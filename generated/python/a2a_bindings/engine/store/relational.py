@@ -7,7 +7,7 @@ import logging
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ...errors import UnavailableError
@@ -45,7 +45,7 @@ class Database(Protocol):
     async def query(self, statement: str, *parameters: object) -> Sequence[Row]:
         """Runs a statement that only reads."""
 
-    async def execute(self, statement: str, *parameters: object) -> Sequence[Row]:
+    def execute(self, statement: str, *parameters: object) -> Awaitable[Sequence[Row]]:
         """Runs a statement that writes, and commits it."""
 
     async def write(self, write: Write) -> bool:
@@ -142,8 +142,11 @@ class RelationalStore(Store):
             select, count = self._sql.list_state_tasks, self._sql.count_state_tasks
         state = query.state.value if query.state else ""
         filters = (query.owner, query.since, state, query.context_id or "", query.with_replies)
-        heads = await self._heads(select, *filters, *query.before, query.limit)
-        return heads, (await self._database.query(count, *filters))[0][0]
+        heads, [(total,)] = await asyncio.gather(
+            self._heads(select, *filters, *query.before, query.limit),
+            self._database.query(count, *filters),
+        )
+        return heads, total
 
     async def unattended(self) -> list[Head]:
         return await self._heads(self._sql.list_unattended_tasks, self._agent, self._replica)
@@ -158,16 +161,9 @@ class RelationalStore(Store):
             pass
 
     async def put_webhook(self, webhook: Webhook, limit: int) -> bool:
-        rows = await self._database.execute(
-            self._sql.put_webhook,
-            webhook.task_id,
-            webhook.id,
-            webhook.config.decode(),
-            webhook.protocol_version,
-            webhook.position,
-            limit,
-        )
-        return bool(rows)
+        ids, config = (webhook.task_id, webhook.id), webhook.config.decode()
+        parameters = (*ids, config, webhook.protocol_version, webhook.position, limit)
+        return bool(await self._database.execute(self._sql.put_webhook, *parameters))
 
     async def webhooks(self, task_id: str) -> list[Webhook]:
         rows = await self._database.query(self._sql.list_webhooks, task_id)

@@ -6,7 +6,7 @@ import asyncio
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
@@ -16,10 +16,11 @@ from ...errors import UnavailableError
 from ...tables import store as table
 from . import sql
 from .base import Membership, StoreSetupError
+from .group import GroupCommit
 from .relational import Database, Outages, Row, Write
 
 T = TypeVar("T")
-_Job = tuple[Callable[[], Sequence[Row]], asyncio.Future[Sequence[Row]]]
+_Job = Callable[[], Sequence[Row]]
 
 _BUSY_SECONDS = table.SQLITE_BUSY_MS / 1000
 _SCANS = {sql.SQLITE.count_tasks, sql.SQLITE.count_state_tasks, sql.SQLITE.count_context_tasks}
@@ -39,8 +40,7 @@ class Sqlite(Database):
         self._on_change = membership.on_change
         self._thread = ThreadPoolExecutor(1, "a2a-sqlite")
         self._scan_thread = ThreadPoolExecutor(1, "a2a-sqlite-scan")
-        self._jobs: list[_Job] = []
-        self._committer: asyncio.Task[None] | None = None
+        self._group = GroupCommit(self._commit)
         self._closed = False
         self._outages = Outages()
 
@@ -55,11 +55,10 @@ class Sqlite(Database):
 
     async def close(self) -> None:
         self._watcher.cancel()
-        with suppress(UnavailableError):
-            await self.execute(self.sql.remove_replica, self._replica)
+        last_write = self.execute(self.sql.remove_replica, self._replica)
         self._closed = True
-        if self._committer:
-            await self._committer
+        with suppress(UnavailableError):
+            await last_write
         await asyncio.to_thread(self._scan_thread.shutdown)
         for connection in (self._reader, self._scanner, self._writer, self._lock):
             await self._on_thread(connection.close)
@@ -79,11 +78,13 @@ class Sqlite(Database):
         except sqlite3.OperationalError as error:
             raise self._outages.report(error) from error
 
-    async def execute(self, statement: str, *parameters: object) -> Sequence[Row]:
-        return await self._submit(lambda: self._writer.execute(statement, parameters).fetchall())
+    def execute(self, statement: str, *parameters: object) -> Awaitable[Sequence[Row]]:
+        self._require_open()
+        return self._group.submit(lambda: self._writer.execute(statement, parameters).fetchall())
 
     async def write(self, write: Write) -> bool:
-        return bool(await self._submit(lambda: self._apply(write)))
+        self._require_open()
+        return bool(await self._group.submit(lambda: self._apply(write)))
 
     def _apply(self, write: Write) -> Sequence[Row]:
         written = self._writer.execute(sql.SQLITE_WRITE_TASK, write.task).fetchall()
@@ -91,49 +92,17 @@ class Sqlite(Database):
             self._writer.executemany(sql.SQLITE_INSERT_ENTRY, write.entries)
         return written
 
-    def _submit(self, work: Callable[[], Sequence[Row]]) -> asyncio.Future[Sequence[Row]]:
-        self._require_open()
-        future: asyncio.Future[Sequence[Row]] = asyncio.get_running_loop().create_future()
-        self._jobs.append((work, future))
-        if self._committer is None:
-            self._committer = asyncio.create_task(self._commit_all())
-        return future
-
-    async def _commit_all(self) -> None:
-        try:
-            while self._jobs:
-                await self._commit_batch()
-        finally:
-            self._committer = None
-
-    async def _commit_batch(self) -> None:
-        jobs: list[_Job] = []
-        results: list[Sequence[Row]] = []
+    async def _commit(self, jobs: list[_Job]) -> list[Sequence[Row]]:
         try:
             await self._on_thread(lambda: self._writer.execute("BEGIN IMMEDIATE"))
-            jobs, self._jobs = self._jobs, []
-            for work, _ in jobs:
-                results.append(work())
+            results = [job() for job in jobs]
             await self._on_thread(self._writer.commit)
-        except Exception as error:
+            return results
+        except sqlite3.OperationalError as error:
+            raise self._outages.report(error) from error
+        finally:
             with suppress(sqlite3.Error):
                 self._writer.rollback()
-            if not jobs:
-                jobs, self._jobs = self._jobs, []
-            failure = error
-            if isinstance(error, sqlite3.OperationalError):
-                failure = self._outages.report(error)
-            elif len(results) < len(jobs):
-                # One job can never succeed, which is no reason to fail the others.
-                culprit = jobs.pop(len(results))
-                jobs, self._jobs = [culprit], jobs + self._jobs
-            for _, future in jobs:
-                if not future.done():
-                    future.set_exception(failure)
-        else:
-            for (_, future), result in zip(jobs, results, strict=True):
-                if not future.done():
-                    future.set_result(result)
 
     async def _watch(self) -> None:
         """SQLite cannot notify, so this looks for other processes' commits, and their deaths."""

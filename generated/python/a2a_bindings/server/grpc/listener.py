@@ -2,7 +2,6 @@
 
 """Serves the pipeline on a port of its own, with grpcio."""
 
-from functools import partial
 from typing import Any
 
 import grpc
@@ -11,8 +10,9 @@ from ...protocol import OPERATIONS, Operation
 from ...tables import grpc as table
 from ...tables.server import FLUSH_SECONDS
 from ..pipeline import Pipeline
-from .calls import Context, answer
-from .standard import check_health, reflect, watch_health
+from .calls import Method
+from .messages import Inbox
+from .standard import StandardServices
 
 
 class GrpcListener:
@@ -21,6 +21,7 @@ class GrpcListener:
     def __init__(self, pipeline: Pipeline, host: str, port: int, base_url: str) -> None:
         self._pipeline = pipeline
         self._base_url = base_url
+        self._inbox = Inbox(pipeline.limits)
         limits = pipeline.limits
         options = [
             # Otherwise a second copy would silently take half of the calls.
@@ -41,23 +42,18 @@ class GrpcListener:
         await self._server.stop(FLUSH_SECONDS)
 
     def _handlers(self) -> list[grpc.GenericRpcHandler]:
-        supervisor = self._pipeline.supervisor
+        standard = StandardServices(self._pipeline, self._inbox)
+        both_ways = grpc.stream_stream_rpc_method_handler
         methods = {
-            table.HEALTH_CHECK: grpc.unary_unary_rpc_method_handler(
-                partial(check_health, supervisor)
-            ),
-            table.HEALTH_WATCH: grpc.unary_stream_rpc_method_handler(
-                partial(watch_health, supervisor)
-            ),
-            **dict.fromkeys(table.REFLECTION, grpc.stream_stream_rpc_method_handler(reflect)),
+            table.HEALTH_CHECK: both_ways(standard.check_health),
+            table.HEALTH_WATCH: both_ways(standard.watch_health),
+            **dict.fromkeys(table.REFLECTION, both_ways(standard.reflect)),
             **{f"/{table.SERVICES[0]}/{it.name}": self._handler(it) for it in OPERATIONS},
         }
         return [_Methods(methods)]
 
     def _handler(self, operation: Operation[Any, Any]) -> "grpc.RpcMethodHandler[Any, Any]":
-        async def handle(_: object, context: Context) -> bytes | None:
-            return await answer(self._pipeline, operation, self._base_url, context)
-
+        handle = Method(self._pipeline, self._inbox, operation, self._base_url).answer
         # Taken as a stream, a stranger's request is not read before its credentials are.
         if operation.streaming:
             return grpc.stream_stream_rpc_method_handler(handle)

@@ -3,47 +3,62 @@
 """gRPC's standard services: health and reflection."""
 
 import asyncio
-from collections.abc import AsyncIterator
 from typing import Any
 
 import grpc
 
-from ...core.protobuf import FILES, decode, encode
+from ...core.budget import Budget
+from ...core.protobuf import FILES, encode
+from ...errors import A2AError
 from ...tables import grpc as table
-from ..lifecycle import Supervisor
-from .calls import Context
+from ..pipeline import Pipeline
+from .calls import fail
+from .messages import Context, Inbox
 
 _HEALTH = "grpc.health.v1.HealthCheck"
 _REFLECTION = "grpc.reflection.v1.ServerReflection"
 
 
-async def check_health(supervisor: Supervisor, request: bytes, context: Context) -> bytes:
-    status = await _health(supervisor, request)
-    if status == "SERVICE_UNKNOWN":
-        await context.abort(grpc.StatusCode.NOT_FOUND)
-    return encode(f"{_HEALTH}Response", {"status": status})
+class StandardServices:
+    """Each method is served as a stream both ways, which on the wire is the same."""
 
+    def __init__(self, pipeline: Pipeline, inbox: Inbox) -> None:
+        self._supervisor = pipeline.supervisor
+        self._inbox = inbox
+        # They take no credentials, so they must not draw on the callers' budget.
+        self._budget = Budget(pipeline.limits.max_buffered_bytes)
 
-async def watch_health(supervisor: Supervisor, request: bytes, context: Context) -> None:
-    told = None
-    while True:
-        if (status := await _health(supervisor, request)) != told:
-            await context.write(encode(f"{_HEALTH}Response", {"status": status}))
-            told = status
-        await asyncio.sleep(table.WATCH_SECONDS)
+    async def check_health(self, _: object, context: Context) -> None:
+        if not await self._is_known(context):
+            await context.abort(grpc.StatusCode.NOT_FOUND)
+        await context.write(encode(f"{_HEALTH}Response", {"status": await self._health()}))
 
+    async def watch_health(self, _: object, context: Context) -> None:
+        is_known, told = await self._is_known(context), None
+        while True:
+            if (status := await self._health() if is_known else "SERVICE_UNKNOWN") != told:
+                await context.write(encode(f"{_HEALTH}Response", {"status": status}))
+                told = status
+            await asyncio.sleep(table.WATCH_SECONDS)
 
-async def reflect(requests: AsyncIterator[bytes], context: Context) -> None:
-    async for data in requests:
-        request = decode(f"{_REFLECTION}Request", data)
-        answer = {"originalRequest": request, **_reflection(request)}
-        await context.write(encode(f"{_REFLECTION}Response", answer))
+    async def reflect(self, _: object, context: Context) -> None:
+        while (request := await self._read(context, f"{_REFLECTION}Request")) is not None:
+            answer = {"originalRequest": request, **_reflection(request)}
+            await context.write(encode(f"{_REFLECTION}Response", answer))
 
+    async def _is_known(self, context: Context) -> bool:
+        request = await self._read(context, f"{_HEALTH}Request") or {}
+        return request.get("service") in (None, table.SERVICES[0])
 
-async def _health(supervisor: Supervisor, request: bytes) -> str:
-    if decode(f"{_HEALTH}Request", request).get("service") not in (None, table.SERVICES[0]):
-        return "SERVICE_UNKNOWN"
-    return "SERVING" if await supervisor.healthy() else "NOT_SERVING"
+    async def _health(self) -> str:
+        return "SERVING" if await self._supervisor.healthy() else "NOT_SERVING"
+
+    async def _read(self, context: Context, name: str) -> Any:
+        try:
+            with self._budget.hold() as hold:
+                return await self._inbox.read(context, name, hold)
+        except A2AError as error:
+            await fail(context, error, {})
 
 
 def _reflection(request: dict[str, str]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from ...compat import LEGACY_VERSION, is_legacy_version
 from ...errors import A2AError, VersionNotSupportedError
 from ...protocol import VERSION_HEADER, Operation
 from ...tables import server as table
+from ..encoded import Pieces
 from .exchange import Exchange
 
 _VERSION = re.compile(r"(\d+\.\d+)(\.\d+)?")
@@ -30,7 +31,7 @@ class Binding(Protocol):
     def decode(self, exchange: Exchange, body: Any) -> Any:
         """The operation's parameters, from the request and its parsed body."""
 
-    def encode(self, result: Any) -> bytes:
+    def encode(self, result: Any) -> Pieces:
         """The JSON of a result or a stream's event."""
 
     def encode_error(self, error: A2AError) -> tuple[int, bytes]:

@@ -7,7 +7,6 @@ import codecs
 import io
 import math
 import re
-from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
@@ -40,33 +39,31 @@ async def read_json(exchange: Exchange, hold: Hold, limits: Limits) -> Any:
         raise errors.ContentTypeNotSupportedError(table.WRONG_MEDIA_TYPE)
     if not body:
         return NO_BODY
-    pieces, values = [], 0
-    for piece in _without_strings(body):
-        pieces.append(piece)
-        values += (
-            piece.count(b",") + piece.count(b"[") + piece.count(b"{") * table.VALUES_PER_OBJECT
-        )
-        if values > limits.max_values:
-            break
-    structure = b"".join(pieces)
-    if structure.count(b"{") + structure.count(b"[") > limits.max_depth:
+    structure = _without_strings(body, limits.max_values)
+    objects, lists = structure.count(b"{"), structure.count(b"[")
+    if objects + lists > limits.max_depth:
         steps = memoryview(structure.translate(_DEPTH_STEPS, _NOT_BRACKETS)).cast("b")
         if limits.max_depth + 1 in accumulate(steps):
             raise errors.InvalidRequestError(table.too_deep(limits.max_depth))
+    values = structure.count(b",") + lists + objects * table.VALUES_PER_OBJECT
     reserve_request(hold, len(body), values, limits)
     try:
         json = from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
         _check_numbers(structure)
     except ValueError as error:
         raise errors.JSONParseError(table.not_json(str(error))) from None
-    if len(body) > table.FREE_BYTES and (not body.isascii() or b"\\u" in body):
+    if len(body) > table.TINY_BYTES and (not body.isascii() or b"\\u" in body):
         reserve_wide_text(hold, json, limits)
     return json
 
 
 async def _read(exchange: Exchange, hold: Hold, limits: Limits) -> bytes:
     declared = exchange.headers.get("content-length", "")
-    check_announced(hold, int(declared) if declared.isdecimal() else 0, limits)
+    size = int(declared) if declared.isdecimal() else 0
+    check_announced(hold, size, limits)
+    if 0 < size <= exchange.arrived and "transfer-encoding" not in exchange.headers:
+        # Nothing is left to wait for, and a timer would cost a tenth of a small call.
+        return await exchange.read()
     body, watch_at = io.BytesIO(), table.FREE_BYTES
     try:
         async with asyncio.timeout(limits.request_timeout_seconds) as deadline:
@@ -85,17 +82,24 @@ async def _read(exchange: Exchange, hold: Hold, limits: Limits) -> bytes:
     return body.getvalue()
 
 
-def _without_strings(json: bytes) -> Iterator[bytes]:
-    """What lies between the strings. It works in pieces, so that no large string is copied."""
-    backslash, in_string = b"", False
+def _without_strings(json: bytes, max_values: int) -> bytes:
+    """What lies between the strings, or enough of it to show that it has too many values."""
+    if len(json) <= table.PIECE_BYTES and b"\\" not in json:
+        return b"".join(json.split(b'"')[::2])
+    # In pieces, so that no large string is copied.
+    kept, values, backslash, in_string = [], 0, b"", False
     for start in range(0, len(json), table.PIECE_BYTES):
         piece = backslash + json[start : start + table.PIECE_BYTES]
         if b"\\" in piece:
             piece = piece.replace(b"\\\\", b"").replace(b'\\"', b"")
             backslash = b"\\" if piece.endswith(b"\\") else b""
         runs = piece.split(b'"')
-        yield b"".join(runs[in_string::2])
+        kept.append(between := b"".join(runs[in_string::2]))
         in_string ^= len(runs) % 2 == 0
+        values += sum(map(between.count, b",[")) + between.count(b"{") * table.VALUES_PER_OBJECT
+        if values > max_values:
+            break
+    return b"".join(kept)
 
 
 def _check_numbers(structure: bytes) -> None:

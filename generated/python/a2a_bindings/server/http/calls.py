@@ -19,10 +19,10 @@ from .sse import KEEP_ALIVE, STREAM_HEADERS, EventPump, error_frame
 
 async def answer(pipeline: Pipeline, exchange: Exchange, binding: Binding, base_url: str) -> None:
     """Answers one call, whatever goes wrong."""
-    call = pipeline.open(
-        CallMetadata(exchange.headers, exchange.query, exchange.peer, base_url, exchange.scope)
-    )
-    with pipeline.budget.hold() as hold:
+    headers, query, scope = exchange.headers, exchange.query, exchange.scope
+    metadata = CallMetadata(headers, query, exchange.peer, base_url, scope, exchange.head_bytes)
+    call = pipeline.open(metadata)
+    with call.hold as hold:
         try:
             await pipeline.admit(call)
             params = binding.decode(exchange, await read_json(exchange, hold, pipeline.limits))
@@ -35,23 +35,25 @@ async def answer(pipeline: Pipeline, exchange: Exchange, binding: Binding, base_
             running = pipeline.unary(operation, params, call)
             del params  # They may be large, and the call may be long.
             status, body = 200, binding.encode(await running)
-            reserve_answer(hold, len(body), repeatable=operation.idempotent)
+            size = sum(map(len, body))
+            reserve_answer(hold, size, repeatable=operation.idempotent)
             headers = uncached(binding.media_type) | pipeline.response_headers(call)
         except Exception as cause:
             error = pipeline.public_error(cause, call)
-            status, body = binding.encode_error(error)
+            status, json = binding.encode_error(error)
             headers = uncached(binding.media_type) | pipeline.response_headers(call, error)
             if status == 200 and binding.expects_events:
-                headers, body = STREAM_HEADERS, error_frame(body)
-            hold.resize(len(body) // table.ANSWER_DIVISOR, force=True)
+                headers, json = STREAM_HEADERS, error_frame(json)
+            body, size = [json], len(json)
+            hold.resize(size // table.ANSWER_DIVISOR, force=True)
             # Its traceback holds the request, in a cycle that only a collection would free.
             cause.__traceback__ = cause.__context__ = None
-        if len(body) <= table.PIECE_BYTES:
-            await exchange.respond(status, headers, body)
+        if size <= table.PIECE_BYTES:
+            await exchange.respond(status, headers, b"".join(body))
             return
         limits = pipeline.limits
         with suppress(OSError):  # The caller has gone, or has stopped reading.
-            await exchange.begin(status, headers | {"content-length": str(len(body))})
+            await exchange.begin(status, headers | {"content-length": str(size)})
             await exchange.write(body, limits.request_timeout_seconds, partial(watch, hold, limits))
             await exchange.end()
 
@@ -77,12 +79,12 @@ async def _stream(
         with suppress(OSError):  # The caller has gone, or has stopped reading.
             await exchange.begin(200, STREAM_HEADERS | pipeline.response_headers(call))
             while not pump.exhausted:
-                await write(frames or KEEP_ALIVE)
+                await write(frames or [KEEP_ALIVE])
                 del frames
                 frames = await pump.take(period)
             if pump.error:
                 error = pipeline.public_error(pump.error, call)
-                frames += error_frame(binding.encode_error(error)[1])
+                frames.append(error_frame(binding.encode_error(error)[1]))
             await write(frames)
             await exchange.end()
     finally:

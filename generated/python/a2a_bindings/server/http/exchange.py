@@ -4,7 +4,7 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Iterable, Mapping, MutableMapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, MutableMapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -14,6 +14,7 @@ from ...core.budget import Hold
 from ...errors import InvalidRequestError
 from ...limits import Limits
 from ...tables import server as table
+from ..encoded import Pieces
 
 Scope = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[MutableMapping[str, Any]]]
@@ -26,15 +27,19 @@ _HOST = re.compile(r"([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?", re.ASCII | re.IGNORE
 class Exchange:
     """A request being answered. `path` is still percent-encoded, and relative to the mount."""
 
-    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    def __init__(self, scope: Scope, receive: Receive, send: Send, arrived: int = 0) -> None:
         self.scope = scope
+        self.arrived = arrived
+        """How many bytes after the head are known to be here already."""
         self._receive = receive
         self._send = send
         self.method: str = scope["method"]
         self.path = _relative_path(scope)
-        self.headers = _read_headers(scope["headers"])
+        self.headers, size = _read_headers(scope["headers"])
         query = scope["query_string"]
         self.query: Mapping[str, str] = _read_query(query) if query else {}
+        self.head_bytes = size + len(self.path) + len(query) + len(self.query) * table.VALUE_BYTES
+        """What the path and the headers take of the budget."""
         self.has_more_body = self.method == "POST"
         self.common_headers: Callable[[Exchange], dict[str, str]] = _no_headers
         """Gives what to add to any response, at the time that it is sent."""
@@ -47,10 +52,9 @@ class Exchange:
 
     def base_url(self) -> str:
         """The URL by which the caller reached the server."""
-        # Each proxy appends to the list, so the caller's own scheme is the first.
-        forwarded = self.headers.get("x-forwarded-proto", "").partition(",")[0].strip().lower()
-        secure = "https" in (self.scope.get("scheme"), forwarded)
-        return _base_url(secure, self.headers.get("host", ""), self.scope.get("root_path", ""))
+        scope, header = self.scope, self.headers.get
+        schemes = (scope.get("scheme"), header("x-forwarded-proto", ""))
+        return _base_url(*schemes, header("host", ""), scope.get("root_path", ""))
 
     async def read(self) -> bytes:
         """The next piece of the body."""
@@ -67,7 +71,7 @@ class Exchange:
         if self.has_more_body:
             # Closing on a caller who is still sending would lose the refusal to a TCP reset.
             with suppress(OSError, InvalidRequestError):
-                await self.write(body, table.DISCARD_SECONDS)
+                await self.write([body], table.DISCARD_SECONDS)
                 async with asyncio.timeout(table.DISCARD_SECONDS):
                     while self.has_more_body:
                         await self.read()
@@ -76,14 +80,12 @@ class Exchange:
 
     def begin(self, status: int, headers: dict[str, str]) -> Awaitable[None]:
         """Sends the head of a response whose body follows by `write` or `end`."""
-        headers = headers | self.common_headers(self)
-        raw = [(name.encode(), value.encode("latin-1")) for name, value in headers.items()]
+        raw = list(map(_encoded, (headers | self.common_headers(self)).items()))
         return self._send({"type": "http.response.start", "status": status, "headers": raw})
 
-    async def write(self, data: bytes, seconds: float, watch: Watch | None = None) -> None:
+    async def write(self, data: Pieces, seconds: float, watch: Watch | None = None) -> None:
         """Sends part of the body. Raises `TimeoutError` if the caller reads nothing that long."""
-        for start in range(0, len(data), table.PIECE_BYTES):
-            piece = data[start : start + table.PIECE_BYTES]
+        for piece in _writes(data):
             async with asyncio.timeout(seconds) as deadline:
                 if watch:
                     watch(deadline)
@@ -115,12 +117,34 @@ def uncached(media_type: str) -> dict[str, str]:
 
 
 @lru_cache(maxsize=16)
-def _base_url(secure: bool, host: str, root_path: str) -> str:
+def _base_url(scheme: str | None, forwarded: str, host: str, root_path: str) -> str:
     if not _HOST.fullmatch(host):
         raise InvalidRequestError(table.MALFORMED_HOST)
+    # Each proxy appends to the list, so the caller's own scheme is the first.
+    secure = "https" in (scheme, forwarded.partition(",")[0].strip().lower())
     mount = quote(root_path.rstrip("/"))
     # Starlette answers a mount's path with a redirect unless it ends in a slash.
     return f"{'https' if secure else 'http'}://{host}{mount and mount + '/'}"
+
+
+@lru_cache(maxsize=256)
+def _encoded(header: tuple[str, str]) -> tuple[bytes, bytes]:
+    return header[0].encode(), header[1].encode("latin-1")
+
+
+def _writes(pieces: Pieces) -> Iterator[bytes]:
+    """The same bytes, joined or cut to the size of a write."""
+    if sum(map(len, pieces)) <= table.PIECE_BYTES:
+        yield b"".join(pieces)
+        return
+    write = bytearray()
+    for piece in pieces:
+        rest = memoryview(piece)
+        while len(rest) >= (room := table.PIECE_BYTES - len(write)):
+            yield b"".join((write, rest[:room]))
+            write, rest = bytearray(), rest[room:]
+        write += rest
+    yield bytes(write)
 
 
 def _no_headers(_: Exchange) -> dict[str, str]:
@@ -142,11 +166,13 @@ def _relative_path(scope: Scope) -> str:
     return path
 
 
-def _read_headers(raw: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:
+def _read_headers(raw: Iterable[tuple[bytes, bytes]]) -> tuple[dict[str, str], int]:
     headers: dict[str, str] = {}
+    size = 0
     for raw_name, raw_value in raw:
         name, value = raw_name.decode("latin-1"), raw_value.decode("latin-1")
+        size += len(name) + len(value) + table.VALUE_BYTES
         if name in headers:
             value = headers[name] + ("; " if name == "cookie" else ", ") + value
         headers[name] = value
-    return headers
+    return headers, size

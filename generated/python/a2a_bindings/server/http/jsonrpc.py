@@ -2,6 +2,7 @@
 
 """The JSON-RPC binding, in 1.0 and in 0.3."""
 
+from functools import partial
 from typing import Any
 
 from pydantic_core import to_json
@@ -17,6 +18,7 @@ from ...errors import (
 from ...limits import Limits
 from ...protocol import OPERATIONS, PROTOCOL_VERSION, Operation
 from ...tables import server as table
+from ..encoded import Pieces, pieces_of, rewritten
 from ..memory import overlong_list
 from .binding import requested_version
 from .body import NO_BODY
@@ -51,12 +53,12 @@ class JsonRpc:
             return compat.upgrade_request(method, params)[1]
         return params
 
-    def encode(self, result: Any) -> bytes:
+    def encode(self, result: Any) -> Pieces:
         if self.version == PROTOCOL_VERSION:
-            json = result.to_json()
+            json = pieces_of(result)
         else:
-            json = to_json(compat.downgrade_response(self.operation, result.to_wire()))
-        return b'{"jsonrpc":"2.0","id":%b,"result":%b}' % (self._id, json)
+            json = rewritten(result, partial(compat.downgrade_response, self.operation))
+        return [b'{"jsonrpc":"2.0","id":', self._id, b',"result":', *json, b"}"]
 
     def encode_error(self, error: A2AError) -> tuple[int, bytes]:
         json = to_json(error.to_jsonrpc())
@@ -71,6 +73,8 @@ class JsonRpc:
         request_id, method, params = call.get("id"), call.get("method"), call.get("params")
         if isinstance(request_id, (bool, list, dict)):
             raise InvalidRequestError(table.WRONG_ID)
+        if isinstance(request_id, str) and len(request_id) > table.MAX_ID_CHARACTERS:
+            raise InvalidRequestError(table.LONG_ID)
         self._id = to_json(request_id)
         if call.get("jsonrpc") != "2.0":
             raise InvalidRequestError(table.WRONG_JSONRPC)

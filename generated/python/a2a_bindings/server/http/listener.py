@@ -18,10 +18,12 @@ from ...limits import Limits
 from ...tables import server as table
 from .exchange import Exchange, Receive, Scope, Send
 from .router import Router
+from .waiting import Waiting
 
 _CHECKS_PER_TIMEOUT = 4
 # Uvicorn stops reading a body well before this much of it waits for the application.
 _MAX_UNREAD_BYTES = 1 << 20
+_MAX_LINES = table.MAX_HEADERS + 2
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _UPGRADE = re.compile(rb"\nupgrade:[^\n]*(?=\n)", re.IGNORECASE)
 _REFUSAL = b"HTTP/1.1 431 Request Header Fields Too Large\r\nconnection: close\r\n\r\n"
@@ -33,7 +35,7 @@ class Listener(uvicorn.Server):
     def __init__(self, router: Router, limits: Limits) -> None:
         self._router = router
         self._open: set[_Connection] = set()
-        protocol = partial(_Connection, self._open, limits.request_timeout_seconds)
+        protocol = partial(_Connection, self._open, Waiting(limits), limits.request_timeout_seconds)
         config = uvicorn.Config(
             self._handle,
             http=cast(type[asyncio.Protocol], protocol),
@@ -64,13 +66,48 @@ class Listener(uvicorn.Server):
 
         async def receive_body() -> MutableMapping[str, Any]:
             connection.unread = 0
-            return await receive()
+            message = await receive()
+            if not message.get("more_body"):
+                connection.end_body()
+            return message
 
         connection.begin_request()
+        if scope["method"] != "POST":
+            connection.end_body()
         try:
-            await self._router.handle(Exchange(scope, receive_body, send))
+            await self._router.handle(Exchange(scope, receive_body, send, connection.arrived))
         finally:
             connection.end_request()
+
+
+class _Gathering:
+    """A transport that sends the small writes of one round of the event loop as one packet."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._call_soon = asyncio.get_running_loop().call_soon
+        self._unsent = b""
+        self.is_closing = transport.is_closing
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        is_first = not self._unsent
+        self._unsent += data
+        if len(self._unsent) >= table.PIECE_BYTES:
+            self._flush()
+        elif is_first:
+            self._call_soon(self._flush)
+
+    def close(self) -> None:
+        self._flush()
+        self._transport.close()
+
+    def _flush(self) -> None:
+        data, self._unsent = self._unsent, b""
+        if data and not self.is_closing():
+            self._transport.write(data)
 
 
 class _Connection(asyncio.Protocol):
@@ -80,18 +117,22 @@ class _Connection(asyncio.Protocol):
     """
 
     def __init__(
-        self, all_open: "set[_Connection]", timeout_seconds: float, **options: Any
+        self, all_open: "set[_Connection]", waiting: Waiting, timeout_seconds: float, **options: Any
     ) -> None:
         self._all_open = all_open
+        self._waiting = waiting if len(all_open) >= table.UNWEIGHED_CONNECTIONS else None
         options["app_state"] = {"connection": self}
         self._http: asyncio.Protocol = AutoHTTPProtocol(**options)
         self._period = (timeout_seconds or 1) / _CHECKS_PER_TIMEOUT
         self._requests = 0
         self._is_busy = False
-        self._in_head = True
+        self._in_head, self._has_body = True, False
+        self._head_bytes = self._lines = 0
         self._partial_line = b""
         self.unread = 0
         """The bytes received since the application last asked for any."""
+        self.arrived = 0
+        """The bytes received after the last line break, and so after any complete head."""
 
     def begin_request(self) -> None:
         self._requests += 1
@@ -99,18 +140,27 @@ class _Connection(asyncio.Protocol):
         if self._partial_line:
             self.data_received(b"")
 
+    def end_body(self) -> None:
+        self._has_body = True
+        if self._waiting:
+            self._waiting.remove(self._transport)
+
     def end_request(self) -> None:
-        self._is_busy, self._in_head, self.unread = False, True, 0
+        self._is_busy, self._in_head, self._has_body = False, True, False
+        self.unread = self._lines = 0
+        self._wait()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = cast(asyncio.Transport, transport)
-        self._http.connection_made(transport)
+        self._transport = cast(asyncio.Transport, _Gathering(cast(asyncio.Transport, transport)))
+        self._http.connection_made(self._transport)
         self._all_open.add(self)
         self._check(None, 0)
+        self._wait()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
         self._all_open.discard(self)
+        self.end_body()
         self._http.connection_lost(exc)
 
     def pause_writing(self) -> None:
@@ -130,16 +180,25 @@ class _Connection(asyncio.Protocol):
                 self._in_head = False
             else:
                 data, self._partial_line = b"", data
-            if self.unread - len(data) > table.MAX_HEAD_BYTES:
+            self._head_bytes = self.unread - len(data)
+            self._lines += head.count(b"\n")
+            if self._head_bytes > table.MAX_HEAD_BYTES or self._lines > _MAX_LINES:
                 self._transport.write(_REFUSAL)
                 self._transport.close()
                 return
             # We speak no other protocol, and httptools drops the body that follows such an offer.
-            data = _UPGRADE.sub(b"", head) + data
+            data = (_UPGRADE.sub(b"", head) if b"upgrade" in head.lower() else head) + data
+        self._wait()
         if self.unread > _MAX_UNREAD_BYTES:
             self._transport.abort()
-        elif data:
+        elif data and not self._transport.is_closing():
+            self.arrived = len(data) - data.rfind(b"\n") - 1
             self._http.data_received(data)
+
+    def _wait(self) -> None:
+        if self._waiting and not self._transport.is_closing():
+            # A body is on the budget, but what follows one is not.
+            self._waiting.put(self._transport, self._head_bytes + self._has_body * self.unread)
 
     def _check(self, last_seen: object, stalled_checks: int) -> None:
         unsent = self._transport.get_write_buffer_size()

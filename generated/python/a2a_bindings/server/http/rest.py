@@ -14,6 +14,7 @@ from ...core.wire import violations
 from ...errors import A2AError, InvalidRequestError
 from ...protocol import A2A_MEDIA_TYPE, OPERATIONS, PROTOCOL_VERSION, Operation
 from ...tables import server as table
+from ..encoded import Pieces, pieces_of
 from .binding import requested_version
 from .body import NO_BODY
 from .exchange import Exchange
@@ -77,9 +78,8 @@ class Rest:
             raise InvalidRequestError(table.BODY_NOT_OBJECT)
         return body | self._path_fields
 
-    def encode(self, result: Any) -> bytes:
-        json: bytes = result.to_json()
-        return json
+    def encode(self, result: Any) -> Pieces:
+        return pieces_of(result)
 
     @staticmethod
     def encode_error(error: A2AError) -> tuple[int, bytes]:

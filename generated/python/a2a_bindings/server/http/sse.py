@@ -9,6 +9,7 @@ from typing import Any
 
 from ...core.budget import Hold
 from ...tables import server as table
+from ..encoded import Pieces
 from ..memory import reserve_answer
 
 KEEP_ALIVE = b": keep-alive\n\n"
@@ -32,12 +33,12 @@ class EventPump:
     It reads at most one batch ahead: a slow caller slows the service's iterator.
     """
 
-    def __init__(self, stream: _Stream, encode: Callable[[Any], bytes], hold: Hold) -> None:
+    def __init__(self, stream: _Stream, encode: Callable[[Any], Pieces], hold: Hold) -> None:
         self._hold = hold
         self._taken = 0
         self._finished = False
         self.error: Exception | None = None
-        self._batch: list[bytes] = []
+        self._batch: Pieces = []
         self._size = 0
         self._has_news = asyncio.Event()
         self._has_room = asyncio.Event()
@@ -48,7 +49,7 @@ class EventPump:
         """Whether the last frame has been taken."""
         return self._finished and not self._batch
 
-    async def take(self, seconds: float) -> bytes:
+    async def take(self, seconds: float) -> Pieces:
         """The frames that are ready. Empty after `seconds` seconds with none, or at the end."""
         if self._taken:
             self._taken = 0
@@ -58,9 +59,8 @@ class EventPump:
             with suppress(TimeoutError):
                 async with asyncio.timeout(seconds):
                     await self._has_news.wait()
-        batch = b"".join(self._batch)
+        batch, self._batch = self._batch, []
         self._taken, self._size = self._size, 0
-        self._batch.clear()
         if not self._finished:
             self._has_news.clear()
         self._has_room.set()
@@ -73,12 +73,15 @@ class EventPump:
             self._has_news.set()
             self._reader.cancel()
 
-    def _add(self, json: bytes) -> None:
-        reserve_answer(self._hold, self._taken + self._size + len(json), repeatable=False)
-        self._batch += (b"data: ", json, b"\n\n")
-        self._size += len(json)
+    def _add(self, json: Pieces) -> None:
+        size = sum(map(len, json))
+        reserve_answer(self._hold, self._taken + self._size + size, repeatable=False)
+        # Joined, a small event takes a fraction of the memory.
+        frame: Pieces = [b"data: ", *json, b"\n\n"]
+        self._batch += frame if size > table.BATCH_BYTES else [b"".join(frame)]
+        self._size += size
 
-    async def _read(self, stream: _Stream, encode: Callable[[Any], bytes]) -> None:
+    async def _read(self, stream: _Stream, encode: Callable[[Any], Pieces]) -> None:
         try:
             async with stream as events:
                 async for event in events:

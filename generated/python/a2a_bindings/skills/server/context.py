@@ -2,7 +2,7 @@
 
 """What the handler of a typed skill is given."""
 
-from collections.abc import Mapping
+from collections.abc import Coroutine, Mapping
 from typing import Any, Generic, Never, cast
 
 from typing_extensions import TypeVar
@@ -17,6 +17,7 @@ from .questions import question_parts
 from .selection import read_metadata
 from .text import text_of
 
+T = TypeVar("T")
 Chunk = TypeVar("Chunk", default=Never)
 Name = TypeVar("Name", bound=str, default=Never)
 Answers = TypeVar("Answers", default=Mapping[Never, Never])
@@ -25,7 +26,12 @@ OutputMetadata = TypeVar("OutputMetadata", default=Never)
 
 
 class SkillContext(Generic[Chunk, Name, Answers, InputMetadata, OutputMetadata]):
-    """A skill's view of its task, with the chunks and questions that its contract allows."""
+    """A skill's view of its task, with the chunks and questions that its contract allows.
+
+    A test makes one from a `ReadyContext`:
+
+    >>> context = SkillContext(skills.REPORT, ReadyContext(), answers={"currency": "EUR"})
+    """
 
     __slots__ = ("_as_text", "_skill", "answers", "output_metadata", "untyped")
 
@@ -94,16 +100,17 @@ class SkillContext(Generic[Chunk, Name, Answers, InputMetadata, OutputMetadata])
         """The earlier messages and results of this caller's conversation, the newest first."""
         return await self.untyped.conversation(limit)
 
+    def from_thread(self, step: Coroutine[Any, Any, T]) -> T:
+        """Awaits for a plain `def` handler: `context.from_thread(context.chunk(value))`."""
+        return self.untyped.from_thread(step)
+
     async def progress(self, message: Parts | Message) -> None:
         """Tells subscribers how the work is going."""
         await self.untyped.progress(message)
 
     async def chunk(self, value: Chunk) -> None:
         """Sends a chunk ahead of the result. Raises `PayloadError` if it breaks the contract."""
-        if self._skill.chunk is None:
-            raise TypeError(f"The contract of {self._skill.id} has no stream.")
-        part = self._skill.chunk.part(value)
-        await self.untyped.chunk([part, text_of(part.data, "\n")] if self._as_text else part)
+        await self.untyped.chunk(chunk_parts(self._skill, value, self._as_text))
 
     async def attach_file(self, file: Part) -> None:
         """Sends a file with the result. Raises if the contract's `outputFiles` rule it out."""
@@ -120,3 +127,11 @@ class SkillContext(Generic[Chunk, Name, Answers, InputMetadata, OutputMetadata])
         return Outcome.ask(
             question_parts(question, self._skill.asks[question], prompt, turn, self._as_text)
         )
+
+
+def chunk_parts(skill: Skill[Any, Any, Any], value: object, as_text: bool) -> Parts:
+    """A chunk as it is sent."""
+    if skill.chunk is None:
+        raise TypeError(f"The contract of {skill.id} has no stream.")
+    part = skill.chunk.part(value)
+    return [part, text_of(part.data, "\n")] if as_text else part

@@ -2,34 +2,58 @@
 
 """A deferred task of a typed skill."""
 
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, cast
+
+from typing_extensions import TypeVar
 
 from ...engine import DeferredTask, Outcome, Parts
-from ...types import Message, TaskState
-from ..skill import Skill
+from ...engine.adoption import adopted_outcome
+from ...types import Message, Part, TaskState
+from ..files import check_files, files_in
+from ..skill import Chunk, InputMetadata, Name, Output, OutputMetadata, Skill
+from .context import chunk_parts
 from .questions import question_parts
 from .route import completed, noted_selection, with_note
-from .text import text_of
+from .selection import read_metadata
 
-Output = TypeVar("Output")
-Chunk = TypeVar("Chunk")
+Input = TypeVar("Input", default=Any)
 
 
-class DeferredSkill(Generic[Output, Chunk]):
+class DeferredSkill(Generic[Output, Chunk, Input, Name, InputMetadata, OutputMetadata]):
     """A `DeferredTask` that takes only what the skill's contract allows.
 
     >>> report = DeferredSkill(skills.REPORT, await worker.take(task_id))
     >>> await report.finish(ReportOutput(revenue=120))
     """
 
-    def __init__(self, skill: Skill[Any, Output, Chunk], untyped: DeferredTask) -> None:
+    def __init__(
+        self,
+        skill: Skill[Input, Output, Chunk, Name, InputMetadata, OutputMetadata],
+        untyped: DeferredTask,
+    ) -> None:
         noted = noted_selection(untyped.task)
         if skill.id != (noted.skill_id if noted else untyped.note.get("skillId")):
             raise ValueError(f"Task {untyped.task.id} is not a deferred task of {skill.id}.")
         self.untyped = untyped
         """The plain handle, with the task, its state and attachments."""
+        self.files = files_in(untyped.task.history[::2])
+        """The files that the caller has sent to this task."""
+        self.output_metadata: OutputMetadata | None = None
+        """Set this before `finish`, to send it with the output."""
         self._skill = skill
-        self._as_text = not any(map(skill.input.labels, untyped.task.history[0].parts))
+        labelled = next(filter(skill.input.labels, untyped.task.history[0].parts), None)
+        self._as_text = labelled is None
+        self._input = labelled or (noted and noted.part) or Part(data=untyped.note.get("input"))
+
+    @property
+    def request(self) -> Input:
+        """The input that the skill's handler was given."""
+        return self._skill.input.read(self._input)
+
+    @property
+    def input_metadata(self) -> InputMetadata:
+        """The metadata of the task's first message."""
+        return cast(InputMetadata, read_metadata(self._skill, self.untyped.task.history[0]))
 
     async def canceled(self) -> bool:
         """Whether the work should stop, because the task takes no more of it."""
@@ -41,12 +65,14 @@ class DeferredSkill(Generic[Output, Chunk]):
 
     async def chunk(self, value: Chunk) -> bool:
         """Sends a chunk ahead of the result. Raises `PayloadError` if it breaks the contract."""
-        if self._skill.chunk is None:
-            raise TypeError(f"The contract of {self._skill.id} has no stream.")
-        part = self._skill.chunk.part(value)
-        return await self.untyped.chunk([part, text_of(part.data, "\n")] if self._as_text else part)
+        return await self.untyped.chunk(chunk_parts(self._skill, value, self._as_text))
 
-    async def ask(self, question: str, prompt: str) -> bool:
+    async def attach_file(self, file: Part) -> bool:
+        """Sends a file with the result. Raises if the contract's `outputFiles` rule it out."""
+        check_files([file], self._skill.output_files)
+        return await self.untyped.attach(file, name=file.filename)
+
+    async def ask(self, question: Name, prompt: str) -> bool:
         """Asks the caller. The skill's handler is then called again, with the answer."""
         ask, turn = self._skill.asks[question], len(self.untyped.task.history) // 2 + 1
         parts = question_parts(question, ask, prompt, turn, self._as_text)
@@ -55,8 +81,10 @@ class DeferredSkill(Generic[Output, Chunk]):
     async def finish(self, result: Output | Outcome) -> bool:
         """Takes what the handler would return. An output that breaks the contract raises."""
         skill, task, note = self._skill, self.untyped.task, self.untyped.note
+        result = adopted_outcome(result)
         if not isinstance(result, Outcome):
-            return await self.untyped.finish(completed(skill, result, self._as_text))
+            outcome = completed(skill, result, self._as_text, self.output_metadata)
+            return await self.untyped.finish(outcome)
         if skill.output and result.state is TaskState.COMPLETED:
             raise TypeError(f"{skill.id} completed without its output. Give the value itself.")
         if "input" in note:

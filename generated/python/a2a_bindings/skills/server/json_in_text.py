@@ -88,6 +88,15 @@ def follows_an_object_start(text: str, found: Found) -> bool:
     return _OBJECT_START.search(text, 0, found.start) is not None
 
 
+def is_same(one: Any, other: Any) -> bool:
+    """Whether two JSON values are equal. To Python's `==`, 1 is also true."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(is_same(it, other[k]) for k, it in one.items())
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(is_same, one, other))
+    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
+
+
 def _fits(value: Any, depth: int) -> bool:
     """Whether a value is no deeper than this, and has no number beyond a double's range."""
     if isinstance(value, dict | list):

@@ -57,15 +57,9 @@ class Route:
     ) -> Result:
         skill = self.skill
         typed = SkillContext(skill, context, answers, as_text)
-        result = await self.handler(request, typed)
-        result = adopted_outcome(result)
+        result = adopted_outcome(await self.handler(request, typed))
         if not isinstance(result, Outcome):
-            return completed(
-                skill,
-                result,
-                as_text,
-                typed.output_metadata,
-            )
+            return completed(skill, result, as_text, typed.output_metadata)
         if skill.output and result.state is TaskState.COMPLETED:
             raise TypeError(f"{skill.id} completed without its output. Return the value itself.")
         return result

@@ -145,7 +145,7 @@ class Router:
         name, field = selection.skill_id, selection.field or input_field(message)
         skill = self._routes[name].skill
         try:
-            part = selection.part or unmarked_input(message, self._schemas[name])
+            part = selection.part or unmarked_input(message, name, self._schemas[name])
             request = skill.input.read(part)
             field = "message.metadata"
             read_metadata(skill, message)

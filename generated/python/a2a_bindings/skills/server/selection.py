@@ -12,7 +12,7 @@ from ...tables import skills as table
 from ...types import Message, Part
 from ..media_types import essence
 from ..skill import AnySkill
-from .json_in_text import JsonReader, latest_turn
+from .json_in_text import JsonReader, is_same, latest_turn
 from .outline import arms
 from .text import read_text
 
@@ -75,7 +75,7 @@ class Selector:
             if part.text and '"skill"' in part.text:
                 whole = reader.parse(part.text)
                 found = [whole] if whole else reader.search(latest_turn(part.text), "object")
-                values = [each.value for each in found]
+                values = [it for each in found for it in self._calls_in(each.value) or [each.value]]
             for value in values:
                 name = value.get("skill") if isinstance(value, dict) else None
                 if isinstance(name, str) and (
@@ -83,6 +83,14 @@ class Selector:
                 ):
                     field = f"message.parts[{index}].{part.kind}"
                     yield Selection(name, Part(data=value.get("input", {})), field)
+
+    def _calls_in(self, value: Any) -> list[Any]:
+        """The outermost envelopes in a value that give an input to one of these skills."""
+        if isinstance(value, dict):
+            if isinstance(value.get("skill"), str) and "input" in value:
+                return [value] if value["skill"] in self._ids else []
+            value = list(value.values())
+        return [it for item in value for it in self._calls_in(item)] if type(value) is list else []
 
 
 def input_field(message: Message) -> str:
@@ -94,8 +102,17 @@ def input_field(message: Message) -> str:
     return f"message.parts[{data[0]}].data" if data else f"message.parts[{next(texts, 0)}].text"
 
 
-def unmarked_input(message: Message, schema: Any) -> Part:
+def unmarked_input(message: Message, skill_id: str, schema: Any) -> Part:
     """The input at `input_field`. Raises `PayloadError` if there is none."""
+    part = _data_or_text(message, schema)
+    # Taken for the input, a miswritten envelope would run the skill without its arguments.
+    is_envelope = isinstance(part.data, dict) and part.data.get("skill") == skill_id
+    if is_envelope and not any("skill" in it.get("properties", ()) for it in arms(schema, schema)):
+        raise PayloadError("", table.NO_INPUT_KEY)
+    return part
+
+
+def _data_or_text(message: Message, schema: Any) -> Part:
     if data := next(filter(_is_plain_data, message.parts), None):
         return data
     only, *others = [*arms(schema, schema)] or [{}]
@@ -133,8 +150,9 @@ def _is_plain_data(part: Part) -> bool:
 
 def _only(envelopes: Sequence[Selection]) -> Selection | None:
     """The one call that they all make."""
-    for other in envelopes[1:]:
-        if (other.skill_id, other.part) != (envelopes[0].skill_id, envelopes[0].part):
+    calls = [[each.skill_id, each.part and each.part.data] for each in envelopes]
+    for other, call in zip(envelopes[1:], calls[1:], strict=True):
+        if not is_same(call, calls[0]):
             raise _second_input(other.field)
     return envelopes[0] if envelopes else None
 

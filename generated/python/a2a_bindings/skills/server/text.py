@@ -10,7 +10,14 @@ from pydantic_core import to_json
 from ...core.schema import PayloadError
 from ...tables import skills as table
 from ...types import Part
-from .json_in_text import Container, JsonReader, follows_an_object_start, latest_turn, unfenced
+from .json_in_text import (
+    Container,
+    JsonReader,
+    follows_an_object_start,
+    is_same,
+    latest_turn,
+    unfenced,
+)
 from .outline import arms, choices_of
 
 _CONTAINERS: tuple[Container, ...] = ("object", "array")
@@ -39,7 +46,7 @@ def read_text(text: str, schema: Any) -> Any:
     prose = latest_turn(text)
     for container in _CONTAINERS:
         if types & {container, None} and (found := list(reader.search(prose, container))):
-            if any(each.value != found[0].value for each in found):
+            if not all(is_same(each.value, found[0].value) for each in found):
                 raise PayloadError("", table.SEVERAL_VALUES)
             if not follows_an_object_start(prose, found[0]):
                 return found[0].value

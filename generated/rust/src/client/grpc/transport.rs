@@ -7,7 +7,7 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use a2a_types::tables::{client as client_table, grpc as table};
-use a2a_types::{AgentInterface, EXTENSIONS_HEADER, Error, ErrorKind, Limits, Model};
+use a2a_types::{AgentInterface, EXTENSIONS_HEADER, Error, ErrorKind, Limits};
 use a2a_types::{PROTOCOL_VERSION, StreamResponse, VERSION_HEADER, compat};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue};
@@ -55,6 +55,7 @@ impl GrpcTransport {
         let scheme = if self.tls.is_some() { "https" } else { "http" };
         let mut endpoint = Endpoint::from_shared(format!("{scheme}://{}", self.target))?
             .user_agent(client_table::USER_AGENT)?
+            .http2_keep_alive_interval(Duration::from_secs(table::PING_SECONDS))
             .connect_timeout(Duration::from_millis(client_table::CONNECT_TIMEOUT_MS));
         if let Some(tls) = &self.tls {
             endpoint = endpoint.tls_config(tls.clone())?;
@@ -98,9 +99,9 @@ impl Transport for GrpcTransport {
         let data = answers.message().await.map_err(failed)?;
         answers.trailers().await.map_err(failed)?;
         let data = data.ok_or(Error::from(ErrorKind::InvalidAgentResponse))?;
-        let json = decode(&message_name(call.operation.response), data);
+        let json = decode(&message_name(call.operation.response), &data);
         let json = json.map_err(ClientError::malformed)?;
-        ClientResponse::from_json(call.operation, json.to_string().as_bytes())
+        ClientResponse::from_json(call.operation, &json)
             .map_err(|it| ClientError::malformed(it.to_string()))
     }
 
@@ -111,8 +112,8 @@ impl Transport for GrpcTransport {
             // Until the first event, the call's own timeout applies.
             let mut next = answers.message().await;
             while let Some(data) = next.map_err(|status| failure(&target, status))? {
-                let json = decode(&name, data).map_err(ClientError::malformed)?;
-                yield StreamResponse::from_value(json).map_err(|it| ClientError::malformed(it.to_string()))?;
+                let json = decode(&name, &data).map_err(ClientError::malformed)?;
+                yield StreamResponse::from_json(&json).map_err(|it| ClientError::malformed(it.to_string()))?;
                 let waited = timeout(call.idle_timeout, answers.message()).await;
                 next = waited.map_err(|_| Fault::Timeout(call.idle_timeout))?;
             }
@@ -169,10 +170,7 @@ fn request(call: &ClientCall) -> Result<Request<Bytes>, ClientError> {
         value.set_sensitive(true);
         headers.insert(name, value);
     }
-    let data = encode(
-        &message_name(call.operation.request),
-        serde_json::json!(*call.request),
-    );
+    let data = encode(&message_name(call.operation.request), &*call.request);
     let data = data.map_err(|fault| Error::new(ErrorKind::InvalidParams, fault))?;
     Ok(Request::from_parts(
         MetadataMap::from_headers(headers),

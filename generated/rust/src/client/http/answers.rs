@@ -42,6 +42,7 @@ impl AnswerReader {
         if let Some(event) = event
             .as_ref()
             .filter(|_| !self.repair.ids.contains_key("contextId"))
+            .filter(|it| it.task_id().is_some_and(|id| id != table::UNKNOWN_ID))
         {
             let ids = [
                 ("taskId", event.task_id()),

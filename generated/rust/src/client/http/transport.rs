@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use a2a_types::tables::client as table;
-use a2a_types::{AgentInterface, Error, ErrorKind, Limits, VERSION_HEADER};
+use a2a_types::{AgentInterface, Error, ErrorKind, Limits, VERSION_HEADER, parse_json};
 use bytes::Bytes;
 use http::HeaderValue;
 use http::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE};
@@ -144,7 +144,7 @@ impl Transport for HttpTransport {
             // Some agents label lines of JSON as server-sent events.
             is_lines |= first.starts_with(b"{");
             let mut chunk = if is_lines {
-                [&b"data:"[..], &frame_lines(Some(first))].concat().into()
+                [&b"data:"[..], &frame_lines(&first)].concat().into()
             } else {
                 first
             };
@@ -154,7 +154,8 @@ impl Transport for HttpTransport {
                     // What is no object carries no event: `ping`, `[DONE]` and their like.
                     let SseEvent::Message(message) = item.map_err(too_large)? else { continue };
                     let is_keep_alive = table::KEEP_ALIVE_EVENTS.contains(&&*message.event);
-                    if is_keep_alive || !message.data.trim_start().starts_with('{') {
+                    let is_cut_off = is_last && parse_json(&*message.data).is_err();
+                    if is_keep_alive || is_cut_off || !message.data.trim_start().starts_with('{') {
                         continue;
                     }
                     let Some(event) = reader.event(message.data.as_bytes())? else { continue };
@@ -167,7 +168,12 @@ impl Transport for HttpTransport {
                 let read = timeout(wait, response.chunk()).await.map_err(|_| Fault::Timeout(idle))?;
                 let read = read.map_err(network_error)?;
                 is_last = read.is_none();
-                chunk = if is_lines { frame_lines(read) } else { read.unwrap_or_default() };
+                chunk = match read {
+                    // The end of the body ends an event too.
+                    None => Bytes::from_static(b"\r\r"),
+                    Some(lines) if is_lines => frame_lines(&lines),
+                    Some(events) => events,
+                };
             }
         }))
     }
@@ -183,11 +189,8 @@ fn documents(body: &[u8]) -> Vec<&[u8]> {
     vec![body]
 }
 
-/// Frames each line of JSON as an event. The end of the body ends a line too.
-fn frame_lines(chunk: Option<Bytes>) -> Bytes {
-    let lines = chunk
-        .as_deref()
-        .unwrap_or(b"\n")
-        .split(|&byte| byte == b'\n');
+/// Frames each line of JSON as an event.
+fn frame_lines(chunk: &[u8]) -> Bytes {
+    let lines = chunk.split(|&byte| byte == b'\n');
     Vec::from_iter(lines).join(&b"\n\ndata:"[..]).into()
 }

@@ -39,6 +39,12 @@ impl Kind {
         ENTRY_KINDS[self as usize]
     }
 
+    /// Whether it holds an artifact or a chunk of one.
+    pub(crate) fn is_output(self) -> bool {
+        use Kind::*;
+        matches!(self, Artifact | FirstChunk | Chunk | LastChunk)
+    }
+
     /// The kind with this [`name`](Self::name).
     pub fn named(name: &str) -> Option<Self> {
         use Kind::*;

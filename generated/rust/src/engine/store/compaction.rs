@@ -25,12 +25,9 @@ pub fn is_kept(entry: &Entry) -> bool {
 }
 
 /// An entry for each artifact that a log adds up to.
-pub fn whole_artifacts(head: &Head, entries: &[Entry]) -> Result<Vec<Entry>, Error> {
+pub fn whole_artifacts(entries: &[Entry]) -> Result<Vec<Entry>, Error> {
     let mut replay = Replay::default();
-    replay.extend(entries.iter().filter(|entry| !is_kept(entry)))?;
-    let artifacts = replay.task(head, &head.status.entry())?.artifacts;
-    Ok((artifacts
-        .iter()
-        .map(|artifact| Entry::new(Kind::Artifact, to_json(artifact))))
-    .collect())
+    replay.extend(entries.iter().filter(|entry| entry.kind.is_output()))?;
+    let whole = |artifact| Entry::new(Kind::Artifact, to_json(artifact));
+    Ok(replay.artifacts().iter().map(whole).collect())
 }

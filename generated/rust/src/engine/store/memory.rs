@@ -20,9 +20,8 @@ use super::{
     Base, Change, Changes, Entry, Head, Kind, Membership, Query, Store, Webhook, size_of_entries,
 };
 use crate::core::errors::refusal;
-use crate::engine::content::agent_message;
 use crate::engine::identity::Digest;
-use crate::engine::log::new_status;
+use crate::engine::log::ended;
 
 /// Makes room by evicting finished tasks, the oldest first, and never working ones.
 ///
@@ -78,6 +77,11 @@ impl Record {
         self.place = Some(queues.push(slot, phase, cost));
     }
 
+    fn takes(&self, base: Base) -> bool {
+        let is_current = base == Base::Any || base == Base::Version(self.head.version);
+        is_current && !self.head.status.state.is_terminal()
+    }
+
     fn due_webhooks(&self) -> impl Iterator<Item = &Webhook> {
         let head = &self.head;
         (self.webhooks.iter())
@@ -87,7 +91,7 @@ impl Record {
     fn summary(&self) -> Option<Vec<Entry>> {
         let summarize = || {
             let entries = Vec::from_iter(self.log.iter().map(|(_, entry)| entry.clone()));
-            let mut summary = whole_artifacts(&self.head, &entries).ok()?;
+            let mut summary = whole_artifacts(&entries).ok()?;
             summary.extend(entries.into_iter().filter(is_kept));
             Some(summary)
         };
@@ -113,12 +117,14 @@ impl Tables {
         if (change.resend_key).is_some_and(|key| self.by_resend_key.contains_key(&key)) {
             return None;
         }
-        let (slot, start) = match change.base {
-            Base::New if !self.by_id.contains_key(&change.head.id) => (self.insert(change.head), 0),
-            _ => self.update(change.head, change.base)?,
+        let slot = match self.by_id.get(&change.head.id) {
+            Some(&slot) if self.records[slot].takes(change.base) => slot,
+            None if change.base == Base::New => self.insert(change.head),
+            _ => return None,
         };
         let record = &mut self.records[slot];
-        record.head.version = start;
+        record.head.clone_from(change.head);
+        record.head.version = record.log.last().map_or(0, |(at, last)| at + last.size);
         for entry in change.entries {
             record.log.push((record.head.version, entry.clone()));
             record.head.version += entry.size;
@@ -132,10 +138,7 @@ impl Tables {
     }
 
     fn insert(&mut self, head: &Head) -> Slot {
-        let siblings = self
-            .by_context
-            .entry(Arc::clone(&head.context_id))
-            .or_default();
+        let siblings = self.by_context.entry(head.context_id.clone()).or_default();
         let slot = self.records.insert(Record {
             head: head.clone(),
             log: SmallVec::new(),
@@ -150,45 +153,20 @@ impl Tables {
         slot
     }
 
-    /// Replaces a head that is like `base`, and gives its slot and the version that it had.
-    fn update(&mut self, head: &Head, base: Base) -> Option<(Slot, u64)> {
-        let slot = *self.by_id.get(&head.id)?;
-        let current = &mut self.records[slot].head;
-        let version = current.version;
-        let is_current = base == Base::Any || base == Base::Version(version);
-        if current.status.state.is_terminal() || !is_current {
-            return None;
-        }
-        current.clone_from(head);
-        Some((slot, version))
-    }
-
-    /// Refuses a message. Large ones leave an eighth of the room for small ones.
-    fn require_room(&self, size: u64, is_new: bool) -> Result<(), Error> {
+    /// Whether a message is refused. Large ones leave an eighth of the room for small ones.
+    fn is_full(&self, size: u64, is_new: bool) -> bool {
         let (held, room) = (self.queues.held(), self.limits.max_memory_bytes);
-        let is_full = match size >= table::MEMORY_LARGE_BYTES {
-            true => held > room / 8 && held + size > room / 8 * 7,
-            false => {
-                is_new && (held > room || self.queues.waiting_count > self.limits.max_memory_tasks)
-            }
-        };
-        if is_full {
-            Err(refusal(table::MEMORY_FULL))
-        } else {
-            Ok(())
+        if size >= table::MEMORY_LARGE_BYTES {
+            return held > room / 8 && held + size > room / 8 * 7;
         }
+        is_new && (held > room || self.queues.waiting_count > self.limits.max_memory_tasks)
     }
 
     /// Whether a task's output no longer fits beside the others. Large tasks give way first.
     fn overflows(&self, change: Change<'_>) -> bool {
         let (held, room) = (self.queues.held(), self.limits.max_memory_bytes);
         let size = size_of_entries(change.entries);
-        let is_output = change.head.status.state == TaskState::Working
-            && change
-                .entries
-                .first()
-                .is_some_and(|it| it.kind != Kind::Message);
-        if !is_output || held + size <= room {
+        if change.head.status.state != TaskState::Working || held + size <= room {
             return false;
         }
         let cost = (self.get(&change.head.id).and_then(|it| it.place)).map_or(held, |it| it.cost);
@@ -196,37 +174,29 @@ impl Tables {
         held.saturating_sub(cost) > room / 8 && (is_large || held + size - room > room / 2)
     }
 
-    fn fail(&mut self, mut head: Head) {
-        let reason = agent_message(table::MEMORY_FULL, Some(&head.id), &head.context_id);
-        (head.status, head.replica) = (new_status(TaskState::Failed, Some(reason)), None);
-        self.apply(Change {
-            head: &head,
-            entries: &[head.status.entry()],
-            base: Base::Any,
-            resend_key: None,
-        });
+    fn fail(&mut self, head: &Head) {
+        let failed = ended(head, TaskState::Failed, Some(table::MEMORY_FULL));
+        self.apply(Change::new(&failed, &[failed.status.entry()], Base::Any));
+        self.announce(&head.id);
+    }
+
+    fn announce(&self, task_id: &Arc<str>) {
         if let Some(changes) = &self.changes {
-            _ = changes.send(Some(head.id));
+            _ = changes.send(Some(Arc::clone(task_id)));
         }
     }
 
     /// Spares the task that just changed, whose readers have yet to see the change.
     fn evict(&mut self, changed: Slot) {
         let (most, room) = (self.limits.max_memory_tasks, self.limits.max_memory_bytes);
-        while let Some(
-            place @ Place {
-                phase: Phase::Waiting { .. },
-                ..
-            },
-        ) = self.records[changed].place
+        while let Some(place) = self.records[changed].place
+            && place.phase.is_waiting()
             && let Some(own) = self.queues.waiting.get(&place.phase)
             && (self.queues.waiting_count + own.slots.len() as u64 > most
                 || self.queues.waiting_cost + own.cost > room)
             && let Some(oldest) = own.oldest(changed)
         {
-            if let Some(changes) = &self.changes {
-                _ = changes.send(Some(Arc::clone(&self.records[oldest].head.id)));
-            }
+            self.announce(&self.records[oldest].head.id);
             self.forget(oldest);
         }
         while (self.records.len() as u64 > most
@@ -281,10 +251,8 @@ impl Tables {
 
 impl MemoryStore {
     fn view<T: Default>(&self, task_id: &str, view: impl FnOnce(&Record) -> T) -> T {
-        self.tables
-            .lock()
-            .get(task_id)
-            .map_or_else(T::default, view)
+        let tables = self.tables.lock();
+        tables.get(task_id).map_or_else(T::default, view)
     }
 }
 
@@ -308,19 +276,15 @@ impl Store for MemoryStore {
 
     async fn write(&self, change: Change<'_>) -> Result<bool, Error> {
         let mut tables = self.tables.lock();
-        if let [
-            first @ Entry {
-                kind: Kind::Message,
-                ..
-            },
-            ..,
-        ] = change.entries
-            && change.head.replica.is_some()
-        {
-            tables.require_room(first.size, change.base == Base::New)?;
-        }
-        if tables.overflows(change) {
-            tables.fail(change.head.clone());
+        let message = change.entries.first().filter(|it| it.kind == Kind::Message);
+        if let Some(message) = message {
+            if change.head.replica.is_some()
+                && tables.is_full(message.size, change.base == Base::New)
+            {
+                return Err(refusal(table::MEMORY_FULL));
+            }
+        } else if tables.overflows(change) {
+            tables.fail(change.head);
             return Ok(false);
         }
         let Some(slot) = tables.apply(change) else {
@@ -349,13 +313,8 @@ impl Store for MemoryStore {
         Ok(self.view(task_id, |record| {
             let is_whole = positions.start == 0 && positions.end >= record.head.version;
             let summary = (is_whole && kind.is_none()).then(|| record.summary());
-            (summary.flatten()).unwrap_or_else(|| {
-                record
-                    .entries(positions)
-                    .filter(is_wanted)
-                    .cloned()
-                    .collect()
-            })
+            let wanted = record.entries(positions).filter(is_wanted).cloned();
+            summary.flatten().unwrap_or_else(|| wanted.collect())
         }))
     }
 
@@ -385,9 +344,8 @@ impl Store for MemoryStore {
 
     async fn unattended(&self) -> Result<Vec<Head>, Error> {
         let tables = self.tables.lock();
-        let running = tables.unfinished();
-        let attended = running.filter(|record| record.head.replica.is_some());
-        Ok(attended.map(|record| record.head.clone()).collect())
+        let heads = tables.unfinished().map(|record| &record.head);
+        Ok(heads.filter(|it| it.replica.is_some()).cloned().collect())
     }
 
     async fn overdue(&self, now: u64, asked_before: u64) -> Result<Vec<Head>, Error> {
@@ -398,12 +356,8 @@ impl Store for MemoryStore {
             state => !state.is_terminal() && head.status.updated_at < asked_before,
         };
         let tables = self.tables.lock();
-        let records = tables.unfinished();
-        Ok(records
-            .map(|record| &record.head)
-            .filter(is_overdue)
-            .cloned()
-            .collect())
+        let heads = tables.unfinished().map(|record| &record.head);
+        Ok(heads.filter(is_overdue).cloned().collect())
     }
 
     async fn purge(&self, before: u64) -> Result<(), Error> {
@@ -421,11 +375,7 @@ impl Store for MemoryStore {
         let task_id = Arc::clone(&webhook.task_id);
         let put = self.tables.lock().edit_webhooks(&task_id, |webhooks| {
             if let Some(old) = webhooks.iter_mut().find(|old| old.id == webhook.id) {
-                let position = old.position;
-                *old = Webhook {
-                    position,
-                    ..webhook
-                };
+                (old.config, old.protocol_version) = (webhook.config, webhook.protocol_version);
                 return Some(());
             }
             ((webhooks.len() as u64) < limit).then(|| webhooks.push(webhook))

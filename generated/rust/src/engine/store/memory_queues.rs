@@ -22,6 +22,12 @@ pub enum Phase {
     Finished,
 }
 
+impl Phase {
+    pub fn is_waiting(self) -> bool {
+        matches!(self, Self::Waiting { .. })
+    }
+}
+
 /// Where a task is queued, and what it counts for there.
 #[derive(Clone, Copy)]
 pub struct Place {
@@ -39,11 +45,8 @@ pub struct Queue {
 
 impl Queue {
     pub fn oldest(&self, spared: Slot) -> Option<Slot> {
-        self.slots
-            .values()
-            .next()
-            .copied()
-            .filter(|it| *it != spared)
+        let oldest = *self.slots.values().next()?;
+        (oldest != spared).then_some(oldest)
     }
 }
 
@@ -65,7 +68,7 @@ impl Queues {
         let queue = self.queue(phase);
         queue.slots.insert(ticket, slot);
         queue.cost += cost;
-        if let Phase::Waiting { .. } = phase {
+        if phase.is_waiting() {
             self.waiting_count += 1;
             self.waiting_cost += cost;
         }
@@ -77,23 +80,16 @@ impl Queues {
     }
 
     pub fn remove(&mut self, place: Option<Place>) {
-        let Some(Place {
-            phase,
-            ticket,
-            cost,
-        }) = place
-        else {
-            return;
-        };
-        let queue = self.queue(phase);
-        queue.slots.remove(&ticket);
-        queue.cost -= cost;
-        if let Phase::Waiting { .. } = phase {
+        let Some(place) = place else { return };
+        let queue = self.queue(place.phase);
+        queue.slots.remove(&place.ticket);
+        queue.cost -= place.cost;
+        if place.phase.is_waiting() {
             if queue.slots.is_empty() {
-                self.waiting.remove(&phase);
+                self.waiting.remove(&place.phase);
             }
             self.waiting_count -= 1;
-            self.waiting_cost -= cost;
+            self.waiting_cost -= place.cost;
         }
     }
 

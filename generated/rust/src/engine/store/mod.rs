@@ -49,17 +49,13 @@ pub fn create_store(url: &str) -> Result<Arc<dyn Store>, SetupError> {
     match url.split_once(':') {
         Some(("memory", "")) => Ok(Arc::new(memory::MemoryStore::default())),
         #[cfg(feature = "sqlite")]
-        Some(("sqlite", _)) => Ok(Arc::new(
-            relational::RelationalStore::<sqlite::Sqlite>::new(url)?,
-        )),
+        Some(("sqlite", _)) => relational::store::<sqlite::Sqlite>(url),
         #[cfg(not(feature = "sqlite"))]
         Some(("sqlite", _)) => Err(SetupError::new(
             "a SQLite store needs the feature `sqlite`: add it to the generated package in Cargo.toml",
         )),
         #[cfg(feature = "postgres")]
-        Some(("postgres" | "postgresql", _)) => Ok(Arc::new(relational::RelationalStore::<
-            postgres::Postgres,
-        >::new(url)?)),
+        Some(("postgres" | "postgresql", _)) => relational::store::<postgres::Postgres>(url),
         #[cfg(not(feature = "postgres"))]
         Some(("postgres" | "postgresql", _)) => Err(SetupError::new(
             "a PostgreSQL store needs the feature `postgres`: add it to the generated package in Cargo.toml",

@@ -16,15 +16,15 @@ use miniz_oxide::inflate::decompress_to_vec_zlib;
 
 use super::compaction::{is_kept, whole_artifacts};
 use super::rows::Row;
-use super::{Entry, Head, Kind, size_of_entries};
+use super::{Entry, Kind, size_of_entries};
 use crate::engine::failure::internal;
 
 /// zlib's default.
 const COMPRESSION_LEVEL: u8 = 6;
 
 /// The JSON of the rows that replace a log's outputs and statuses.
-pub fn compact(head: &Head, entries: &[Entry]) -> Result<String, Error> {
-    let whole = whole_artifacts(head, entries)?;
+pub fn compact(entries: &[Entry]) -> Result<String, Error> {
+    let whole = whole_artifacts(entries)?;
     let row = |(at, it): (i64, &Entry)| (at, it.kind.name(), it.body.to_string(), it.size);
     let mut rows = Vec::from_iter((-(whole.len() as i64)..).zip(&whole).map(row));
     let (mut start, mut rest) = (0, entries);
@@ -51,29 +51,22 @@ pub fn unpack(row: &mut Row, positions: &Range<u64>, wanted: Option<Kind>) -> Op
     // A whole artifact's position is below 0.
     let (position, name, body, size) = (row.number(), row.text()?, row.text()?, row.number()?);
     if &*name != table::PACKED_KIND {
-        let entry = Entry {
-            kind: Kind::named(&name)?,
+        let kind = Kind::named(&name)?;
+        let is_wanted = position.is_none_or(|at| at >= positions.start);
+        return Some(Vec::from_iter(is_wanted.then_some(Entry {
+            kind,
             body,
             size,
-        };
-        return Some(Vec::from_iter(
-            position
-                .is_none_or(|at| at >= positions.start)
-                .then_some(entry),
-        ));
+        })));
     }
     let lines = decompress_to_vec_zlib(&STANDARD.decode(&*body).ok()?).ok()?;
     let (mut at, mut entries) = (position?, Vec::new());
     for line in str::from_utf8(&lines).ok()?.split('\n') {
         let (name, rest) = line.split_once(' ')?;
         let (size, body) = rest.split_once(' ')?;
-        let (kind, size) = (Kind::named(name)?, size.parse().ok()?);
+        let (kind, size, body) = (Kind::named(name)?, size.parse().ok()?, body.into());
         if positions.contains(&at) && wanted.is_none_or(|wanted| wanted == kind) {
-            entries.push(Entry {
-                kind,
-                body: body.into(),
-                size,
-            });
+            entries.push(Entry { kind, body, size });
         }
         at += size;
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use a2a_types::Error;
 use a2a_types::tables::store as table;
+use async_trait::async_trait;
 use parking_lot::Mutex;
 use tokio_util::sync::DropGuard;
 
@@ -15,8 +16,8 @@ use super::postgres_group::GroupCommit;
 use super::postgres_listener::Listener;
 use super::postgres_pool::Pool;
 use super::postgres_url::{Location, read_url};
-use super::relational::{Database, Write, cannot_open};
-use super::rows::{Row, Value, values};
+use super::relational::{Database, Rows, Write, cannot_open};
+use super::rows::{Value, values};
 use super::sql::{self, POSTGRES, Statements};
 use crate::engine::failure::BoxError;
 use crate::server::SetupError;
@@ -37,6 +38,7 @@ async fn register(pool: &Arc<Pool>, membership: Membership) -> Result<DropGuard,
     Listener::start(Arc::clone(pool), membership, &client).await
 }
 
+#[async_trait]
 impl Database for Postgres {
     const SQL: Statements = POSTGRES;
 
@@ -50,51 +52,35 @@ impl Database for Postgres {
         let pool = Arc::new(Pool::new(location.clone()));
         let replica = Arc::clone(&membership.replica);
         let most_of_lease = membership.limits.replica_lease_seconds.saturating_mul(750);
+        let statement_ms = most_of_lease.clamp(table::COMMIT_MS, table::STATEMENT_MS);
         let listener = (register(&pool, membership).await)
             .map_err(|cause| cannot_open("the PostgreSQL database", &*cause))?;
         Ok(Self {
             group: GroupCommit::new(Arc::clone(&pool), Arc::clone(&replica)),
             pool,
             replica,
-            statement_time: Duration::from_millis(
-                most_of_lease.clamp(table::COMMIT_MS, table::STATEMENT_MS),
-            ),
+            statement_time: Duration::from_millis(statement_ms),
             listener: Mutex::new(Some(listener)),
         })
     }
 
     async fn close(&self) {
         self.listener.lock().take();
-        let (replica, time) = (
-            values![&self.replica],
-            Duration::from_millis(table::COMMIT_MS),
-        );
+        let replica = values![&self.replica];
+        let time = Duration::from_millis(table::COMMIT_MS);
         // If this fails, the lease runs out instead.
-        _ = self
-            .pool
-            .run(POSTGRES.remove_replica, &replica, time, true)
-            .await;
+        _ = (self.pool.run(POSTGRES.remove_replica, &replica, time, true)).await;
         self.pool.close();
     }
 
-    async fn query(
-        &self,
-        statement: &'static str,
-        parameters: Vec<Value>,
-    ) -> Result<Vec<Row>, Error> {
-        self.pool
-            .run(statement, &parameters, self.statement_time, false)
-            .await
+    async fn query(&self, statement: &'static str, parameters: Vec<Value>) -> Rows {
+        let time = self.statement_time;
+        self.pool.run(statement, &parameters, time, false).await
     }
 
-    async fn execute(
-        &self,
-        statement: &'static str,
-        parameters: Vec<Value>,
-    ) -> Result<Vec<Row>, Error> {
-        self.pool
-            .run(statement, &parameters, self.statement_time, true)
-            .await
+    async fn execute(&self, statement: &'static str, parameters: Vec<Value>) -> Rows {
+        let time = self.statement_time;
+        self.pool.run(statement, &parameters, time, true).await
     }
 
     async fn write(&self, write: Write) -> Result<bool, Error> {

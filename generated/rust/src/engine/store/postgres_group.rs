@@ -4,28 +4,36 @@
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use a2a_types::tables::store as table;
 use a2a_types::{Error, ErrorKind};
 use parking_lot::Mutex;
-use serde::Serialize;
 use tokio::sync::{Semaphore, oneshot};
+use tokio::time::sleep;
 
 use super::postgres_pool::Pool;
 use super::relational::Write;
-use super::rows::{Row, Value, read_all, values};
+use super::rows::{Row, read_all, values};
 use super::sql;
-use crate::engine::failure::internal;
+use crate::engine::log::to_json;
 
 type Job = (Write, oneshot::Sender<Result<bool, Error>>);
 
+/// The shortest time that a timer can wait.
+const TICK: Duration = Duration::from_millis(1);
+
 /// A write that comes alone does not wait for others.
+///
+/// Commits are spread over the time that one takes. Far from the database they would otherwise
+/// leave together, and a write that just missed them would wait a whole round trip.
 pub struct GroupCommit {
     pool: Arc<Pool>,
     replica: Arc<str>,
     waiting: Mutex<VecDeque<Job>>,
     slots: Semaphore,
+    last_began: tokio::sync::Mutex<Instant>,
+    commit_time: Mutex<Duration>,
 }
 
 impl GroupCommit {
@@ -35,6 +43,8 @@ impl GroupCommit {
             replica,
             waiting: Mutex::default(),
             slots: Semaphore::new(table::GROUPS_AT_ONCE as usize),
+            last_began: Instant::now().into(),
+            commit_time: Mutex::new(TICK),
         })
     }
 
@@ -49,11 +59,22 @@ impl GroupCommit {
 
     async fn apply_next_group(self: Arc<Self>) {
         let _slot = self.slots.acquire().await;
-        let (writes, replies): (Vec<_>, Vec<_>) = self.next_group().into_iter().unzip();
-        if writes.is_empty() {
+        let mut last_began = self.last_began.lock().await;
+        if self.waiting.lock().is_empty() {
             return;
         }
+        let spacing = *self.commit_time.lock() / table::GROUPS_AT_ONCE as u32;
+        if let Some(pause) = spacing.checked_sub(last_began.elapsed() + TICK) {
+            sleep(pause).await;
+        }
+        let (writes, replies): (Vec<_>, Vec<_>) = self.next_group().into_iter().unzip();
+        let began = Instant::now();
+        *last_began = began;
+        drop(last_began);
         let together = self.commit(&writes).await;
+        // One slow commit must not hold back the next ones.
+        let longest = *self.commit_time.lock() * 2;
+        *self.commit_time.lock() = began.elapsed().min(longest);
         for (index, reply) in replies.into_iter().enumerate() {
             let is_changed = |changed: &HashSet<_>| changed.contains(&writes[index].task_id);
             _ = reply.send(match &together {
@@ -82,19 +103,10 @@ impl GroupCommit {
     async fn commit(&self, group: &[Write]) -> Result<HashSet<Arc<str>>, Error> {
         let tasks = BTreeMap::from_iter(group.iter().map(|write| (&*write.task_id, &write.task)));
         let entries = Vec::from_iter(group.iter().flat_map(|write| &write.entries));
-        let parameters = values![json(&tasks)?, json(&entries)?, &self.replica];
+        let parameters = values![&to_json(&tasks), &to_json(&entries), &self.replica];
         let size: u64 = group.iter().map(|write| write.size).sum();
         let time = Duration::from_millis(table::COMMIT_MS + size / table::COMMIT_BYTES_PER_MS);
-        let rows = self
-            .pool
-            .run(sql::POSTGRES_WRITE_TASKS, &parameters, time, true)
-            .await?;
-        Ok(HashSet::from_iter(read_all(rows, Row::text)?))
+        let writing = (self.pool).run(sql::POSTGRES_WRITE_TASKS, &parameters, time, true);
+        Ok(HashSet::from_iter(read_all(writing.await?, Row::text)?))
     }
-}
-
-fn json(value: &impl Serialize) -> Result<Value, Error> {
-    Ok(Value::from(
-        &*serde_json::to_string(value).map_err(internal)?,
-    ))
 }

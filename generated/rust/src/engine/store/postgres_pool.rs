@@ -28,7 +28,7 @@ use crate::server::SetupError;
 pub fn postgres_pool(url: &str) -> Result<deadpool_postgres::Pool, SetupError> {
     let location = read_url(url)?;
     let mut config = location.config(&location.servers);
-    if location.servers.len() > 1 {
+    if location.must_write || location.servers.len() > 1 {
         config.target_session_attrs(TargetSessionAttrs::ReadWrite);
     }
     connections(config, &location).map_err(|cause| SetupError::new(cause.to_string()))
@@ -164,6 +164,7 @@ impl Pool {
             let config = self.location.config(address);
             match within(self.location.connect_time(), self.describe(config)).await {
                 Ok(server) if server.can_write => return Ok(server),
+                Ok(_) if self.location.must_write => found = Err(table::READ_ONLY_SERVER.into()),
                 other => found = found.or(other),
             }
         }

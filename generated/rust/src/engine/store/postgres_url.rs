@@ -26,6 +26,8 @@ pub struct Location {
     /// All but the server.
     config: Config,
     pub tls: MakeRustlsConnect,
+    /// Whether a read-only server is refused even when there is no other.
+    pub must_write: bool,
 }
 
 impl Location {
@@ -70,6 +72,10 @@ pub fn read_url(url: &str) -> Result<Location, SetupError> {
         0 => Duration::from_millis(table::CONNECT_MS),
         seconds => Duration::from_secs(seconds.into()),
     });
+    config.keepalives(number(get("keepalives").unwrap_or("1"))? > 0);
+    if let seconds @ 1.. = number(get("keepalives_idle").unwrap_or("0"))? {
+        config.keepalives_idle(Duration::from_secs(seconds.into()));
+    }
     config.ssl_mode(match mode {
         "disable" => SslMode::Disable,
         "allow" | "prefer" => SslMode::Prefer,
@@ -92,6 +98,7 @@ pub fn read_url(url: &str) -> Result<Location, SetupError> {
     Ok(Location {
         servers: servers(get("host"), get("port").unwrap_or_default())?,
         tls: connector(mode, &settings).map_err(|cause| SetupError::new(cause.to_string()))?,
+        must_write: get("target_session_attrs").is_some_and(|it| it != "any"),
         config,
     })
 }
@@ -119,7 +126,10 @@ fn settings_of(url: &str) -> Result<Settings, SetupError> {
         ("host", &host),
         ("port", &port),
     ];
-    let given = (query.split('&').filter(|pair| !pair.is_empty())).map(|pair| split(pair, '='));
+    let given = (query.split('&').filter(|pair| !pair.is_empty())).map(|pair| match pair {
+        "ssl=true" => ("sslmode", "require"),
+        pair => split(pair, '='),
+    });
     for (name, value) in parts.into_iter().chain(given) {
         match variables().find(|(known, _)| *known == name) {
             Some(_) if value.is_empty() => {}

@@ -35,7 +35,11 @@ pub struct Write {
     pub size: u64,
 }
 
+/// What a statement gives.
+pub type Rows = Result<Vec<Row>, Error>;
+
 /// What differs between SQLite and PostgreSQL. It also keeps the table of live replicas.
+#[async_trait]
 pub trait Database: Sized + Send + Sync + 'static {
     const SQL: Statements;
 
@@ -45,30 +49,19 @@ pub trait Database: Sized + Send + Sync + 'static {
     fn locate(url: &str) -> Result<Self::Location, SetupError>;
 
     /// See [`Store::open`].
-    fn open(
-        location: &Self::Location,
-        membership: Membership,
-    ) -> impl Future<Output = Result<Self, Error>> + Send;
+    async fn open(location: &Self::Location, membership: Membership) -> Result<Self, Error>;
 
     /// See [`Store::close`].
-    fn close(&self) -> impl Future<Output = ()> + Send;
+    async fn close(&self);
 
     /// Runs a statement that only reads.
-    fn query(
-        &self,
-        statement: &'static str,
-        parameters: Vec<Value>,
-    ) -> impl Future<Output = Result<Vec<Row>, Error>> + Send;
+    async fn query(&self, statement: &'static str, parameters: Vec<Value>) -> Rows;
 
     /// Runs a statement that writes, and commits it.
-    fn execute(
-        &self,
-        statement: &'static str,
-        parameters: Vec<Value>,
-    ) -> impl Future<Output = Result<Vec<Row>, Error>> + Send;
+    async fn execute(&self, statement: &'static str, parameters: Vec<Value>) -> Rows;
 
     /// See [`Store::write`].
-    fn write(&self, write: Write) -> impl Future<Output = Result<bool, Error>> + Send;
+    async fn write(&self, write: Write) -> Result<bool, Error>;
 }
 
 /// The error that stops an agent from starting.
@@ -87,15 +80,28 @@ pub fn unavailable(cause: &dyn std::error::Error) -> Error {
 pub fn log_outage(cause: &dyn std::error::Error) {
     static LOGGED_AT: Mutex<Option<Instant>> = Mutex::new(None);
     let mut logged_at = LOGGED_AT.lock();
-    if logged_at.is_none_or(|at| at.elapsed() >= Duration::from_millis(table::OUTAGE_LOG_PAUSE_MS))
-    {
+    let pause = Duration::from_millis(table::OUTAGE_LOG_PAUSE_MS);
+    if logged_at.is_none_or(|at| at.elapsed() >= pause) {
         *logged_at = Some(Instant::now());
         tracing::warn!("the task store is unavailable: {}", Causes(cause));
     }
 }
 
+/// The store on the database that `url` names, not yet open.
+pub fn store<D: Database>(url: &str) -> Result<Arc<dyn Store>, SetupError> {
+    let location = D::locate(url)?;
+    Ok(Arc::new_cyclic(|this| RelationalStore::<D> {
+        this: Weak::clone(this),
+        location,
+        opened: RwLock::default(),
+        written_at: Mutex::default(),
+        is_failing: AtomicBool::new(false),
+    }))
+}
+
 /// Turns each request of the engine into one of the shared statements.
-pub struct RelationalStore<D: Database> {
+struct RelationalStore<D: Database> {
+    this: Weak<Self>,
     location: D::Location,
     opened: RwLock<Option<Arc<Opened<D>>>>,
     written_at: Mutex<Option<Instant>>,
@@ -109,90 +115,51 @@ struct Opened<D> {
     to_compact: mpsc::Sender<Arc<str>>,
 }
 
-impl<D: Database> Opened<D> {
-    async fn head(&self, task_id: &str) -> Result<Option<Head>, Error> {
-        let rows = self
-            .database
-            .query(D::SQL.get_task, values![task_id, &self.agent]);
-        Ok(read_all(rows.await?, Row::head)?.pop())
+impl<D: Database> RelationalStore<D> {
+    fn opened(&self) -> Result<Arc<Opened<D>>, Error> {
+        (self.opened.read().clone()).ok_or_else(|| refusal(table::STORE_CLOSED))
     }
 
-    async fn read(
-        &self,
-        task_id: &str,
-        positions: Range<u64>,
-        kind: Option<Kind>,
-    ) -> Result<Vec<Entry>, Error> {
-        let name = kind.map_or("", Kind::name);
-        let parameters = values![task_id, positions.start, positions.end, name];
-        let rows = self.database.query(D::SQL.read_log, parameters).await?;
-        Ok(read_all(rows, |row| unpack(row, &positions, kind))?.concat())
+    async fn query(&self, statement: &'static str, parameters: Vec<Value>) -> Rows {
+        self.opened()?.database.query(statement, parameters).await
+    }
+
+    async fn execute(&self, statement: &'static str, parameters: Vec<Value>) -> Rows {
+        self.opened()?.database.execute(statement, parameters).await
+    }
+
+    async fn heads(&self, sql: &'static str, parameters: Vec<Value>) -> Result<Vec<Head>, Error> {
+        read_all(self.query(sql, parameters).await?, Row::head)
+    }
+
+    async fn count(&self, statement: &'static str, parameters: Vec<Value>) -> Result<u64, Error> {
+        let rows = self.query(statement, parameters).await?;
+        Ok(read_all(rows, Row::number)?.into_iter().sum())
     }
 
     async fn compact_all(this: Weak<Self>, mut task_ids: mpsc::Receiver<Arc<str>>) {
         while let Some(task_id) = task_ids.recv().await
-            && let Some(opened) = this.upgrade()
+            && let Some(store) = this.upgrade().filter(|store| store.opened().is_ok())
         {
-            if let Err(error) = opened.compact(&task_id).await {
+            if let Err(error) = store.compact(&task_id).await {
                 tracing::warn!("task {task_id} stays uncompacted: {error}");
             }
         }
     }
 
     async fn compact(&self, task_id: &str) -> Result<(), Error> {
-        let counted = self.database.query(D::SQL.count_entries, values![task_id]);
-        let count = read_all(counted.await?, Row::number)?.into_iter().sum();
+        let count = self.count(D::SQL.count_entries, values![task_id]).await?;
         if count >= table::COMPACT_MIN_ENTRIES
             && let Some(head) = self.head(task_id).await?
             && may_compact(&head)
             && is_worth_compacting(&head, count)
         {
             let entries = self.read(task_id, 0..head.version, None).await?;
-            let rows = spawn_blocking(move || compact(&head, &entries))
-                .await
-                .map_err(internal)??;
-            self.database
-                .execute(D::SQL.compact_log, values![task_id, &*rows])
-                .await?;
+            let rows = spawn_blocking(move || compact(&entries)).await;
+            let parameters = values![task_id, &*rows.map_err(internal)??];
+            self.execute(D::SQL.compact_log, parameters).await?;
         }
         Ok(())
-    }
-}
-
-impl<D: Database> RelationalStore<D> {
-    pub fn new(url: &str) -> Result<Self, SetupError> {
-        Ok(Self {
-            location: D::locate(url)?,
-            opened: RwLock::default(),
-            written_at: Mutex::default(),
-            is_failing: AtomicBool::new(false),
-        })
-    }
-
-    fn opened(&self) -> Result<Arc<Opened<D>>, Error> {
-        (self.opened.read().clone()).ok_or_else(|| refusal(table::STORE_CLOSED))
-    }
-
-    async fn select<T>(
-        &self,
-        statement: &'static str,
-        parameters: Vec<Value>,
-        read: fn(&mut Row) -> Option<T>,
-    ) -> Result<Vec<T>, Error> {
-        read_all(
-            self.opened()?.database.query(statement, parameters).await?,
-            read,
-        )
-    }
-
-    /// Runs a statement that writes, and tells whether it returned a row.
-    async fn affect(&self, statement: &'static str, parameters: Vec<Value>) -> Result<bool, Error> {
-        let rows = self
-            .opened()?
-            .database
-            .execute(statement, parameters)
-            .await?;
-        Ok(!rows.is_empty())
     }
 }
 
@@ -200,14 +167,14 @@ impl<D: Database> RelationalStore<D> {
 impl<D: Database> Store for RelationalStore<D> {
     async fn open(&self, membership: Membership) -> Result<(), Error> {
         let (to_compact, task_ids) = mpsc::channel(table::COMPACT_BACKLOG as usize);
-        let opened = Arc::new(Opened {
+        let opened = Opened {
             to_compact,
             agent: Arc::clone(&membership.agent),
             replica: Arc::clone(&membership.replica),
             database: D::open(&self.location, membership).await?,
-        });
-        tokio::spawn(Opened::compact_all(Arc::downgrade(&opened), task_ids));
-        *self.opened.write() = Some(opened);
+        };
+        *self.opened.write() = Some(Arc::new(opened));
+        tokio::spawn(Self::compact_all(self.this.clone(), task_ids));
         Ok(())
     }
 
@@ -220,19 +187,15 @@ impl<D: Database> Store for RelationalStore<D> {
 
     async fn check(&self) -> Result<(), Error> {
         let proof = Duration::from_millis(table::PROVEN_WRITABLE_MS);
-        let is_proven = self
-            .written_at
-            .lock()
-            .is_some_and(|at| at.elapsed() < proof);
+        let is_proven = (self.written_at.lock()).is_some_and(|at| at.elapsed() < proof);
         let size = match self.is_failing.load(Relaxed) {
             false if is_proven => return self.head("").await.map(drop),
             false => 0,
             true => table::PROBE_BYTES,
         };
-        let replica = &self.opened()?.replica;
-        self.affect(D::SQL.put_probe, values![replica, size])
-            .await?;
-        self.affect(D::SQL.delete_probe, values![replica]).await?;
+        let id = &self.opened()?.replica;
+        self.execute(D::SQL.put_probe, values![id, size]).await?;
+        self.execute(D::SQL.delete_probe, values![id]).await?;
         *self.written_at.lock() = Some(Instant::now());
         self.is_failing.store(false, Relaxed);
         Ok(())
@@ -251,12 +214,12 @@ impl<D: Database> Store for RelationalStore<D> {
     }
 
     async fn head(&self, task_id: &str) -> Result<Option<Head>, Error> {
-        self.opened()?.head(task_id).await
+        let parameters = values![task_id, &self.opened()?.agent];
+        Ok(self.heads(D::SQL.get_task, parameters).await?.pop())
     }
 
     async fn find_resend(&self, key: Digest) -> Result<Option<Head>, Error> {
-        let heads = self.select(D::SQL.find_resend, values![key], Row::head);
-        Ok(heads.await?.pop())
+        Ok(self.heads(D::SQL.find_resend, values![key]).await?.pop())
     }
 
     async fn read(
@@ -265,7 +228,10 @@ impl<D: Database> Store for RelationalStore<D> {
         positions: Range<u64>,
         kind: Option<Kind>,
     ) -> Result<Vec<Entry>, Error> {
-        self.opened()?.read(task_id, positions, kind).await
+        let name = kind.map_or("", Kind::name);
+        let parameters = values![task_id, positions.start, positions.end, name];
+        let rows = self.query(D::SQL.read_log, parameters).await?;
+        Ok(read_all(rows, |row| unpack(row, &positions, kind))?.concat())
     }
 
     async fn page(&self, query: &Query<'_>) -> Result<(Vec<Head>, u64), Error> {
@@ -275,63 +241,49 @@ impl<D: Database> Store for RelationalStore<D> {
             (None, None) => (D::SQL.list_tasks, D::SQL.count_tasks),
         };
         let state = query.state.map_or("", |state| state.as_str());
-        let context_id = query.context_id.unwrap_or_default();
-        let filters = values![
-            query.owner,
-            query.since,
-            state,
-            context_id,
-            query.with_replies
-        ];
+        let context = query.context_id.unwrap_or_default();
+        let filters = values![query.owner, query.since, state, context, query.with_replies];
         let page = values![query.before.0, query.before.1, query.limit as u64];
-        let (heads, totals) = tokio::try_join!(
-            self.select(list, [&filters[..], &page].concat(), Row::head),
-            self.select(count, filters, Row::number),
-        )?;
-        Ok((heads, totals.into_iter().sum()))
+        let heads = self.heads(list, [&filters[..], &page].concat());
+        tokio::try_join!(heads, self.count(count, filters))
     }
 
     async fn unattended(&self) -> Result<Vec<Head>, Error> {
-        let Opened { agent, replica, .. } = &*self.opened()?;
-        self.select(
-            D::SQL.list_unattended_tasks,
-            values![agent, replica],
-            Row::head,
-        )
-        .await
+        let parameters = values![&self.opened()?.agent, &self.opened()?.replica];
+        self.heads(D::SQL.list_unattended_tasks, parameters).await
     }
 
     async fn overdue(&self, now: u64, asked_before: u64) -> Result<Vec<Head>, Error> {
         let parameters = values![&self.opened()?.agent, now, asked_before, table::SWEEP_TASKS];
-        self.select(D::SQL.list_overdue_tasks, parameters, Row::head)
-            .await
+        self.heads(D::SQL.list_overdue_tasks, parameters).await
     }
 
     async fn purge(&self, before: u64) -> Result<(), Error> {
         let parameters = values![&self.opened()?.agent, before, table::SWEEP_TASKS];
-        while self.affect(D::SQL.purge_tasks, parameters.clone()).await? {}
+        while !(self.execute(D::SQL.purge_tasks, parameters.clone()).await?).is_empty() {}
         Ok(())
     }
 
-    async fn put_webhook(&self, webhook: Webhook, limit: u64) -> Result<bool, Error> {
-        let parameters = values![
-            &webhook.task_id,
-            &webhook.id,
-            &webhook.config,
-            &webhook.protocol_version,
-            webhook.position,
+    async fn put_webhook(&self, hook: Webhook, limit: u64) -> Result<bool, Error> {
+        let (config, version) = (&hook.config, &hook.protocol_version);
+        let row = values![
+            &hook.task_id,
+            &hook.id,
+            config,
+            version,
+            hook.position,
             limit
         ];
-        self.affect(D::SQL.put_webhook, parameters).await
+        Ok(!self.execute(D::SQL.put_webhook, row).await?.is_empty())
     }
 
     async fn webhooks(&self, task_id: &str) -> Result<Vec<Webhook>, Error> {
-        self.select(D::SQL.list_webhooks, values![task_id], Row::webhook)
-            .await
+        let rows = self.query(D::SQL.list_webhooks, values![task_id]).await?;
+        read_all(rows, Row::webhook)
     }
 
     async fn delete_webhook(&self, task_id: &str, id: &str) -> Result<(), Error> {
-        let deleting = self.affect(D::SQL.delete_webhook, values![task_id, id]);
+        let deleting = self.execute(D::SQL.delete_webhook, values![task_id, id]);
         deleting.await.map(drop)
     }
 
@@ -341,34 +293,27 @@ impl<D: Database> Store for RelationalStore<D> {
             Some(task_id) => (D::SQL.list_due_task_webhooks, task_id),
             None => (D::SQL.list_due_webhooks, &**agent),
         };
-        self.select(statement, values![among, replica], Row::webhook)
-            .await
+        let rows = self.query(statement, values![among, replica]).await?;
+        read_all(rows, Row::webhook)
     }
 
     async fn advance_webhook(&self, webhook: &Webhook) -> Result<Option<Webhook>, Error> {
         let Webhook { task_id, id, .. } = webhook;
         let parameters = values![task_id, id, &self.opened()?.replica, webhook.position];
-        let rows = self
-            .opened()?
-            .database
-            .execute(D::SQL.advance_webhook, parameters)
-            .await?;
+        let rows = self.execute(D::SQL.advance_webhook, parameters).await?;
         Ok(read_all(rows, Row::webhook)?.pop())
     }
 
     async fn release_webhook(&self, webhook: &Webhook) -> Result<(), Error> {
         let parameters = values![&webhook.task_id, &webhook.id, &self.opened()?.replica];
-        let releasing = self.affect(D::SQL.release_webhook, parameters);
+        let releasing = self.execute(D::SQL.release_webhook, parameters);
         releasing.await.map(drop)
     }
 }
 
 fn write_of(change: Change<'_>, agent: &Arc<str>) -> Write {
-    let (head, status, size) = (
-        change.head,
-        &change.head.status,
-        size_of_entries(change.entries),
-    );
+    let (head, status) = (change.head, &change.head.status);
+    let size = size_of_entries(change.entries);
     let mut key = change.resend_key;
     let base = match change.base {
         Base::New => Some(0),

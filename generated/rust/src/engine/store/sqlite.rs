@@ -7,10 +7,11 @@ use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
-use std::{io, iter, thread};
+use std::{io, thread};
 
 use a2a_types::Error;
 use a2a_types::tables::store as table;
+use async_trait::async_trait;
 use parking_lot::Mutex;
 use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, ValueRef};
@@ -18,7 +19,7 @@ use rusqlite::{Connection, ErrorCode, ToSql, TransactionBehavior, params_from_it
 use tokio::sync::{Semaphore, oneshot};
 use tokio::task::spawn_blocking;
 
-use super::relational::{Database, Write, cannot_open, log_outage, unavailable};
+use super::relational::{Database, Rows, Write, cannot_open, log_outage, unavailable};
 use super::rows::{Row, Value, values};
 use super::sql::{self, SQLITE, Statements};
 use super::{Changes, Membership};
@@ -62,7 +63,7 @@ struct Job {
     parameters: Vec<Value>,
     /// The entries to insert if the statement returns a row.
     entries: Vec<Vec<Value>>,
-    reply: oneshot::Sender<Result<Vec<Row>, Error>>,
+    reply: oneshot::Sender<Rows>,
 }
 
 impl Sqlite {
@@ -71,7 +72,7 @@ impl Sqlite {
         statement: &'static str,
         parameters: Vec<Value>,
         entries: Vec<Vec<Value>>,
-    ) -> Result<Vec<Row>, Error> {
+    ) -> Rows {
         let (reply, replied) = oneshot::channel();
         // A command that cannot be sent is dropped, which its reply's receiver notices.
         _ = self.commands.send(Command::Run(Job {
@@ -84,6 +85,7 @@ impl Sqlite {
     }
 }
 
+#[async_trait]
 impl Database for Sqlite {
     const SQL: Statements = SQLITE;
 
@@ -119,11 +121,7 @@ impl Database for Sqlite {
         _ = is_done.await;
     }
 
-    async fn query(
-        &self,
-        statement: &'static str,
-        parameters: Vec<Value>,
-    ) -> Result<Vec<Row>, Error> {
+    async fn query(&self, statement: &'static str, parameters: Vec<Value>) -> Rows {
         let slot = Arc::clone(&self.reader_slots).acquire_owned().await;
         let slot = slot.map_err(|_| closed())?;
         let (path, idle) = (Arc::clone(&self.path), Arc::clone(&self.idle_readers));
@@ -139,11 +137,7 @@ impl Database for Sqlite {
         rows.map_err(|cause| failure(&cause))
     }
 
-    async fn execute(
-        &self,
-        statement: &'static str,
-        parameters: Vec<Value>,
-    ) -> Result<Vec<Row>, Error> {
+    async fn execute(&self, statement: &'static str, parameters: Vec<Value>) -> Rows {
         self.submit(statement, parameters, Vec::new()).await
     }
 
@@ -215,18 +209,19 @@ impl Committer {
         if jobs.is_empty() {
             return;
         }
-        let results: Vec<_> = match self.transact(&jobs) {
-            Ok(results) => results.into_iter().map(Ok).collect(),
+        match self.transact(&jobs) {
+            Ok(results) => {
+                for (job, rows) in jobs.into_iter().zip(results) {
+                    _ = job.reply.send(Ok(rows));
+                }
+            }
             // One job that can never succeed must not take the others with it.
             Err(cause) if is_permanent(&cause) && jobs.len() > 1 => {
-                return jobs.into_iter().for_each(|job| self.commit(vec![job]));
+                jobs.into_iter().for_each(|job| self.commit(vec![job]));
             }
-            Err(cause) => iter::repeat_n(failure(&cause), jobs.len())
-                .map(Err)
-                .collect(),
-        };
-        for (job, result) in jobs.into_iter().zip(results) {
-            _ = job.reply.send(result);
+            Err(cause) => {
+                (jobs.into_iter()).for_each(|job| _ = job.reply.send(Err(failure(&cause))))
+            }
         }
     }
 
@@ -302,12 +297,8 @@ impl ToSql for Value {
     }
 }
 
-fn run(
-    connection: &Connection,
-    statement: &str,
-    parameters: &[Value],
-) -> rusqlite::Result<Vec<Row>> {
-    let mut statement = connection.prepare_cached(statement)?;
+fn run(connection: &Connection, sql: &str, parameters: &[Value]) -> rusqlite::Result<Vec<Row>> {
+    let mut statement = connection.prepare_cached(sql)?;
     let rows = statement.query_map(params_from_iter(parameters), |row| {
         let column = |index| match row.get_ref(index)? {
             ValueRef::Integer(number) => Ok(Value::Integer(Some(number))),

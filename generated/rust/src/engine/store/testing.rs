@@ -75,15 +75,8 @@ impl Step {
             "find_resend" => ids(store.find_resend(self.digest("key")).await?),
             "read" => {
                 let kind = self.text("kind").and_then(Kind::named);
-                let entries = store
-                    .read(id, number("start")..number("stop"), kind)
-                    .await?;
-                list(entries.into_iter().map(|Entry { kind, body, size }| {
-                    match body == entry_of(kind).body && size == ENTRY_BYTES {
-                        true => kind.name().to_owned(),
-                        false => format!("{body} of size {size}"),
-                    }
-                }))
+                let positions = number("start")..number("stop");
+                list(store.read(id, positions, kind).await?.iter().map(kind_of))
             }
             "page" => {
                 let query = Query {
@@ -106,11 +99,8 @@ impl Step {
             "overdue" => ids(store.overdue(number("now"), number("before")).await?),
             "put_webhook" => store.put_webhook(hook, number("limit")).await?.to_string(),
             "webhooks" => hooks(store.webhooks(id).await?),
-            "due_webhooks" => hooks(
-                store
-                    .due_webhooks(self.text("all").is_none().then_some(id))
-                    .await?,
-            ),
+            "due_webhooks" if self.text("all").is_some() => hooks(store.due_webhooks(None).await?),
+            "due_webhooks" => hooks(store.due_webhooks(Some(id)).await?),
             "advance_webhook" => hooks(store.advance_webhook(&hook).await?),
             "delete_webhook" => store.delete_webhook(id, &hook.id).await.map(done)?,
             "release_webhook" => store.release_webhook(&hook).await.map(done)?,
@@ -161,15 +151,9 @@ impl Step {
             Some("0") => Base::New,
             _ => Base::Version(self.number("base")),
         };
-        let resend_key = self.text("key").map(|_| self.digest("key"));
-        store
-            .write(Change {
-                head,
-                entries,
-                base,
-                resend_key,
-            })
-            .await
+        let mut change = Change::new(head, entries, base);
+        change.resend_key = self.text("key").map(|_| self.digest("key"));
+        store.write(change).await
     }
 }
 
@@ -178,12 +162,18 @@ fn entry_of(kind: Kind) -> Entry {
     Entry::new(kind, format!("{json:0$}", ENTRY_BYTES as usize).into())
 }
 
+/// An entry's kind, if it came back as it was written.
+fn kind_of(Entry { kind, body, size }: &Entry) -> String {
+    match *body == entry_of(*kind).body && *size == ENTRY_BYTES {
+        true => kind.name().to_owned(),
+        false => format!("{body} of size {size}"),
+    }
+}
+
 fn describe(head: &Head) -> String {
     let (id, at, version, listed) = (&head.id, head.status.updated_at, head.version, head.listed);
-    let (state, deadline) = (
-        head.status.json.trim_matches('"'),
-        head.deadline.unwrap_or(0),
-    );
+    let state = head.status.json.trim_matches('"');
+    let deadline = head.deadline.unwrap_or(0);
     let replica = head.replica.as_deref().unwrap_or_default();
     format!(
         "{id} {state} at={at} version={version} replica={replica} deadline={deadline} listed={listed}"
@@ -199,7 +189,6 @@ fn ids(heads: impl IntoIterator<Item = Head>) -> String {
 }
 
 fn hooks(webhooks: impl IntoIterator<Item = Webhook>) -> String {
-    list(
-        (webhooks.into_iter()).map(|hook| format!("{}:{}@{}", hook.id, hook.config, hook.position)),
-    )
+    let describe = |hook: Webhook| format!("{}:{}@{}", hook.id, hook.config, hook.position);
+    list(webhooks.into_iter().map(describe))
 }

@@ -2,102 +2,123 @@
 
 //! Carries one call from gRPC into the pipeline, and its answer back.
 
-use std::future::ready;
+use std::convert::Infallible;
 use std::sync::Arc;
 
-use a2a_types::tables::{grpc as table, server as server_table};
-use a2a_types::{Error, ErrorKind, Operation};
+use a2a_types::{Error, Operation};
 use bytes::Bytes;
-use futures_util::{StreamExt, TryStreamExt, stream};
-use http::{HeaderMap, HeaderName};
-use tonic::metadata::MetadataMap;
-use tonic::{Code, Response, Status, Streaming};
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
+use http::header::CONTENT_TYPE;
+use http::{HeaderMap, HeaderName, HeaderValue, Request, Response};
+use http_body_util::StreamBody;
+use hyper::body::Frame;
+use tonic::Status;
+use tonic::body::Body;
+use tonic::metadata::{GRPC_CONTENT_TYPE, MetadataMap};
+use tonic::transport::server::TcpConnectInfo;
 
-use super::{Incoming, Outgoing};
+use super::messages::{frame_answer, read_request};
 use crate::core::grpc_status::encode_status;
-use crate::core::protobuf::{count_values, decode, encode, message_name};
-use crate::server::memory::reserve_request;
-use crate::server::pipeline::{Answer, Params, Pipeline, Reply, internal};
+use crate::core::protobuf::message_name;
+use crate::server::pipeline::{Params, Pipeline, Reply};
 use crate::server::version::requested_version;
-use crate::server::{CallContext, CallMetadata, Hold};
+use crate::server::{CallContext, CallMetadata};
 
 /// Answers one call, whatever goes wrong.
 pub async fn answer(
     pipeline: &Pipeline,
     operation: &'static Operation,
     base_url: &str,
-    request: Incoming,
-) -> Result<Outgoing, Status> {
-    let peer = request.remote_addr().map(|address| address.ip());
-    let (headers, extensions, messages) = request.into_parts();
+    request: Request<Body>,
+) -> Response<Body> {
+    let (head, body) = request.into_parts();
+    let connection = head.extensions.get::<TcpConnectInfo>();
     let metadata = Arc::new(CallMetadata {
-        headers: headers.into_headers(),
-        peer,
+        peer: connection.and_then(|it| Some(it.remote_addr()?.ip())),
+        headers: head.headers,
         base_url: base_url.to_owned(),
-        extensions,
+        extensions: head.extensions,
         ..CallMetadata::default()
     });
     let call = pipeline.open(metadata.clone());
-    let started = async {
-        pipeline.admit(&call).await?;
-        requested_version(&metadata, false)?;
-        let mut hold = call.budget().hold();
-        let params = params(pipeline, operation, &mut hold, messages).await?;
-        let mut answers = match pipeline.run(operation, params, &call).await? {
-            Reply::Unary(result) => stream::iter([Ok(result)]).boxed(),
-            Reply::Stream(events) => events,
-        };
-        // Until the first event, the service may still activate an extension.
-        Ok((answers.try_next().await?, answers))
-    };
-    let (first, others) = started.await.map_err(|error| status(&call, &error))?;
-    let headers = response_metadata(&call, None);
-    let name = message_name(operation.response);
-    let answers = stream::iter(first.map(Ok)).chain(others);
-    let answers = answers.and_then(move |answer| ready(bytes_of(&name, &*answer)));
-    let mut response = Response::new(answers.map_err(move |error| status(&call, &error)).boxed());
-    *response.metadata_mut() = headers;
-    Ok(response)
+    match run(pipeline, operation, &metadata, &call, body).await {
+        Ok(body) => {
+            let mut response = Response::new(body);
+            *response.headers_mut() = response_headers(&call, None);
+            (response.headers_mut()).insert(CONTENT_TYPE, GRPC_CONTENT_TYPE);
+            response
+        }
+        Err(error) => status(&call, &error).into_http(),
+    }
 }
 
-async fn params(
+async fn run(
     pipeline: &Pipeline,
-    operation: &Operation,
-    hold: &mut Hold,
-    mut messages: Streaming<Bytes>,
-) -> Result<Params, Error> {
-    let (name, limits) = (message_name(operation.request), &pipeline.0.limits);
-    let json = match messages.message().await {
-        Ok(Some(data)) => {
-            let values = count_values(&name, &data, limits.max_values);
-            reserve_request(hold, data.len() as u64, values, limits)?;
-            decode(&name, data)
+    operation: &'static Operation,
+    metadata: &CallMetadata,
+    call: &CallContext,
+    body: Body,
+) -> Result<Body, Error> {
+    pipeline.admit(call).await?;
+    requested_version(metadata, false)?;
+    let mut hold = call.budget().hold();
+    let [request, response] = [operation.request, operation.response].map(message_name);
+    let json = read_request(&request, body, &mut hold, &pipeline.0.limits).await?;
+    call.swap_body(&mut hold);
+    let reply = pipeline.run(operation, Params::Json(json), call).await?;
+    call.swap_body(&mut hold);
+    let mut events = match reply {
+        Reply::Unary(result) => {
+            let message = frame_answer(&response, result, hold, operation.idempotent)?;
+            return Ok(body_of(stream::iter([Frame::data(message), success()])));
         }
-        Err(status) if status.code() == Code::OutOfRange => {
-            let message = server_table::body_too_large(limits.max_body_bytes);
-            return Err(Error::new(ErrorKind::PayloadTooLarge, message));
-        }
-        _ => Err(table::unreadable(name)),
+        Reply::Stream(events) => events,
     };
-    json.map(Params::Value)
-        .map_err(|fault| Error::new(ErrorKind::InvalidRequest, fault))
+    // Until the first event, the service may still activate an extension.
+    let mut next = Ok(events.try_next().await?);
+    let call = call.clone();
+    Ok(body_of(async_stream::stream! {
+        drop(hold);
+        let framed = |event| frame_answer(&response, event, call.budget().hold(), false);
+        let outcome = loop {
+            match next.and_then(|event| event.map(framed).transpose()) {
+                Ok(Some(message)) => yield Frame::data(message),
+                Ok(None) => break success(),
+                Err(error) => break failure(&status(&call, &error)),
+            }
+            next = events.try_next().await;
+        };
+        yield outcome;
+    }))
 }
 
-fn bytes_of(name: &str, answer: &dyn Answer) -> Result<Bytes, Error> {
-    let json = answer.to_tree().map_err(internal)?;
-    encode(name, json).map_err(|fault| Error::new(ErrorKind::Internal, fault))
+fn body_of(frames: impl Stream<Item = Frame<Bytes>> + Send + 'static) -> Body {
+    Body::new(StreamBody::new(frames.map(Ok::<_, Infallible>)))
+}
+
+fn success() -> Frame<Bytes> {
+    let mut trailers = HeaderMap::new();
+    let name = const { HeaderName::from_static("grpc-status") };
+    trailers.insert(name, HeaderValue::from_static("0"));
+    Frame::trailers(trailers)
+}
+
+fn failure(status: &Status) -> Frame<Bytes> {
+    let mut trailers = HeaderMap::new();
+    _ = status.add_header(&mut trailers);
+    Frame::trailers(trailers)
 }
 
 fn status(call: &CallContext, error: &Error) -> Status {
     let mut status = encode_status(error);
-    *status.metadata_mut() = response_metadata(call, Some(error));
+    *status.metadata_mut() = MetadataMap::from_headers(response_headers(call, Some(error)));
     status
 }
 
-fn response_metadata(call: &CallContext, error: Option<&Error>) -> MetadataMap {
+fn response_headers(call: &CallContext, error: Option<&Error>) -> HeaderMap {
     let headers = Pipeline::response_headers(call, error).into_iter();
     let header = |(name, value): (&str, String)| {
         Some((HeaderName::try_from(name).ok()?, value.try_into().ok()?))
     };
-    MetadataMap::from_headers(HeaderMap::from_iter(headers.filter_map(header)))
+    HeaderMap::from_iter(headers.filter_map(header))
 }

@@ -10,18 +10,18 @@ use std::time::Duration;
 use a2a_types::Operation;
 use a2a_types::tables::grpc as table;
 use a2a_types::tables::server::FLUSH_SECONDS;
+use futures_util::TryStreamExt;
 use futures_util::future::{Either, select};
+use http::{Request, Response};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use tonic::Status;
 use tonic::body::Body;
 use tonic::server::Grpc;
 use tonic::transport::server::{Server, TcpIncoming};
 use tower::service_fn;
 
-use super::calls::answer;
-use super::standard::{check_health, reflect, watch_health};
-use super::{Incoming, Outgoing};
+use super::socket::Socket;
+use super::{calls, standard};
 use crate::core::protobuf::BytesCodec;
 use crate::server::pipeline::Pipeline;
 
@@ -33,19 +33,14 @@ pub async fn serve(
     stop: CancellationToken,
 ) {
     let limits = pipeline.0.limits;
-    let service = service_fn(move |request: http::Request<Body>| {
-        let (pipeline, base_url, uri) = (pipeline.clone(), base_url.clone(), request.uri().clone());
-        async move {
-            let method = service_fn(|incoming| route(&pipeline, uri.path(), &base_url, incoming));
-            let mut grpc =
-                Grpc::new(BytesCodec).max_decoding_message_size(limits.max_body_bytes as usize);
-            Ok::<_, Infallible>(grpc.streaming(method, request).await)
-        }
+    let service = service_fn(move |request| {
+        let (pipeline, base_url) = (pipeline.clone(), base_url.clone());
+        async move { Ok::<_, Infallible>(route(&pipeline, &base_url, request).await) }
     });
     let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
     let serving = Server::builder()
         .http2_keepalive_interval(Some(Duration::from_secs(limits.keep_alive_seconds.max(1))))
-        .serve_with_incoming_shutdown(service, incoming, stop.cancelled());
+        .serve_with_incoming_shutdown(service, incoming.map_ok(Socket::from), stop.cancelled());
     let patience = async {
         stop.cancelled().await;
         tokio::time::sleep(Duration::from_secs(FLUSH_SECONDS)).await;
@@ -55,23 +50,16 @@ pub async fn serve(
     }
 }
 
-async fn route(
-    pipeline: &Pipeline,
-    path: &str,
-    base_url: &str,
-    request: Incoming,
-) -> Result<Outgoing, Status> {
-    let (service, method) = path
-        .trim_start_matches('/')
-        .split_once('/')
-        .unwrap_or_default();
-    match (path, Operation::named(method)) {
-        (_, Some(operation)) if service == table::SERVICES[0] => {
-            answer(pipeline, operation, base_url, request).await
-        }
-        (table::HEALTH_CHECK, _) => check_health(pipeline, request).await,
-        (table::HEALTH_WATCH, _) => watch_health(pipeline.clone(), request).await,
-        _ if table::REFLECTION.contains(&path) => Ok(reflect(request)),
-        _ => Err(Status::unimplemented("")),
+async fn route(pipeline: &Pipeline, base_url: &str, request: Request<Body>) -> Response<Body> {
+    let path = request.uri().path().trim_start_matches('/');
+    let method = (path.strip_prefix(table::SERVICES[0])).and_then(|it| it.strip_prefix('/'));
+    // Tonic refuses a compressed call, in the way that gRPC prescribes.
+    let is_plain = (request.headers().get("grpc-encoding")).is_none_or(|it| it == "identity");
+    if let Some(operation) = method.filter(|_| is_plain).and_then(Operation::named) {
+        return calls::answer(pipeline, operation, base_url, request).await;
     }
+    let uri = request.uri().clone();
+    let method = service_fn(|incoming| standard::answer(pipeline, uri.path(), incoming));
+    let mut grpc = Grpc::new(BytesCodec).max_decoding_message_size(table::UNCOUNTED_BYTES as usize);
+    Box::pin(grpc.streaming(method, request)).await
 }

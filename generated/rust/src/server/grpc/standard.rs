@@ -8,22 +8,40 @@ use std::time::Duration;
 use a2a_types::tables::grpc as table;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
+use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
-use tonic::{Code, Response, Status};
+use tonic::{Code, Request, Response, Status, Streaming};
 
-use super::{Incoming, Outgoing};
-use crate::core::protobuf::{POOL, decode, encode};
+use crate::core::protobuf::{POOL, decode_value, encode};
 use crate::server::pipeline::Pipeline;
 
-pub async fn check_health(pipeline: &Pipeline, request: Incoming) -> Result<Outgoing, Status> {
+/// Every method is served as a stream both ways, which on the wire is the same.
+type Incoming = Request<Streaming<Bytes>>;
+type Outgoing = Response<BoxStream<'static, Result<Bytes, Status>>>;
+
+/// Answers any call but one of the protocol's.
+pub async fn answer(
+    pipeline: &Pipeline,
+    path: &str,
+    request: Incoming,
+) -> Result<Outgoing, Status> {
+    match path {
+        table::HEALTH_CHECK => check_health(pipeline, request).await,
+        table::HEALTH_WATCH => watch_health(pipeline.clone(), request).await,
+        _ if table::REFLECTION.contains(&path) => Ok(reflect(request)),
+        _ => Err(Status::unimplemented("")),
+    }
+}
+
+async fn check_health(pipeline: &Pipeline, request: Incoming) -> Result<Outgoing, Status> {
     match health(pipeline, is_known(request).await?).await {
         "SERVICE_UNKNOWN" => Err(Status::not_found("")),
         status => Ok(Response::new(stream::iter([report(status)]).boxed())),
     }
 }
 
-pub async fn watch_health(pipeline: Pipeline, request: Incoming) -> Result<Outgoing, Status> {
+async fn watch_health(pipeline: Pipeline, request: Incoming) -> Result<Outgoing, Status> {
     let is_known = is_known(request).await?;
     Ok(Response::new(Box::pin(async_stream::stream! {
         let mut told = "";
@@ -37,12 +55,12 @@ pub async fn watch_health(pipeline: Pipeline, request: Incoming) -> Result<Outgo
     })))
 }
 
-pub fn reflect(requests: Incoming) -> Outgoing {
-    let answer = |data| {
-        let request = decode("grpc.reflection.v1.ServerReflectionRequest", data)?;
+fn reflect(requests: Incoming) -> Outgoing {
+    let answer = |data: Bytes| {
+        let request = decode_value("grpc.reflection.v1.ServerReflectionRequest", &data)?;
         let mut answer = reflection(&request);
         answer["originalRequest"] = request;
-        encode("grpc.reflection.v1.ServerReflectionResponse", answer)
+        encode("grpc.reflection.v1.ServerReflectionResponse", &answer)
     };
     let answers = (requests.into_inner())
         .and_then(move |data| ready(answer(data).map_err(Status::invalid_argument)));
@@ -51,8 +69,8 @@ pub fn reflect(requests: Incoming) -> Outgoing {
 
 async fn is_known(request: Incoming) -> Result<bool, Status> {
     let data = request.into_inner().message().await?.unwrap_or_default();
-    let json =
-        decode("grpc.health.v1.HealthCheckRequest", data).map_err(Status::invalid_argument)?;
+    let json = decode_value("grpc.health.v1.HealthCheckRequest", &data)
+        .map_err(Status::invalid_argument)?;
     Ok(json["service"]
         .as_str()
         .is_none_or(|it| it == table::SERVICES[0]))
@@ -71,7 +89,7 @@ async fn health(pipeline: &Pipeline, is_known: bool) -> &'static str {
 fn report(status: &str) -> Result<Bytes, Status> {
     encode(
         "grpc.health.v1.HealthCheckResponse",
-        json!({ "status": status }),
+        &json!({ "status": status }),
     )
     .map_err(Status::internal)
 }

@@ -16,7 +16,7 @@ use tokio::time::timeout;
 
 use super::exchange::Head;
 use crate::server::Hold;
-use crate::server::memory::{check_announced, no_room, reserve_request};
+use crate::server::memory::{check_announced, no_room, read_step, reserve_request};
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
 const SAFE_DIGITS: usize = 308;
@@ -80,12 +80,7 @@ async fn read(body: &mut Body, hold: &mut Hold, limits: &Limits) -> Result<Bytes
     check_announced(hold, body.size_hint().lower(), limits)?;
     let (mut whole, mut has_more) = (Vec::new(), true);
     while has_more {
-        let step = if whole.is_empty() {
-            table::FREE_BYTES
-        } else {
-            table::PIECE_BYTES
-        };
-        let goal = (hold.size() + step).min(limits.max_body_bytes);
+        let goal = (hold.size() + read_step(hold)).min(limits.max_body_bytes);
         let reading = hold.watch(limits.stall_seconds, read_past(body, &mut whole, goal));
         has_more = reading.await.ok_or_else(no_room)??;
         reserve_request(hold, whole.len() as u64, 0, limits)?;

@@ -61,7 +61,10 @@ async fn run(
         Binding::JsonRpc(rpc) => rpc.decode(call, json)?,
         Binding::Rest(rest) => rest.decode(&head.metadata, json)?,
     };
-    match pipeline.run(operation, params, call).await? {
+    call.swap_body(&mut hold);
+    let reply = pipeline.run(operation, params, call).await?;
+    call.swap_body(&mut hold);
+    match reply {
         Reply::Unary(result) => {
             let mut json = Vec::with_capacity(RESPONSE_BYTES);
             binding.encode(&*result, &mut json)?;

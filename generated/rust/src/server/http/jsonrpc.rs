@@ -42,7 +42,7 @@ impl JsonRpc {
     ) -> Result<(&'static Operation, Params), Error> {
         let (method, params) = match serde_json::from_str::<Request<&RawValue>>(text_of(&body)?) {
             Ok(request) => {
-                self.id = request.id.unwrap_or_default();
+                self.set_id(request.id.unwrap_or_default())?;
                 let params = request.params.map(|it| body.slice_ref(it.get().as_bytes()));
                 (request.method, Params::Json(params.unwrap_or("{}".into())))
             }
@@ -88,6 +88,19 @@ impl JsonRpc {
         (status, body.to_string())
     }
 
+    fn set_id(&mut self, id: Id) -> Result<(), Error> {
+        if let Id::String(text) = &id
+            && text
+                .chars()
+                .nth(table::MAX_ID_CHARACTERS as usize)
+                .is_some()
+        {
+            return Err(Error::new(ErrorKind::InvalidRequest, table::LONG_ID));
+        }
+        self.id = id;
+        Ok(())
+    }
+
     fn choose(&mut self, method: &str, version: Option<&str>) -> Result<&'static Operation, Error> {
         let not_found = |message| Error::new(ErrorKind::MethodNotFound, message);
         if let Some(operation) = Operation::named(method) {
@@ -118,7 +131,7 @@ impl JsonRpc {
         if !call.is_object() {
             return Err(invalid(table::NOT_ONE_REQUEST));
         }
-        self.id = Id::deserialize(&call["id"]).map_err(|_| invalid(table::WRONG_ID))?;
+        self.set_id(Id::deserialize(&call["id"]).map_err(|_| invalid(table::WRONG_ID))?)?;
         if call["jsonrpc"] != VERSION {
             return Err(invalid(table::WRONG_JSONRPC));
         }

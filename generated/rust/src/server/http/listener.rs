@@ -4,12 +4,14 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use a2a_types::tables::server as table;
-use axum::body::Body;
+use axum::BoxError;
+use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{ConnectInfo, Request};
 use axum::serve::Listener;
+use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -18,16 +20,14 @@ use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::TcpListener;
 use tokio::task::yield_now;
 use tokio_io_timeout::TimeoutWriter;
-
-use parking_lot::Mutex;
 use tokio_util::io::InspectReader;
 
 use super::Router;
+use super::waiting::{Connection, Guard, Waiting};
 use crate::core::timers::wait_until;
 
 /// A year. The clock cannot tell a deadline that lies much further off.
 const MAX_TIMEOUT_SECONDS: u64 = 365 * 24 * 3600;
-const CHECKS_PER_TIMEOUT: u32 = 4;
 
 /// Serves until `stop` completes. Then it closes the port, and each connection once it is idle.
 pub async fn serve(
@@ -43,7 +43,7 @@ pub async fn serve(
     // This clock starts when a connection falls idle, so a head has a watchdog of its own.
     http.timer(TokioTimer::new()).header_read_timeout(idle);
     http.max_buf_size(table::MAX_HEAD_BYTES as usize);
-    let connections = GracefulShutdown::new();
+    let (connections, waiting) = (GracefulShutdown::new(), Waiting::new(&limits));
     let mut lingering = Box::pin(async {
         stop.await;
         let linger = Duration::from_millis(table::LINGER_MILLISECONDS);
@@ -57,18 +57,17 @@ pub async fn serve(
         _ = socket.set_nodelay(true);
         let mut socket = TimeoutWriter::new(socket);
         socket.set_timeout(Some(timeout));
-        let phase = Arc::new(Mutex::new(Phase::Head(Instant::now())));
-        let (on_read, on_request) = (Arc::clone(&phase), Arc::clone(&phase));
-        let socket = InspectReader::new(socket, move |_| on_read.lock().note_bytes());
+        let watched = Connection::open(&waiting, connections.count());
+        let (on_read, on_request) = (Arc::clone(&watched), Arc::clone(&watched));
+        let socket = InspectReader::new(socket, move |bytes| on_read.note_bytes(bytes.len()));
         let router = Arc::clone(router);
         let service = service_fn(move |mut request: Request<Incoming>| {
             request.extensions_mut().insert(ConnectInfo(peer));
-            let answering = Arc::clone(&router).handle(request.map(Body::new), is_guarded);
-            let phase = Arc::clone(&on_request);
+            let [receiving, responding] = on_request.begin_request();
+            let request = request.map(|body| guarded(body, receiving));
+            let answering = Arc::clone(&router).handle(request, is_guarded);
             async move {
-                *phase.lock() = Phase::Answering;
-                let response = answering.await;
-                *phase.lock() = Phase::Idle;
+                let response = answering.await.map(|body| guarded(body, responding));
                 // Calls that arrived together are answered together, so a peer is woken once.
                 yield_now().await;
                 Ok::<_, Infallible>(response)
@@ -80,7 +79,7 @@ pub async fn serve(
             tokio::select! {
                 biased;
                 _ = connection => {}
-                () = head_is_late(&phase, timeout) => {}
+                () = watched.must_close(timeout) => {}
             }
         });
     }
@@ -89,24 +88,13 @@ pub async fn serve(
     _ = tokio::time::timeout(grace, connections.shutdown()).await;
 }
 
-/// What a connection is doing.
-enum Phase {
-    /// Receiving a request's head, since then.
-    Head(Instant),
-    Answering,
-    Idle,
-}
-
-impl Phase {
-    fn note_bytes(&mut self) {
-        if let Self::Idle = self {
-            *self = Self::Head(Instant::now());
-        }
-    }
-}
-
-async fn head_is_late(phase: &Mutex<Phase>, timeout: Duration) {
-    while !matches!(*phase.lock(), Phase::Head(since) if since.elapsed() >= timeout) {
-        tokio::time::sleep(timeout / CHECKS_PER_TIMEOUT).await;
-    }
+/// A body that drops `guard` when it is dropped itself.
+fn guarded<B>(body: B, guard: Guard) -> Body
+where
+    B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
+{
+    Body::new(body.map_err(move |error| {
+        let _kept = &guard;
+        error
+    }))
 }

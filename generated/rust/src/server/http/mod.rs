@@ -12,6 +12,7 @@ pub(super) mod listener;
 mod rest;
 mod router;
 mod sse;
+mod waiting;
 mod writer;
 
 pub(super) use cors::Origins;

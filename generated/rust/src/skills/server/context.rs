@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use a2a_types::{Message, Metadata, Part, parse_json};
+use a2a_types::{Artifact, Message, Metadata, Part, parse_json};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -16,7 +16,9 @@ use serde_json::Value;
 use super::questions::{Answers, question_parts};
 use super::selection::metadata_part;
 use super::text::text_part;
-use crate::engine::{Context, HandlerError, HandlerResult, IntoArtifact, IntoMessage, Outcome};
+use crate::engine::{
+    Context, HandlerError, HandlerResult, IntoArtifact, IntoMessage, Outcome, ReadyContext,
+};
 use crate::skills::files::{check_files, is_file};
 use crate::skills::media_types::describe;
 use crate::skills::{Ask, Skill};
@@ -43,11 +45,7 @@ impl<S: Skill> SkillContext<S> {
     /// Sends a chunk ahead of the result. One that breaks the contract is not sent, and the error
     /// fails the task.
     pub async fn chunk(&self, value: impl Into<S::Chunk>) -> Result<(), Stop> {
-        let part = S::CHUNK
-            .ok_or("the contract has no stream")?
-            .part(&value.into());
-        let part = part.map_err(|it| format!("A chunk breaks the contract: {}", describe(&it)))?;
-        self.turn.chunk(part).await;
+        self.turn.chunk(checked_chunk::<S>(&value.into())?).await;
         Ok(())
     }
 
@@ -66,18 +64,13 @@ impl<S: Skill> SkillContext<S> {
 
     /// Sends metadata with the output that this turn returns, unless it breaks the contract.
     pub fn set_output_metadata(&self, metadata: S::OutputMetadata) -> Result<(), Stop> {
-        let kind = S::OUTPUT_METADATA.ok_or("the contract has no outputMetadata")?;
-        *self.turn.output_metadata.lock() = kind.metadata(&metadata)?;
+        *self.turn.output_metadata.lock() = checked_metadata::<S>(&metadata)?;
         Ok(())
     }
 
     /// Sends a file with the result, unless the contract's `outputFiles` rule it out.
     pub async fn attach_file(&self, file: Part) -> Result<(), Stop> {
-        check_files(std::slice::from_ref(&file), S::OUTPUT_FILES)?;
-        let name = file.filename.clone();
-        let mut artifact = file.into_artifact();
-        artifact.name = name;
-        self.attach(artifact).await;
+        self.attach(checked_file::<S>(file)?).await;
         Ok(())
     }
 
@@ -86,10 +79,37 @@ impl<S: Skill> SkillContext<S> {
         question.answer.read(self.turn.answer(question.name)?).ok()
     }
 
+    /// Adds an answer, to a context that a test has made from a [`ReadyContext`].
+    pub fn with_answer<T: Serialize + DeserializeOwned>(
+        mut self,
+        question: Ask<S, T>,
+        answer: &T,
+    ) -> HandlerResult<Self> {
+        let part = question.answer.part(answer)?;
+        self.turn.answers.insert(question.name.to_owned(), part);
+        Ok(self)
+    }
+
     /// Return this to ask the caller. The handler is then called again, with the answer.
     pub fn ask<T>(&self, question: Ask<S, T>, prompt: impl Into<String>) -> Stop {
         let ask = |schema| self.turn.ask(question.name, schema, prompt);
         parse_json(question.schema.as_bytes()).map_or_else(Stop::from, ask)
+    }
+}
+
+impl<S: Skill> TryFrom<ReadyContext> for SkillContext<S> {
+    type Error = HandlerError;
+
+    /// A context with which a test calls the skill's handler.
+    fn try_from(ready: ReadyContext) -> HandlerResult<Self> {
+        let message = Message::user("");
+        Ok(Self::new(SkillTurn {
+            context: ready.context(&message)?.0,
+            message,
+            answers: Answers::new(),
+            as_text: false,
+            output_metadata: Arc::default(),
+        }))
     }
 }
 
@@ -126,9 +146,7 @@ pub struct SkillTurn {
 impl SkillTurn {
     /// Sends a data part as a chunk.
     pub async fn chunk(&self, part: Part) {
-        let text = self.as_text.then(|| text_part(&part, "\n"));
-        let parts = Vec::from_iter([part].into_iter().chain(text));
-        self.context.chunk(parts).await;
+        self.context.chunk(chunk_parts(part, self.as_text)).await;
     }
 
     /// The latest valid answer to a question, if this task has one.
@@ -142,6 +160,31 @@ impl SkillTurn {
         let parts = question_parts(question, schema, prompt.into(), turn, self.as_text);
         Stop(Ending::Pause(Outcome::ask, Box::new(parts.into_message())))
     }
+}
+
+pub(super) fn checked_chunk<S: Skill>(value: &S::Chunk) -> HandlerResult<Part> {
+    let part = S::CHUNK.ok_or("the contract has no stream")?.part(value);
+    Ok(part.map_err(|it| format!("A chunk breaks the contract: {}", describe(&it)))?)
+}
+
+pub(super) fn checked_file<S: Skill>(file: Part) -> HandlerResult<Artifact> {
+    check_files(std::slice::from_ref(&file), S::OUTPUT_FILES)?;
+    let name = file.filename.clone();
+    let mut artifact = file.into_artifact();
+    artifact.name = name;
+    Ok(artifact)
+}
+
+pub(super) fn checked_metadata<S: Skill>(
+    metadata: &S::OutputMetadata,
+) -> HandlerResult<Option<Metadata>> {
+    let kind = S::OUTPUT_METADATA.ok_or("the contract has no outputMetadata")?;
+    Ok(kind.metadata(metadata)?)
+}
+
+pub(super) fn chunk_parts(part: Part, as_text: bool) -> Vec<Part> {
+    let text = as_text.then(|| text_part(&part, "\n"));
+    Vec::from_iter([part].into_iter().chain(text))
 }
 
 /// Why a handler returns without its output: a question, a refusal or a failure.

@@ -23,6 +23,7 @@ use crate::skills::media_types::describe;
 
 /// A handler that has been given its input.
 type Run = Box<dyn FnOnce(SkillTurn) -> BoxFuture<'static, Result<Option<Part>, Stop>> + Send>;
+type Check = dyn Fn(&Part) -> Result<(), Vec<Violation>> + Send + Sync;
 type Read = dyn Fn(&Part) -> Result<Run, Vec<Violation>> + Send + Sync;
 
 /// A skill and its handler.
@@ -32,7 +33,7 @@ pub struct SkillRoute {
     pub(super) media_type: String,
     pub(super) timeout: Option<Duration>,
     pub(super) input_files: &'static [&'static str],
-    pub(super) check_metadata: fn(&Message) -> Result<(), Vec<Violation>>,
+    check_metadata: Option<Box<Check>>,
     checks: Checks,
     read: Box<Read>,
 }
@@ -64,11 +65,9 @@ impl SkillRoute {
         });
         route.timeout = S::TIMEOUT_SECONDS.map(seconds);
         route.input_files = S::INPUT_FILES;
-        route.check_metadata = |message| {
-            S::INPUT_METADATA.map_or(Ok(()), |kind| {
-                kind.read_fully(&metadata_part(message)).map(drop)
-            })
-        };
+        if let Some(kind) = S::INPUT_METADATA {
+            route = route.input_metadata(move |part| kind.read_fully(part).map(drop));
+        }
         (S::ASKS.iter()).fold(route, |route, ask| {
             route.asks(ask.name(), |part| ask.check(part))
         })
@@ -92,7 +91,7 @@ impl SkillRoute {
             media_type: input_media_type.to_owned(),
             timeout: None,
             input_files: &[],
-            check_metadata: |_| Ok(()),
+            check_metadata: None,
             checks: Checks::new(),
             read: Box::new(move |input| read(input).map(boxed)),
         }
@@ -108,10 +107,29 @@ impl SkillRoute {
         self
     }
 
+    /// Sets the media types of the files that may come with the input.
+    pub fn input_files(mut self, media_types: &'static [&'static str]) -> Self {
+        self.input_files = media_types;
+        self
+    }
+
+    /// Sets what checks the first message's metadata, which it gets as a data part.
+    pub fn input_metadata(
+        mut self,
+        check: impl Fn(&Part) -> Result<(), Vec<Violation>> + Send + Sync + 'static,
+    ) -> Self {
+        self.check_metadata = Some(Box::new(check));
+        self
+    }
+
     /// Sets how long each turn may take.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.timeout = Some(timeout);
         self
+    }
+
+    pub(super) fn metadata_faults(&self, message: &Message) -> Option<Vec<Violation>> {
+        self.check_metadata.as_ref()?(&metadata_part(message)).err()
     }
 
     /// A turn of the task that has this input, if the input fits.

@@ -100,7 +100,7 @@ impl Target {
         let (input, mut field) = match selection.input {
             Some((part, field)) => (Ok(part), field),
             None => {
-                let input = unmarked_input(message, &self.schema);
+                let input = unmarked_input(message, &selection.skill_id, &self.schema);
                 (
                     input.map(|it| Cow::Owned(Part::data(it))),
                     input_field(message)?,
@@ -110,9 +110,9 @@ impl Target {
         let as_text = !selection.is_labelled;
         let faults = match input.and_then(|it| self.route.prepare(&it, as_text, is_first)) {
             Ok(turn) if !is_first => return Ok(turn),
-            Ok(turn) => match (self.route.check_metadata)(message) {
-                Ok(()) => return Ok(turn),
-                Err(faults) => {
+            Ok(turn) => match self.route.metadata_faults(message) {
+                None => return Ok(turn),
+                Some(faults) => {
                     field = "message.metadata".to_owned();
                     faults
                 }

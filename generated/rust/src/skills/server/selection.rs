@@ -134,14 +134,29 @@ impl Selector {
         let Some(text) = part.as_text().filter(|text| text.contains("\"skill\"")) else {
             return Vec::from_iter(plain_data(part).and_then(|data| envelope(data, "data")));
         };
-        if let Some(whole) = reader.parse(text) {
-            return Vec::from_iter(envelope(&whole, "text"));
+        let values = match reader.parse(text) {
+            Some(whole) => vec![whole],
+            None => Vec::from_iter(
+                (reader.search(latest_turn(text), OBJECT).into_iter()).map(|it| it.value),
+            ),
+        };
+        let calls = values.iter().flat_map(|value| match self.calls_in(value) {
+            calls if calls.is_empty() => vec![value],
+            calls => calls,
+        });
+        calls.filter_map(|it| envelope(it, "text")).collect()
+    }
+
+    /// The outermost envelopes in a value that give an input to one of these skills.
+    fn calls_in<'a>(&self, value: &'a Value) -> Vec<&'a Value> {
+        match (value, value["skill"].as_str().zip(value.get("input"))) {
+            (_, Some((name, _))) => Vec::from_iter(self.ids.contains(name).then_some(value)),
+            (Value::Object(fields), _) => {
+                fields.values().flat_map(|it| self.calls_in(it)).collect()
+            }
+            (Value::Array(items), _) => items.iter().flat_map(|it| self.calls_in(it)).collect(),
+            _ => Vec::new(),
         }
-        let found = reader.search(latest_turn(text), OBJECT);
-        found
-            .iter()
-            .filter_map(|it| envelope(&it.value, "text"))
-            .collect()
     }
 }
 
@@ -160,7 +175,22 @@ pub(super) fn input_field(message: &Message) -> Result<String, Error> {
 }
 
 /// The input at [`input_field`].
-pub(super) fn unmarked_input(message: &Message, schema: &Value) -> Result<Value, Vec<Violation>> {
+pub(super) fn unmarked_input(
+    message: &Message,
+    skill_id: &str,
+    schema: &Value,
+) -> Result<Value, Vec<Violation>> {
+    let input = data_or_text(message, schema)?;
+    // Taken for the input, a miswritten envelope would run the skill without its arguments.
+    let has_field =
+        || (arms(schema, schema).iter()).any(|it| it["properties"].get("skill").is_some());
+    if input["skill"] == skill_id && !has_field() {
+        return Err(fault(table::NO_INPUT_KEY));
+    }
+    Ok(input)
+}
+
+fn data_or_text(message: &Message, schema: &Value) -> Result<Value, Vec<Violation>> {
     if let Some(data) = message.parts.iter().find_map(plain_data) {
         return Ok(data.clone());
     }

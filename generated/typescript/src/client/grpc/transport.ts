@@ -115,6 +115,7 @@ class GrpcTransport implements Transport {
       {
         "grpc.max_receive_message_length": maxResponseBytes,
         "grpc.primary_user_agent": USER_AGENT,
+        "grpc.keepalive_time_ms": 1000 * table.PING_SECONDS,
         // Otherwise a new channel inherits the pause that follows another's failure.
         "grpc.use_local_subchannel_pool": 1,
       },
@@ -137,11 +138,7 @@ class GrpcTransport implements Transport {
   #error({ code, details, metadata }: grpc.StatusObject): Error | undefined {
     if (code === grpc.status.OK) return undefined;
     const [status] = metadata.get(table.STATUS_TRAILER);
-    const error = decodeStatus(
-      code,
-      details,
-      (status && new Uint8Array(status as Buffer)) || undefined,
-    );
+    const error = decodeStatus(code, details, status as Buffer | undefined);
     if (!error) {
       const Kind = code === grpc.status.RESOURCE_EXHAUSTED ? ResponseTooLargeError : TransportError;
       return new Kind(table.failed(this.target, table.STATUSES[code] ?? code, details));

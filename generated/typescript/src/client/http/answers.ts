@@ -20,7 +20,8 @@ import { type HttpResponse, jsonObject, retryAfter } from "./exchange.js";
 
 /** Reads the answers of one call. */
 export class AnswerReader {
-  #first: unknown;
+  /** The ids of the first event that names its task. */
+  #ids: Record<string, string | undefined> | undefined;
   #repair: AnswerRepair | undefined;
 
   /** `logged` has the repairs that need not be logged again. */
@@ -51,7 +52,7 @@ export class AnswerReader {
 
   #parse(result: unknown): unknown {
     const answer = this.call.operation.response.parse(result);
-    this.#first ??= answer;
+    if (this.call.operation.streaming) this.#ids ??= idsOf(answer as StreamResponse);
     return answer;
   }
 
@@ -59,10 +60,7 @@ export class AnswerReader {
     this.#repair ??= new (await import("./lenient.js")).AnswerRepair();
     const { operation, request } = this.call;
     const { id, message: sent } = request as { id?: string; message?: Message };
-    const { task, statusUpdate, artifactUpdate, message } = (this.#first ?? {}) as StreamResponse;
-    const update = statusUpdate ?? artifactUpdate ?? message;
-    const taskId = task?.id ?? update?.taskId ?? sent?.taskId ?? id;
-    this.#repair.ids = { taskId, contextId: (task ?? update)?.contextId };
+    this.#repair.ids = this.#ids ?? { taskId: sent?.taskId ?? id };
     const repaired = this.#repair.repair(operation, result);
     const news = [...this.#repair.notes].filter((note) => !this.logged.has(note)).sort();
     for (const note of news) this.logged.add(note);
@@ -78,6 +76,12 @@ export class AnswerReader {
   #malformed(cause: string): A2AError {
     return new InvalidAgentResponseError(table.malformed(this.call.operation.name, cause));
   }
+}
+
+function idsOf({ task, statusUpdate, artifactUpdate, message }: StreamResponse) {
+  const update = statusUpdate ?? artifactUpdate ?? message;
+  const ids = { taskId: task?.id ?? update?.taskId, contextId: (task ?? update)?.contextId };
+  return ids.taskId && ids.taskId !== table.UNKNOWN_ID ? ids : undefined;
 }
 
 /** The error in a failed response, be it in either binding's form or a proxy's page. */

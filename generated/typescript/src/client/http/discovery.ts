@@ -141,11 +141,11 @@ function plainCard(document: Record<string, unknown>): AgentCard | undefined {
   }
 }
 
-/** The well-known paths below the URL, those at its origin, and itself; or a file's URL. */
+/** The well-known paths below the URL, itself, and those at its origin; or a file's URL. */
 function cardUrls(url: URL): URL[] {
   const base = url.pathname.replace(/\/+$/, "");
   if (CARD_ENDINGS.some((ending) => base.endsWith(ending))) return [url];
-  const paths = [CARD_PATHS.map((path) => base + path), base ? [...CARD_PATHS, url.pathname] : []];
+  const paths = [CARD_PATHS.map((path) => base + path), base ? [url.pathname, ...CARD_PATHS] : []];
   return paths.flat().map((pathname) => Object.assign(new URL(url), { pathname }));
 }
 

@@ -2,6 +2,7 @@
 
 import { eventTooLarge, KEEP_ALIVE_EVENTS } from "../../tables/client.js";
 import { ResponseTooLargeError } from "../errors.js";
+import { jsonObject } from "./exchange.js";
 
 export const EVENT_STREAM = "text/event-stream";
 
@@ -28,9 +29,10 @@ export class EventDecoder {
 
   /** Takes the body's next bytes, or none at its end, and yields the data of each whole event. */
   *feed(chunk: Uint8Array | undefined): Generator<string> {
-    let text = this.#text.decode(chunk, { stream: true });
+    // The end of the body ends an event too, unless that was cut off.
+    let text = chunk ? this.#text.decode(chunk, { stream: true }) : "\r\r";
     // Each line of JSON is framed as an event.
-    if (this.#isLines) text = (chunk ? text : "\n").replaceAll("\n", "\n\ndata:");
+    if (this.#isLines) text = text.replaceAll("\n", "\n\ndata:");
     const pieces = text.slice(this.#afterCr && text[0] === "\n" ? 1 : 0).split(/\r\n?|\n/);
     if (text) this.#afterCr = text.endsWith("\r");
     let left = pieces.length;
@@ -58,7 +60,7 @@ export class EventDecoder {
       this.#dataBytes = 0;
       const isKeepAlive = KEEP_ALIVE_EVENTS.some((name) => name === this.#name);
       this.#name = "";
-      if (data && !isKeepAlive) yield data;
+      if (data && !isKeepAlive && (chunk || jsonObject(data))) yield data;
     }
   }
 }

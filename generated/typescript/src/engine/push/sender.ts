@@ -7,6 +7,7 @@ import https from "node:https";
 import { isIP, type LookupFunction } from "node:net";
 import { after } from "../../core/timers.js";
 import { NOTIFICATION_TOKEN_HEADER } from "../../protocol.js";
+import { IS_WORKERD } from "../../server/request-lifetime.js";
 import { USER_AGENT } from "../../tables/client.js";
 import { IDLE_SECONDS, MAX_RESPONSE_BYTES } from "../../tables/push.js";
 import type { TaskPushNotificationConfig } from "../../types.js";
@@ -48,7 +49,8 @@ export class Sender {
       headers.authorization = `${authentication.scheme} ${authentication.credentials ?? ""}`.trim();
     }
     const [client, agent] = url.protocol === "https:" ? [https, this.#secure] : [http, this.#plain];
-    const lookup = pinned(addresses);
+    // workerd takes no lookup. It keeps a worker's requests off private networks itself.
+    const lookup = IS_WORKERD ? undefined : pinned(addresses);
     const options = { method: "POST", headers, agent, lookup, autoSelectFamily: true };
     return this.#slots.run(url.host, () => {
       if (this.#isClosed) throw new DOMException("The agent has stopped.", "AbortError");

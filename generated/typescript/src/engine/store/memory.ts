@@ -7,9 +7,7 @@ import { TaskNotFoundError, UnavailableError } from "../../errors.js";
 import { withDefaultLimits } from "../../limits.js";
 import * as table from "../../tables/store.js";
 import { isTerminal, TaskState } from "../../types.js";
-import { now } from "../identity.js";
-import { statusEntry } from "../log.js";
-import { agentMessage } from "../outcome.js";
+import { ending } from "../log.js";
 import {
   type Change,
   type Cursor,
@@ -89,7 +87,8 @@ export class MemoryStore implements Store {
       return false;
     if (entries[0]?.kind === "message" && head.replica) this.#requireRoom(entries[0].size, !found);
     if (found && head.state === TaskState.Working && this.#overflows(found, entries)) {
-      await this.#fail(found.head);
+      await this.write(ending(found.head, TaskState.Failed, table.MEMORY_FULL, null));
+      this.#membership?.onChange(head.id);
       return false;
     }
     const record = found ?? this.#create(head);
@@ -189,12 +188,7 @@ export class MemoryStore implements Store {
 
   async dueWebhooks(taskId?: string): Promise<Webhook[]> {
     const records = taskId ? [this.#records.get(taskId)] : this.#unfinished();
-    return records.flatMap((record) =>
-      webhooksOf(record).filter(
-        ({ position }) =>
-          record && (record.head.state === TaskState.Working || position < record.head.version),
-      ),
-    );
+    return records.flatMap((record) => (record ? dueWebhooksOf(record) : []));
   }
 
   async advanceWebhook({ taskId, id }: Webhook, position: number): Promise<Webhook | undefined> {
@@ -259,26 +253,14 @@ export class MemoryStore implements Store {
     return held + size > (cost + size >= table.MEMORY_LARGE_BYTES ? room : room * 1.5);
   }
 
-  async #fail(current: Head): Promise<void> {
-    const [state, updatedAt] = [TaskState.Failed, now()];
-    const reason = agentMessage(table.MEMORY_FULL, current.id, current.contextId);
-    const entry = statusEntry(state, updatedAt, reason);
-    const head = { ...current, state, status: entry.body, updatedAt, replica: null };
-    await this.write({ head, entries: [entry], base: null, resendKey: null });
-    this.#membership?.onChange(head.id);
-  }
-
   #file(record: Stored): void {
-    const { state, version } = record.head;
+    const { state } = record.head;
     this.#unfile(record);
     record.cost = table.MEMORY_TASK_BYTES + record.logCost;
-    let isFinished = isTerminal(state);
-    for (const { config, position } of webhooksOf(record)) {
-      record.cost += config.length + table.MEMORY_ENTRY_BYTES;
-      isFinished &&= position >= version;
-    }
+    for (const hook of webhooksOf(record))
+      record.cost += hook.config.length + table.MEMORY_ENTRY_BYTES;
     if (state === TaskState.Working) this.#working.push(record);
-    else if (isFinished) this.#finished.push(record);
+    else if (isTerminal(state) && dueWebhooksOf(record).length === 0) this.#finished.push(record);
     else {
       const queue = this.#waiting.get(accountOf(record)) ?? new Queue();
       this.#waiting.set(accountOf(record), queue);
@@ -352,6 +334,11 @@ function costOf(held: Held): number {
 
 function webhooksOf(record: Stored | undefined): Webhook[] {
   return record?.webhooks ? [...record.webhooks.values()] : [];
+}
+
+function dueWebhooksOf(record: Stored): Webhook[] {
+  const { state, version } = record.head;
+  return webhooksOf(record).filter((it) => state === TaskState.Working || it.position < version);
 }
 
 function isOverdue(head: Head, now: number, askedBefore: number): boolean {

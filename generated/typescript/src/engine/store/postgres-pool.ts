@@ -2,10 +2,9 @@
 
 /** Connections to the one of a URL's servers that can write, replaced together when one fails. */
 
-import { readFileSync } from "node:fs";
-import type { ConnectionOptions } from "node:tls";
 import type pg from "pg";
 import * as table from "../../tables/store.js";
+import { requiringBinding, tlsOf } from "./postgres-tls.js";
 import type { Location } from "./postgres-url.js";
 import type { Outages, Row, Value } from "./relational.js";
 import * as sql from "./sql.js";
@@ -32,6 +31,7 @@ export interface Server extends Candidate {
 /** After a failover the old connections are silent or read-only, so none is tried again. */
 export class Pool {
   readonly #names = new Map<string, string>();
+  readonly #Client: typeof pg.Client;
   #current: Server | undefined;
   #search: Promise<Server> | undefined;
 
@@ -39,7 +39,10 @@ export class Pool {
     private readonly driver: typeof pg,
     private readonly location: Location,
     private readonly outages: Outages,
-  ) {}
+  ) {
+    const isBound = location.settings.channel_binding === "require";
+    this.#Client = isBound ? requiringBinding(driver.Client) : driver.Client;
+  }
 
   /** The server in use, which is looked for if there is none. */
   async server(): Promise<Server> {
@@ -65,7 +68,7 @@ export class Pool {
   /** Does some work on a connection of its own. */
   async connected<T>(config: pg.ClientConfig, work: (client: pg.Client) => Promise<T>): Promise<T> {
     // Unheard, a connection's error would end the process.
-    const client = new this.driver.Client(config).on("error", ignore);
+    const client = new this.#Client(config).on("error", ignore);
     try {
       await client.connect();
       return await work(client);
@@ -113,16 +116,23 @@ export class Pool {
   async #findServer(): Promise<Server> {
     let found: Candidate | undefined;
     let failure: unknown;
+    const mustWrite = (this.location.settings.target_session_attrs ?? "any") !== "any";
     for (const address of this.location.servers) {
       try {
-        found = await this.#describe(this.#configOf(address));
+        const candidate = await this.#describe(this.#configOf(address));
+        if (mustWrite && !candidate.canWrite) throw new Error(table.READ_ONLY_SERVER);
+        found = candidate;
         if (found.canWrite) break;
       } catch (error) {
         failure = error;
       }
     }
     if (!found) throw failure;
-    const connections = new this.driver.Pool({ ...found.config, max: table.POOL_SIZE });
+    const connections = new this.driver.Pool({
+      ...found.config,
+      Client: this.#Client,
+      max: table.POOL_SIZE,
+    });
     this.#current = { ...found, connections, foundAt: performance.now() };
     // The pool drops an idle connection that breaks.
     connections.on("error", ignore);
@@ -157,6 +167,8 @@ export class Pool {
       options: settings.options,
       application_name: settings.application_name ?? table.APPLICATION_NAME,
       connectionTimeoutMillis: Number(settings.connect_timeout) * 1000 || table.CONNECT_MS,
+      keepAlive: Number(settings.keepalives ?? 1) > 0,
+      keepAliveInitialDelayMillis: Number(settings.keepalives_idle ?? 0) * 1000,
       enableChannelBinding: settings.channel_binding !== "disable",
       ssl: !host.startsWith("/") && settings.sslmode !== "disable" && tlsOf(settings),
     };
@@ -176,26 +188,4 @@ async function fetchRows(client: pg.ClientBase, query: pg.QueryArrayConfig): Pro
         throw error;
     }
   }
-}
-
-/** The driver would read every mode as `verify-full`. */
-function tlsOf({
-  sslmode = "",
-  sslrootcert,
-  sslcert,
-  sslkey,
-}: Location["settings"]): ConnectionOptions {
-  const tls: ConnectionOptions = {
-    rejectUnauthorized: Boolean(sslrootcert) || sslmode.startsWith("verify"),
-  };
-  if (sslrootcert && sslrootcert !== "system") {
-    tls.ca = readFileSync(sslrootcert);
-    // Only with an authority of one's own does a certificate prove anything without its name.
-    if (sslmode !== "verify-full") tls.checkServerIdentity = () => undefined;
-  }
-  if (sslcert) {
-    tls.cert = readFileSync(sslcert);
-    tls.key = readFileSync(sslkey ?? sslcert);
-  }
-  return tls;
 }

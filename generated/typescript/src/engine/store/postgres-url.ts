@@ -9,6 +9,7 @@ const URL_PARTS =
   /^postgres(?:ql)?:\/\/(?:([^:@/]*)(?::([^@/]*))?@)?([^/?@]*)(?:\/([^?]*))?(?:\?(.*))?$/;
 const HOST = /^(?:\[(.*)\]|([^:]*))(?::(\d*))?$/;
 const VARIABLES = new Map(table.URL_PARAMETERS.map(splitPair));
+const NUMBERS = ["connect_timeout", "keepalives", "keepalives_idle"];
 
 /** Where a database is, and how to connect to it. */
 export interface Location {
@@ -34,7 +35,7 @@ export function readUrl(url: string): Location {
   }
   const hosts = settings.host?.split(",") ?? table.DEFAULT_HOSTS;
   const ports = (settings.port ?? "").split(",").map((port) => port || "5432");
-  const numbers = [...ports, settings.connect_timeout ?? "0"];
+  const numbers = [...ports, ...NUMBERS.map((name) => settings[name] ?? "0")];
   const areValid = numbers.every((text) => /^\d+$/.test(text) && Number(text) < 2 ** 16);
   if (!areValid || ![1, hosts.length].includes(ports.length))
     throw new SetupError(table.INVALID_URL);
@@ -48,7 +49,10 @@ function parameters(url: string): [string, string | undefined][] {
   if (!whole || hosts.includes(null)) throw new SetupError(table.INVALID_URL);
   const host = hosts.map((parts) => parts?.[1] ?? parts?.[2]).join();
   const port = hosts.map((parts) => parts?.[3]).join();
-  const pairs = query.split("&").filter(Boolean).map(splitPair);
+  const pairs = query
+    .split("&")
+    .filter(Boolean)
+    .map((pair) => splitPair(pair === "ssl=true" ? "sslmode=require" : pair));
   for (const [name] of pairs) {
     if (VARIABLES.has(name) || table.IGNORED_URL_PARAMETERS.includes(name)) continue;
     // Before an `@`, the name may be a piece of a password.

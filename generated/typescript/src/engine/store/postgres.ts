@@ -6,7 +6,7 @@ import type pg from "pg";
 import { SetupError } from "../../core/settings.js";
 import * as table from "../../tables/store.js";
 import type { Membership } from "./base.js";
-import { GroupCommit } from "./postgres-group.js";
+import { GroupCommit } from "./group.js";
 import { Listener } from "./postgres-listener.js";
 import { ignore, Pool } from "./postgres-pool.js";
 import type { Location } from "./postgres-url.js";
@@ -19,7 +19,7 @@ export class Postgres implements Database {
   readonly #replica: string;
   readonly #pool: Pool;
   readonly #listener: Listener;
-  readonly #group = new GroupCommit((group) => this.#commit(group));
+  readonly #group = new GroupCommit(this.#commit.bind(this), table.GROUPS_AT_ONCE, fitting);
   readonly #statementMs: number;
 
   /** Connects, sets up the tables if need be, and takes out this replica's lease. */
@@ -28,10 +28,6 @@ export class Postgres implements Database {
     location: Location,
     membership: Membership,
   ): Promise<Postgres> {
-    const { channel_binding, sslmode } = location.settings;
-    if (channel_binding === "require" && sslmode === "require") {
-      membership.logger.warn(table.UNBOUND_CHANNEL);
-    }
     const database = new Postgres(driver, location, membership);
     const pool = database.#pool;
     try {
@@ -73,15 +69,28 @@ export class Postgres implements Database {
   }
 
   write(write: Write): Promise<boolean> {
-    return this.#group.write(write);
+    return this.#group.submit(write);
   }
 
-  async #commit(group: Write[]): Promise<Set<unknown>> {
+  async #commit(group: Write[]): Promise<boolean[]> {
     const tasks = JSON.stringify(Object.fromEntries(group.map((it) => [it.taskId, it.task])));
     const entries = JSON.stringify(group.flatMap((it) => it.entries));
     const ms = table.COMMIT_MS + entries.length / table.COMMIT_BYTES_PER_MS;
     const parameters = [tasks, entries, this.#replica];
     const rows = await this.#pool.run(sql.POSTGRES_WRITE_TASKS, parameters, ms, true);
-    return new Set(rows.map(([taskId]) => taskId));
+    const changed = new Set(rows.map(([taskId]) => taskId));
+    return group.map(({ taskId }) => changed.has(taskId));
   }
+}
+
+/** One statement takes a bounded size, and at most one write to a task. */
+function fitting(waiting: readonly { write: Write }[]): number {
+  const taskIds = new Set<string>();
+  let size = 0;
+  for (const { write } of waiting) {
+    if (size >= table.GROUP_BYTES || taskIds.has(write.taskId)) break;
+    taskIds.add(write.taskId);
+    size += write.size + table.WRITE_OVERHEAD_BYTES;
+  }
+  return taskIds.size;
 }

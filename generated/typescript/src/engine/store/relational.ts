@@ -61,16 +61,13 @@ export class Outages {
       this.#quietUntil = performance.now() + table.OUTAGE_LOG_PAUSE_MS;
       this.logger.warn(`The task store is unavailable: ${cause}`);
     }
-    return new UnavailableError(
-      table.STORE_UNAVAILABLE,
-      inDoubt ? { cause } : { retryAfter: 1, cause },
-    );
+    const retryAfter = inDoubt ? undefined : 1;
+    return new UnavailableError(table.STORE_UNAVAILABLE, { retryAfter, cause });
   }
 }
 
 /** Turns each request of the engine into one of the shared statements. */
 export class RelationalStore implements Store {
-  readonly #connect: (membership: Membership) => Promise<Database>;
   #connected: Database | undefined;
   readonly #toCompact: string[] = [];
   #compactor: Promise<void> | undefined;
@@ -80,15 +77,13 @@ export class RelationalStore implements Store {
   #writtenAt = Number.NEGATIVE_INFINITY;
   #isFailing = false;
 
-  constructor(connect: (membership: Membership) => Promise<Database>) {
-    this.#connect = connect;
-  }
+  constructor(private readonly connect: (membership: Membership) => Promise<Database>) {}
 
   async open(membership: Membership): Promise<void> {
     this.#logger = membership.logger;
     this.#agent = membership.agent;
     this.#replica = membership.replica;
-    this.#connected = await this.#connect(membership);
+    this.#connected = await this.connect(membership);
   }
 
   async close(): Promise<void> {

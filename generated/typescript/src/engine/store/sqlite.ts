@@ -7,36 +7,26 @@ import { dirname } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type Driver from "better-sqlite3";
 import { SetupError } from "../../core/settings.js";
-import { UnavailableError } from "../../errors.js";
 import * as table from "../../tables/store.js";
 import type { Membership } from "./base.js";
+import { GroupCommit } from "./group.js";
 import { type Database, Outages, type Row, type Value, type Write } from "./relational.js";
 import * as sql from "./sql.js";
 
 const NEVER_STORABLE = /^SQLITE_(TOOBIG|CONSTRAINT|CORRUPT)/;
 
-interface Job {
-  work(): Row[];
-  resolve(rows: Row[]): void;
-  reject(error: unknown): void;
-}
+type Job = () => Row[];
 
 /** The driver is synchronous, so a transaction is never seen half done. */
 export class Sqlite implements Database {
   readonly sql = sql.SQLITE;
-  readonly #driver: typeof Driver;
-  readonly #path: string;
-  readonly #connection: Driver.Database;
-  readonly #membership: Membership;
   readonly #outages: Outages;
   readonly #lock: Driver.Database;
   readonly #watcher: NodeJS.Timeout;
   readonly #prepared = new Map<string, Driver.Statement>();
-  readonly #runAll: Driver.Transaction<(jobs: Job[]) => Row[][]>;
-  readonly #jobs: Job[] = [];
+  readonly #group: GroupCommit<Job, Row[]>;
   #polls = 0;
   #lastChange = 0;
-  #isCommitting = false;
 
   /** Opens or creates the file at `path`. */
   static async open(driver: typeof Driver, path: string, membership: Membership): Promise<Sqlite> {
@@ -59,45 +49,38 @@ export class Sqlite implements Database {
   }
 
   private constructor(
-    driver: typeof Driver,
-    path: string,
-    connection: Driver.Database,
-    membership: Membership,
+    private readonly driver: typeof Driver,
+    private readonly path: string,
+    private readonly connection: Driver.Database,
+    private readonly membership: Membership,
   ) {
-    this.#driver = driver;
-    this.#path = path;
-    this.#connection = connection;
-    this.#membership = membership;
     this.#outages = new Outages(membership.logger);
-    this.#runAll = connection.transaction((jobs: Job[]) => jobs.map((job) => job.work()));
+    const runAll = connection.transaction((jobs: Job[]) => jobs.map((job) => job()));
+    this.#group = new GroupCommit((jobs) => this.#attempt(() => runAll.immediate(jobs)));
     this.#lock = holdLock(driver, this.#lockPath(membership.replica));
     this.#watcher = setInterval(() => this.#watch(), table.SQLITE_POLL_MS).unref();
   }
 
   async close(): Promise<void> {
-    const { replica } = this.#membership;
+    const { replica } = this.membership;
     clearInterval(this.#watcher);
     // If this fails, the next process to open the file finds the lock free.
     await this.execute(this.sql.removeReplica, [replica]).catch(() => {});
-    this.#connection.close();
+    this.connection.close();
     this.#lock.close();
     rmSync(this.#lockPath(replica), { force: true });
   }
 
-  async query(statement: string, parameters: readonly Value[]): Promise<Row[]> {
-    try {
-      return await whenFree(() => this.#run(statement, parameters));
-    } catch (error) {
-      throw this.#failure(error);
-    }
+  query(statement: string, parameters: readonly Value[]): Promise<Row[]> {
+    return this.#attempt(() => this.#run(statement, parameters));
   }
 
   execute(statement: string, parameters: readonly Value[]): Promise<Row[]> {
-    return this.#submit(() => this.#run(statement, parameters));
+    return this.#group.submit(() => this.#run(statement, parameters));
   }
 
   async write({ task, entries }: Write): Promise<boolean> {
-    const written = await this.#submit(() => {
+    const written = await this.#group.submit(() => {
       const rows = this.#run(sql.SQLITE_WRITE_TASK, task);
       if (rows[0]) for (const entry of entries) this.#run(sql.SQLITE_INSERT_ENTRY, entry);
       return rows;
@@ -105,36 +88,10 @@ export class Sqlite implements Database {
     return written.length > 0;
   }
 
-  #submit(work: () => Row[]): Promise<Row[]> {
-    if (!this.#isCommitting) setImmediate(() => this.#commitAll());
-    this.#isCommitting = true;
-    return new Promise((resolve, reject) => this.#jobs.push({ work, resolve, reject }));
-  }
-
-  async #commitAll(): Promise<void> {
-    while (this.#jobs.length > 0) await this.#commit(this.#jobs.splice(0));
-    this.#isCommitting = false;
-  }
-
-  async #commit(jobs: Job[]): Promise<void> {
-    try {
-      const results = await whenFree(() => this.#runAll.immediate(jobs));
-      for (const [index, rows] of results.entries()) jobs[index]?.resolve(rows);
-    } catch (cause) {
-      const error = this.#failure(cause);
-      // A job that can never succeed is no reason to fail the others, so each then goes alone.
-      const isShared = error instanceof UnavailableError || jobs.length === 1;
-      for (const job of jobs) {
-        if (isShared) job.reject(error);
-        else await this.#commit([job]);
-      }
-    }
-  }
-
   #run(text: string, parameters: readonly Value[]): Row[] {
     let statement = this.#prepared.get(text);
     if (!statement) {
-      statement = this.#connection.prepare(text);
+      statement = this.connection.prepare(text);
       this.#prepared.set(text, statement.reader ? statement.raw() : statement);
     }
     // The driver takes `?1` for a name, and has no booleans.
@@ -149,13 +106,13 @@ export class Sqlite implements Database {
 
   /** SQLite cannot notify, so this looks for other processes' commits, and their deaths. */
   async #watch(): Promise<void> {
-    if (!this.#connection.open) return;
+    if (!this.connection.open) return;
     try {
-      const parameters = [this.#lastChange, this.#membership.replica];
+      const parameters = [this.#lastChange, this.membership.replica];
       const [last, hasGap, taskIds] = this.#run(sql.SQLITE_POLL_CHANGES, parameters)[0] ?? [];
       this.#lastChange = Number(last);
-      if (hasGap) this.#membership.onChange();
-      for (const id of taskIds ? String(taskIds).split(",") : []) this.#membership.onChange(id);
+      if (hasGap) this.membership.onChange();
+      for (const id of taskIds ? String(taskIds).split(",") : []) this.membership.onChange(id);
       if (++this.#polls % table.SQLITE_POLLS_PER_REAP === 0) await this.#removeDeadReplicas();
     } catch (error) {
       if (!isBusy(error)) this.#outages.report(error);
@@ -163,29 +120,30 @@ export class Sqlite implements Database {
   }
 
   async #removeDeadReplicas(): Promise<void> {
-    for (const [id] of await this.query(sql.SQLITE_LIST_OTHER_REPLICAS, [
-      this.#membership.replica,
-    ])) {
+    const others = await this.query(sql.SQLITE_LIST_OTHER_REPLICAS, [this.membership.replica]);
+    for (const [id] of others) {
       const path = this.#lockPath(String(id));
       try {
-        holdLock(this.#driver, path).close();
+        holdLock(this.driver, path).close();
       } catch {
         continue;
       }
       rmSync(path, { force: true });
       await this.execute(this.sql.removeReplica, [String(id)]);
-      this.#membership.onChange();
+      this.membership.onChange();
     }
   }
 
-  /** Only a busy, full or failing disk is worth another try. */
-  #failure(error: unknown): unknown {
-    const passes = error instanceof this.#driver.SqliteError && !NEVER_STORABLE.test(error.code);
-    return passes ? this.#outages.report(error) : error;
+  #attempt<T>(work: () => T): Promise<T> {
+    return whenFree(work).catch((error) => {
+      // Only a busy, full or failing disk is worth another try.
+      const passes = error instanceof this.driver.SqliteError && !NEVER_STORABLE.test(error.code);
+      throw passes ? this.#outages.report(error) : error;
+    });
   }
 
   #lockPath(replica: string): string {
-    return `${this.#path}-replica-${replica}`;
+    return `${this.path}-replica-${replica}`;
   }
 }
 

@@ -83,17 +83,7 @@ class Step {
   }
 
   change(): Change {
-    const {
-      id,
-      kinds = "",
-      context,
-      state = "WORKING",
-      at,
-      replica,
-      listed,
-      deadline,
-      key,
-    } = this.given;
+    const { id, kinds = "", context, state = "WORKING", replica, listed, key } = this.given;
     const entries = kinds.split(",").map((kind) => entryOf(kind as Kind));
     const base = this.given.base === "any" ? null : Number(this.given.base);
     const head = {
@@ -102,11 +92,11 @@ class Step {
       contextId: context ?? "context",
       state: stateOf(state),
       status: `"${state}"`,
-      updatedAt: Number(at),
+      updatedAt: Number(this.given.at),
       version: (base ?? 0) + entries.length * ENTRY_BYTES,
       replica: replica ? this.scope + replica : null,
       listed: listed === "true",
-      deadline: Number(deadline) || null,
+      deadline: Number(this.given.deadline) || null,
     };
     return { head, entries, base, resendKey: key ? this.digest("key") : null };
   }

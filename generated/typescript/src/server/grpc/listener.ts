@@ -2,6 +2,7 @@
 
 /** Serves the pipeline on a port of its own, with `@grpc/grpc-js`. */
 
+import { Budget } from "../../core/budget.js";
 import { grpc } from "../../core/grpc-libraries.js";
 import { methodOf } from "../../core/protobuf.js";
 import { SetupError } from "../../core/settings.js";
@@ -10,26 +11,37 @@ import { OPERATIONS } from "../../protocol.js";
 import * as table from "../../tables/grpc.js";
 import { FLUSH_SECONDS } from "../../tables/server.js";
 import type { Pipeline } from "../pipeline.js";
-import { answer, type Stream } from "./calls.js";
-import { checkHealth, reflect, watchHealth } from "./standard.js";
+import { answer } from "./calls.js";
+import { Exchange } from "./exchange.js";
+import { standardMethods } from "./standard.js";
 
 export class GrpcListener {
   readonly #server: grpc.Server;
 
   /** `baseUrl` gives the URL of the HTTP bindings, for the extended card. */
   constructor(pipeline: Pipeline, baseUrl: () => string) {
-    const { limits, supervisor } = pipeline;
+    const { limits } = pipeline;
+    const methods = standardMethods(pipeline.supervisor);
+    // They take no credentials, so they must not draw on the callers' budget.
+    const strangers = new Budget(limits.maxBufferedBytes);
+    for (const each of OPERATIONS) {
+      methods.set(methodOf(each).path, (exchange) => answer(pipeline, each, baseUrl(), exchange));
+    }
+    const intercept = ({ path }: { path: string }, call: grpc.ServerInterceptingCallInterface) => {
+      const budget = path.startsWith(`/${table.PACKAGE}.`) ? pipeline.budget : strangers;
+      const exchange = new Exchange(call, budget.hold(), limits, (it) => methods.get(path)?.(it));
+      return new grpc.ServerInterceptingCall(call, { start: () => call.start(exchange) });
+    };
     this.#server = new grpc.Server({
       "grpc.max_receive_message_length": limits.maxBodyBytes,
       "grpc.keepalive_time_ms": 1000 * (limits.keepAliveSeconds || 1),
       "grpc.enable_channelz": 0,
+      interceptors: [intercept],
     });
-    this.#add(table.HEALTH_CHECK, (stream) => checkHealth(supervisor, stream));
-    this.#add(table.HEALTH_WATCH, (stream) => watchHealth(supervisor, stream));
-    for (const path of table.REFLECTION) this.#add(path, reflect);
-    for (const each of OPERATIONS) {
-      this.#add(methodOf(each).path, (stream) => answer(pipeline, each, baseUrl(), stream));
-    }
+    const asItIs = (bytes: Buffer) => bytes;
+    // The interceptor answers every call, so no handler is reached.
+    for (const path of methods.keys())
+      this.#server.register(path, () => {}, asItIs, asItIs, "bidi");
   }
 
   /** Starts to answer, and gives the port in use. */
@@ -50,21 +62,5 @@ export class GrpcListener {
       after(FLUSH_SECONDS, () => resolve(undefined)).unref?.();
     });
     this.#server.forceShutdown();
-  }
-
-  #add(path: string, handle: (stream: Stream) => Promise<void>): void {
-    const asItIs = (bytes: Buffer) => bytes;
-    const method = {
-      path,
-      requestStream: true,
-      responseStream: true,
-      requestSerialize: asItIs,
-      requestDeserialize: asItIs,
-      responseSerialize: asItIs,
-      responseDeserialize: asItIs,
-    };
-    const refuse = (stream: Stream) => stream.emit("error", { code: grpc.status.INVALID_ARGUMENT });
-    const serve = (stream: Stream) => handle(stream).catch(() => refuse(stream));
-    this.#server.addService({ method }, { method: serve });
   }
 }

@@ -4,49 +4,66 @@
 
 import { setTimeout as delay } from "node:timers/promises";
 import { grpc, protobuf, wellKnown, wire } from "../../core/grpc-libraries.js";
-import { decode, encode, FILES } from "../../core/protobuf.js";
+import { encode } from "../../core/protobuf.js";
+import { FILES } from "../../core/protobuf-schema.js";
 import type { JsonObject } from "../../core/wire.js";
+import { A2AError, InternalError } from "../../errors.js";
 import * as table from "../../tables/grpc.js";
 import type { Supervisor } from "../lifecycle.js";
-import { read, type Stream } from "./calls.js";
+import type { Exchange } from "./exchange.js";
 
 const HEALTH = "grpc.health.v1.HealthCheck";
 const REFLECTION = "grpc.reflection.v1.ServerReflection";
 
-export async function checkHealth(supervisor: Supervisor, stream: Stream): Promise<void> {
-  const status = await health(supervisor, await read(stream));
-  if (status === "SERVICE_UNKNOWN") {
-    stream.emit("error", { code: grpc.status.NOT_FOUND, details: "" });
-    return;
-  }
-  stream.write(encode(`${HEALTH}Response`, { status }));
-  stream.end();
+type Handle = (exchange: Exchange) => Promise<void>;
+
+/** What answers each method, by its path. */
+export function standardMethods(supervisor: Supervisor): Map<string, Handle> {
+  return new Map([
+    [table.HEALTH_CHECK, guarded((exchange) => checkHealth(supervisor, exchange))],
+    [table.HEALTH_WATCH, guarded((exchange) => watchHealth(supervisor, exchange))],
+    ...table.REFLECTION.map((path): [string, Handle] => [path, guarded(reflect)]),
+  ]);
 }
 
-export async function watchHealth(supervisor: Supervisor, stream: Stream): Promise<void> {
-  const request = await read(stream);
-  for (let told = ""; !stream.cancelled; await delay(1000 * table.WATCH_SECONDS)) {
-    const status = await health(supervisor, request);
-    if (status !== told) stream.write(encode(`${HEALTH}Response`, { status }));
+function guarded(handle: Handle): Handle {
+  return (exchange) =>
+    handle(exchange)
+      .catch((error) => exchange.fail(error instanceof A2AError ? error : new InternalError()))
+      .finally(() => exchange.hold.release());
+}
+
+async function checkHealth(supervisor: Supervisor, exchange: Exchange): Promise<void> {
+  if (!(await isKnown(exchange))) return exchange.end(grpc.status.NOT_FOUND);
+  await exchange.write(encode(`${HEALTH}Response`, { status: await health(supervisor) }));
+  exchange.end();
+}
+
+async function watchHealth(supervisor: Supervisor, exchange: Exchange): Promise<void> {
+  const known = await isKnown(exchange);
+  exchange.hold.release();
+  for (let told = ""; !exchange.isOver; await delay(1000 * table.WATCH_SECONDS)) {
+    const status = known ? await health(supervisor) : "SERVICE_UNKNOWN";
+    if (status !== told) await exchange.write(encode(`${HEALTH}Response`, { status }));
     told = status;
   }
 }
 
-export async function reflect(stream: Stream): Promise<void> {
-  for await (const data of stream.iterator({ destroyOnReturn: false })) {
-    const originalRequest = decode(`${REFLECTION}Request`, data);
-    const answer = encode(`${REFLECTION}Response`, {
-      originalRequest,
-      ...reflection(originalRequest),
-    });
-    await new Promise((resolve) => stream.write(answer, resolve));
+async function reflect(exchange: Exchange): Promise<void> {
+  for (;;) {
+    const originalRequest = await exchange.read(`${REFLECTION}Request`);
+    if (!originalRequest) return exchange.end();
+    const answer = { originalRequest, ...reflection(originalRequest) };
+    await exchange.write(encode(`${REFLECTION}Response`, answer));
   }
-  stream.end();
 }
 
-async function health(supervisor: Supervisor, request: Buffer = Buffer.of()): Promise<string> {
-  const { service } = decode(`${HEALTH}Request`, request);
-  if (service && service !== table.SERVICES[0]) return "SERVICE_UNKNOWN";
+async function isKnown(exchange: Exchange): Promise<boolean> {
+  const service = (await exchange.read(`${HEALTH}Request`))?.service;
+  return !service || service === table.SERVICES[0];
+}
+
+async function health(supervisor: Supervisor): Promise<string> {
   return (await supervisor.healthy()) ? "SERVING" : "NOT_SERVING";
 }
 

@@ -30,7 +30,7 @@ export async function readJson(exchange: Exchange, hold: Hold, limits: Limits): 
     const found = survey(body, limits);
     reserveRequest(hold, body.length, found.values, limits);
     const json = parse(body, found);
-    if (body.length > table.FREE_BYTES) reserveWideText(hold, wideLength(json), limits);
+    if (body.length > table.TINY_BYTES) reserveWideText(hold, wideLength(json), limits);
     return json;
   } catch (error) {
     if (error instanceof errors.A2AError) throw error;

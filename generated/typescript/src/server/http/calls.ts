@@ -25,9 +25,9 @@ export class HttpCall {
     private readonly binding: Binding,
     baseUrl: string,
   ) {
-    const { headers, query, peer, request } = exchange;
-    this.#call = pipeline.open({ headers, query, peer, request, baseUrl });
-    this.#hold = pipeline.budget.hold();
+    const { headers, query, peer, request, headBytes } = exchange;
+    this.#call = pipeline.open({ headers, query, peer, request, headBytes, baseUrl });
+    this.#hold = this.#call.hold;
   }
 
   /** Answers the call, whatever goes wrong. */

@@ -24,6 +24,8 @@ export interface Exchange {
   readonly peer: string;
   /** The runtime's own request object. */
   readonly request: unknown;
+  /** What the path and headers take of the budget, where the runtime tells. */
+  readonly headBytes?: number;
   /** Adds what every response has, at the time that it is sent. */
   finishHeaders?: (headers: ResponseHeaders) => ResponseHeaders;
   /** Hands each piece of the body to `take`, and stops when that throws. */

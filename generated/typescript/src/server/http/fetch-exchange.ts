@@ -31,7 +31,8 @@ export class FetchExchange implements Exchange {
     this.path = url.pathname;
     this.query = url.search ? url.searchParams : undefined;
     this.headers = request.headers;
-    this.host = url.host;
+    // Next.js puts its own address in the URL.
+    this.host = request.headers.get("host") ?? url.host;
     this.secure = url.protocol === "https:";
   }
 

@@ -51,6 +51,9 @@ export class JsonRpc implements Binding {
     if (id !== null && typeof id !== "string" && typeof id !== "number") {
       throw new InvalidRequestError(table.WRONG_ID);
     }
+    if (typeof id === "string" && id.length > table.MAX_ID_CHARACTERS) {
+      throw new InvalidRequestError(table.LONG_ID);
+    }
     this.#id = JSON.stringify(id);
     if (jsonrpc !== "2.0") throw new InvalidRequestError(table.WRONG_JSONRPC);
     if (typeof method !== "string") throw new InvalidRequestError(table.WRONG_METHOD);

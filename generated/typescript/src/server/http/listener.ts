@@ -12,6 +12,7 @@ import * as table from "../../tables/server.js";
 import { guardsHosts } from "../hosts.js";
 import { NodeExchange } from "./node-exchange.js";
 import type { Router } from "./router.js";
+import { Waiting } from "./waiting.js";
 
 const CHECKS_PER_TIMEOUT = 4;
 
@@ -27,7 +28,7 @@ export function nodeHandler(server: {
 export class HttpListener {
   readonly #http: Server;
   readonly #name: string;
-  #connections = 0;
+  readonly #waiting: Waiting;
 
   constructor(
     router: Router,
@@ -46,10 +47,7 @@ export class HttpListener {
     };
     this.#name = host.includes(":") ? `[${host}]` : host;
     this.#http = createServer(options, handler(router, limits, guardsHosts(this.#name)));
-    this.#http.on("connection", (socket) => {
-      this.#connections++;
-      socket.once("close", () => this.#connections--);
-    });
+    this.#waiting = new Waiting(this.#http, limits);
   }
 
   /** Throws if the port is taken. Node cannot bind one without opening it, so this connects. */
@@ -71,7 +69,7 @@ export class HttpListener {
 
   /** Closes the port, and each connection once its answer has left. */
   async close(): Promise<void> {
-    await waitUntil(() => this.#connections === 0, table.LINGER_MILLISECONDS / 1000);
+    await waitUntil(() => this.#waiting.connections === 0, table.LINGER_MILLISECONDS / 1000);
     const sweep = setInterval(() => this.#http.closeIdleConnections(), POLL_SECONDS * 1000);
     const cutOff = after(table.CLOSE_SECONDS, () => this.#http.closeAllConnections());
     await new Promise((resolve) => this.#http.close(resolve));

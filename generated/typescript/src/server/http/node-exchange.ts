@@ -5,6 +5,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { HeaderReader } from "../../core/call.js";
 import { nextRound } from "../../core/timers.js";
+import { VALUE_BYTES } from "../../tables/server.js";
 import { cutShort, type Exchange, type ResponseHeaders } from "./exchange.js";
 
 /** A request with what Express may have added to it. */
@@ -39,6 +40,10 @@ export class NodeExchange implements Exchange {
 
   get peer(): string {
     return this.request.ip ?? this.request.socket.remoteAddress ?? "";
+  }
+
+  get headBytes(): number {
+    return headBytes(this.request);
   }
 
   async readBody(take: (piece: Uint8Array) => void): Promise<void> {
@@ -101,6 +106,11 @@ export class NodeExchange implements Exchange {
     if (this.response.destroyed) listener();
     else this.response.once("close", listener);
   }
+}
+
+/** What a request's path and headers weigh. Adapters for serverless hosts give no raw headers. */
+export function headBytes({ url = "", rawHeaders = [] }: IncomingMessage): number {
+  return rawHeaders.reduce((size, text) => size + text.length + VALUE_BYTES / 2, url.length);
 }
 
 let round: Promise<void> | undefined;

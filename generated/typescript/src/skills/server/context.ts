@@ -11,7 +11,15 @@ import { askOf, type Skill } from "../skill.js";
 import { questionParts } from "./questions.js";
 import { textPart } from "./text.js";
 
-/** A skill's view of its task, with the chunks and questions that its contract allows. */
+/**
+ * A skill's view of its task, with the chunks and questions that its contract allows.
+ *
+ * A test makes one from a `ReadyContext`:
+ *
+ * ```ts
+ * const context: ReportContext = new SkillContext(skills.REPORT, new ReadyContext(), answers);
+ * ```
+ */
 export class SkillContext<
   Chunk = never,
   Answers = Record<never, never>,
@@ -92,14 +100,7 @@ export class SkillContext<
    * so that it fails the task even if the call is not awaited.
    */
   chunk(value: Chunk): Promise<void> {
-    const { id, chunk } = this.#skill;
-    if (!chunk) throw new TypeError(`The contract of ${id} has no stream.`);
-    const send = (part: Part) =>
-      this.untyped.chunk(this.#asText ? [part, textPart(part, "\n")] : part);
-    const part = typedPart(chunk, value);
-    // An author's own schema may validate asynchronously.
-    if (part.data instanceof Promise) return part.data.then((data) => send({ ...part, data }));
-    return send(part);
+    return sendChunk(this.#skill, value, this.#asText, this.untyped);
   }
 
   /** Sends a file with the result. Throws if the contract's `outputFiles` rule it out. */
@@ -115,9 +116,34 @@ export class SkillContext<
 
   /** Return this to ask the caller. The handler is then called again, with the answer. */
   ask(question: keyof Answers & string, prompt: string): Outcome {
-    const ask = askOf(this.#skill, question);
-    if (!ask) throw new TypeError(`The contract of ${this.#skill.id} has no question ${question}.`);
-    const turn = this.untyped.history.length / 2 + 1;
-    return Outcome.ask(questionParts(ask, prompt, turn, this.#asText));
+    return askOutcome(this.#skill, question, prompt, this.untyped.history, this.#asText);
   }
+}
+
+/** Checks a chunk against the contract, and gives it to a plain context or handle. */
+export function sendChunk<T>(
+  { id, chunk }: Skill,
+  value: unknown,
+  asText: boolean,
+  target: { chunk(content: Parts): Promise<T> },
+): Promise<T> {
+  if (!chunk) throw new TypeError(`The contract of ${id} has no stream.`);
+  const send = (part: Part) => target.chunk(asText ? [part, textPart(part, "\n")] : part);
+  const part = typedPart(chunk, value);
+  // An author's own schema may validate asynchronously.
+  if (part.data instanceof Promise) return part.data.then((data) => send({ ...part, data }));
+  return send(part);
+}
+
+/** The outcome that asks one of a skill's questions, after these messages. */
+export function askOutcome(
+  skill: Skill,
+  question: string,
+  prompt: string,
+  history: readonly Message[],
+  asText: boolean,
+): Outcome {
+  const ask = askOf(skill, question);
+  if (!ask) throw new TypeError(`The contract of ${skill.id} has no question ${question}.`);
+  return Outcome.ask(questionParts(ask, prompt, Math.floor(history.length / 2) + 1, asText));
 }

@@ -2,14 +2,14 @@
 
 /** A deferred task of a typed skill. */
 
-import type { Json } from "../../core/parser.js";
 import { type DeferredTask, Outcome, type Parts } from "../../engine/index.js";
-import { type Message, TaskState } from "../../types.js";
-import { labels, typedPart } from "../media-types.js";
-import { askOf, type Skill } from "../skill.js";
-import { questionParts } from "./questions.js";
+import { type Message, type Part, TaskState } from "../../types.js";
+import { checkFiles, filesIn } from "../files.js";
+import { labels, readPart } from "../media-types.js";
+import type { Skill } from "../skill.js";
+import { askOutcome, sendChunk } from "./context.js";
 import { completed, notedSelection, withNote } from "./route.js";
-import { textPart } from "./text.js";
+import { readMetadata } from "./selection.js";
 
 /**
  * A `DeferredTask` that takes only what the skill's contract allows.
@@ -19,21 +19,48 @@ import { textPart } from "./text.js";
  * await report.finish({ revenue: 120 });
  * ```
  */
-export class DeferredSkill<Output, Chunk> {
-  readonly #skill: Skill<unknown, Output, Chunk>;
+export class DeferredSkill<
+  Output,
+  Chunk,
+  Input = unknown,
+  Name extends string = string,
+  InputMetadata = unknown,
+  OutputMetadata = unknown,
+> {
+  /** The files that the caller has sent to this task. */
+  readonly files: Part[];
+  /** Set this before `finish`, to send it with the output. */
+  outputMetadata: OutputMetadata | undefined;
+  readonly #skill: Skill;
+  readonly #input: Part;
   readonly #asText: boolean;
 
   constructor(
-    skill: Skill<unknown, Output, Chunk>,
+    skill: Skill<Input, Output, Chunk, Name, InputMetadata, OutputMetadata>,
     /** The plain handle, with the task, its state and attachments. */
     readonly untyped: DeferredTask,
   ) {
     const { task, note } = untyped;
-    if (skill.id !== (notedSelection(task)?.skillId ?? note.skillId)) {
+    const noted = notedSelection(task);
+    if (skill.id !== (noted?.skillId ?? note.skillId)) {
       throw new TypeError(`Task ${task.id} is not a deferred task of ${skill.id}.`);
     }
+    this.files = filesIn(task.history?.filter((_, index) => index % 2 === 0) ?? []);
     this.#skill = skill;
-    this.#asText = !task.history?.[0]?.parts.some((part) => labels(skill.input, part));
+    const labelled = task.history?.[0]?.parts.find((part) => labels(skill.input, part));
+    this.#input = labelled ?? noted?.part ?? { data: note.input ?? null };
+    this.#asText = !labelled;
+  }
+
+  /** The input that the skill's handler was given. */
+  async request(): Promise<Input> {
+    return readPart(this.#skill.input, this.#input) as Input;
+  }
+
+  /** The metadata of the task's first message. */
+  async inputMetadata(): Promise<InputMetadata> {
+    const first = this.untyped.task.history?.[0];
+    return (first && readMetadata(this.#skill, first)) as InputMetadata;
   }
 
   /** Whether the work should stop, because the task takes no more of it. */
@@ -48,19 +75,19 @@ export class DeferredSkill<Output, Chunk> {
 
   /** Sends a chunk ahead of the result. Rejects if it breaks the contract. */
   async chunk(value: Chunk): Promise<boolean> {
-    const { id, chunk } = this.#skill;
-    if (!chunk) throw new TypeError(`The contract of ${id} has no stream.`);
-    const { data, mediaType } = typedPart(chunk, value);
-    const part = { data: (await data) as Json, mediaType };
-    return this.untyped.chunk(this.#asText ? [part, textPart(part, "\n")] : part);
+    return sendChunk(this.#skill, value, this.#asText, this.untyped);
+  }
+
+  /** Sends a file with the result. Rejects if the contract's `outputFiles` rule it out. */
+  async attachFile(file: Part): Promise<boolean> {
+    checkFiles([file], this.#skill.outputFiles);
+    return this.untyped.attach(file, { name: file.filename });
   }
 
   /** Asks the caller. The skill's handler is then called again, with the answer. */
-  async ask(question: string, prompt: string): Promise<boolean> {
-    const ask = askOf(this.#skill, question);
-    if (!ask) throw new TypeError(`The contract of ${this.#skill.id} has no question ${question}.`);
-    const turn = Math.floor((this.untyped.task.history?.length ?? 0) / 2) + 1;
-    return this.finish(Outcome.ask(questionParts(ask, prompt, turn, this.#asText)));
+  async ask(question: Name, prompt: string): Promise<boolean> {
+    const { history = [] } = this.untyped.task;
+    return this.finish(askOutcome(this.#skill, question, prompt, history, this.#asText));
   }
 
   /** Takes what the handler would return. Rejects if an output breaks the contract. */
@@ -68,7 +95,9 @@ export class DeferredSkill<Output, Chunk> {
     const { untyped } = this;
     const { task, note } = untyped;
     if (!(result instanceof Outcome)) {
-      return untyped.finish(await completed(this.#skill, result, this.#asText));
+      return untyped.finish(
+        await completed(this.#skill, result, this.#asText, this.outputMetadata),
+      );
     }
     if (this.#skill.output && result.state === TaskState.Completed) {
       throw new TypeError(`${this.#skill.id} completed without its output. Give the value itself.`);

@@ -5,6 +5,6 @@
 export { SkillAgent, type SkillAgentOptions, type SkillHandler } from "./agent.js";
 export { Agent, type AuthoredAgentOptions, type SkillDefinition } from "./authored/agent.js";
 export type { OwnSchema } from "./authored/parser.js";
-export type { SkillContext } from "./context.js";
+export { SkillContext } from "./context.js";
 export { DeferredSkill } from "./deferred.js";
 export { handOver } from "./router.js";

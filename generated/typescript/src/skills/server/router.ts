@@ -174,7 +174,7 @@ async function read(
 ): Promise<[Selection, unknown]> {
   let field = selection.field ?? inputField(message);
   try {
-    const part = selection.part ?? unmarkedInput(message, schema);
+    const part = selection.part ?? unmarkedInput(message, skill.id, schema);
     const request = await readPart(skill.input, part);
     field = "message.metadata";
     await readMetadata(skill, message);

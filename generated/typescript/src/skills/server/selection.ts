@@ -74,7 +74,10 @@ export class Selector {
     if (part.text?.includes('"skill"')) {
       const whole = reader.parse(part.text);
       const found = whole ? [whole] : reader.search(latestTurn(part.text), "object");
-      values = found.map((it) => it.value);
+      values = found.flatMap(({ value }) => {
+        const calls = this.#callsIn(value);
+        return calls.length ? calls : [value];
+      });
     }
     const field = `message.parts[${index}].${part.text === undefined ? "data" : "text"}`;
     return values.flatMap((value) => {
@@ -83,6 +86,15 @@ export class Selector {
       const isBare = Object.keys(value).length === 1 && this.#ids.has(skillId);
       return "input" in value || isBare ? [{ skillId, part: { data: input as Json }, field }] : [];
     });
+  }
+
+  /** The outermost envelopes in a value that give an input to one of these skills. */
+  #callsIn(value: Json): Json[] {
+    if (typeof value !== "object" || value === null) return [];
+    if ("input" in value && typeof value.skill === "string") {
+      return this.#ids.has(value.skill) ? [value] : [];
+    }
+    return Object.values(value).flatMap((item) => this.#callsIn(item as Json));
   }
 }
 
@@ -96,7 +108,17 @@ export function inputField({ parts }: Message): string {
 }
 
 /** The input at `inputField`. Throws a `ParseError` if there is none. */
-export function unmarkedInput(message: Message, schema: Schema): Part {
+export function unmarkedInput(message: Message, skillId: string, schema: Schema): Part {
+  const part = dataOrText(message, schema);
+  // Taken for the input, a miswritten envelope would run the skill without its arguments.
+  const isEnvelope = isObject(part.data) && part.data.skill === skillId;
+  if (isEnvelope && ![...arms(schema, schema)].some((it) => "skill" in Object(it.properties))) {
+    throw new ParseError(table.NO_INPUT_KEY);
+  }
+  return part;
+}
+
+function dataOrText(message: Message, schema: Schema): Part {
   const data = message.parts.find(isPlainData);
   if (data) return data;
   const [first = {}, another] = arms(schema, schema);

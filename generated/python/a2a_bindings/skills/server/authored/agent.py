@@ -21,7 +21,7 @@ from ....engine.service import Engine
 from ....server.http.router import Router as HttpRouter
 from ....server.pipeline import Pipeline
 from ....types import AgentCard, SecurityRequirement
-from ...skill import Ask, Skill
+from ...skill import AnySkill, Ask, Skill
 from ..options import AgentOptions
 from ..route import Route
 from ..router import Router
@@ -82,13 +82,16 @@ class Agent(PlainAgent):
     ) -> None:
         self._keys: dict[str, Any] | None = None
         self._declared: dict[str, tuple[Declaration, Callable[..., object]]] = {}
-        if version is None and description is None and contract is None:
+        is_plain = handler or admit or not isinstance(card, str)
+        if is_plain and version is None and description is None and contract is None:
             super().__init__(card, handler, admit=admit, extended_card=extended_card, **options)
             return
         if not isinstance(card, str) or admit or extended_card:
             raise TypeError("An agent with a version takes only a name: its cards are derived.")
         if not re.match(r"[vV]?[0-9]", version or ""):
-            raise ValueError('An agent with skills needs a version such as "1.0.0".')
+            raise TypeError(
+                'An agent takes a handler or, to have skills, a version such as "1.0.0".'
+            )
         about = {"description": description} if description else {}
         self._keys = {"name": card, "version": version, **about, **_as_json(contract or {})}
         self._on_message, self._options = handler, options
@@ -114,7 +117,7 @@ class Agent(PlainAgent):
             raise TypeError(
                 'To have skills, an agent needs a version: Agent(NAME, version="1.0.0").'
             )
-        if "pipeline" in vars(self):
+        if "pipeline" in vars(self) or "skills" in vars(self):
             raise RuntimeError("A skill must be added before the agent is first used.")
         if unknown := keys.keys() - SkillKeys.__optional_keys__:
             raise TypeError(f"A skill has no option {min(unknown)!r}")
@@ -125,6 +128,11 @@ class Agent(PlainAgent):
         declaration = Declaration(given, signature_of(function), examples)
         self._declared[given["id"]] = declaration, function
         return function
+
+    @cached_property
+    def skills(self) -> dict[str, AnySkill]:
+        """Each skill by its id, as a `DeferredSkill` and a test's `SkillContext` take it."""
+        return {route.skill.id: route.skill for route in self._routes(self.contract())}
 
     def contract(self) -> dict[str, Any]:
         """The contract that the skills amount to."""
@@ -158,13 +166,17 @@ class Agent(PlainAgent):
         self._assemble()
         return self._engine
 
+    def _routes(self, contract: Mapping[str, Any]) -> list[Route]:
+        pairs = zip(contract["skills"], self._declared.values(), strict=True)
+        return [
+            _route(contract, keys, declaration.signature, function)
+            for keys, (declaration, function) in pairs
+        ]
+
     def _assemble(self) -> None:
         contract = self.contract()
         skills = contract["skills"]
-        routes = [
-            _route(contract, skill, declaration.signature, function)
-            for skill, (declaration, function) in zip(skills, self._declared.values(), strict=True)
-        ]
+        routes = self._routes(contract)
         public = [skill for skill in skills if not skill.get("extendedOnly")]
         extended = card_of(contract, skills) if len(public) < len(skills) else None
         router = Router(card_of(contract, public), extended, routes, self._on_message)
@@ -190,7 +202,7 @@ def _route(
         )
         for name, payload in signature.asks.items()
     }
-    skill: Skill[Any, Any, Any] = Skill(
+    skill: AnySkill = Skill(
         id=keys["id"],
         input=parts["input"],
         output=parts.get("output"),

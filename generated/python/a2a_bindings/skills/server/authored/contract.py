@@ -5,11 +5,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from pydantic import TypeAdapter
+from pydantic import PydanticUserError, TypeAdapter
 from pydantic_core import to_json
 
 from ....tables import skills as table
 from ..outline import Schema, arms, choices_of
+from .payload import OwnPayload
 from .signature import Signature
 
 _RESULTS = ("output", "stream", "outputMetadata")
@@ -32,12 +33,14 @@ def contract_of(keys: Mapping[str, Any], declarations: Sequence[Declaration]) ->
     adapters: list[tuple[int, Literal["validation", "serialization"], TypeAdapter[Any]]] = []
     for skill, (_, signature, _) in zip(skills, declarations, strict=True):
         for key, payload in sorted(signature.payloads.items()):
+            adapter = _adapter(payload, f"{key} of the skill {skill['id']}")
             adapters.append(
-                (len(places), "serialization" if key in _RESULTS else "validation", payload.adapter)
+                (len(places), "serialization" if key in _RESULTS else "validation", adapter)
             )
             places.append((skill, key))
         for name, payload in signature.asks.items():
-            adapters.append((len(places), "validation", payload.adapter))
+            adapter = _adapter(payload, f"answer {name} of the skill {skill['id']}")
+            adapters.append((len(places), "validation", adapter))
             places.append((skill.setdefault("asks", {}), name))
     roots, shared = TypeAdapter.json_schemas(adapters)
     for (index, _), root in roots.items():
@@ -47,13 +50,20 @@ def contract_of(keys: Mapping[str, Any], declarations: Sequence[Declaration]) ->
     contract = {**keys, "skills": skills, **_respelt(shared)}
 
     for skill, (_, signature, given) in zip(skills, declarations, strict=True):
+        payload = signature.payloads["input"]
         if given is None:
-            inputs = _example(skill["input"], contract)
+            inputs = [it for it in _example(skill["input"], contract) if _is_taken(it, payload)]
         else:
-            payload = signature.payloads["input"]
             inputs = [payload.dump(payload.adapter.validate_python(each)) for each in given]
         skill["examples"] = [to_json({"skill": skill["id"], "input": it}).decode() for it in inputs]
     return contract
+
+
+def _adapter(payload: OwnPayload[Any], place: str) -> TypeAdapter[Any]:
+    try:
+        return payload.adapter
+    except PydanticUserError as error:
+        raise TypeError(f"The {place} has no schema: {error.message}") from None
 
 
 def _respelt(value: Any, keyword: str = "") -> Any:
@@ -69,8 +79,17 @@ def _respelt(value: Any, keyword: str = "") -> Any:
     }
 
 
+def _is_taken(example: object, payload: OwnPayload[Any]) -> bool:
+    try:
+        payload.parse(example)
+    except Exception:
+        # Made-up data may upset a validator in any way, and that must not stop the agent.
+        return False
+    return True
+
+
 def _example(schema: Any, root: Schema, depth: int = 0) -> list[Any]:
-    """A plausible value, or none. The author's validators are not run on made-up data."""
+    """A plausible value, or none."""
     arm = next(arms(schema, root), {})
     if given := arm.get("examples") or choices_of(arm):
         return list(given[:1])

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import ErrorDetails, PydanticSerializationError, from_json, to_json
+from pydantic_core import ErrorDetails, PydanticSerializationError, to_json
 
 from ....core.schema import Fault, Payload, PayloadError
 from ....tables.schemas import MAX_FAULTS
@@ -39,7 +39,8 @@ class OwnPayload(Payload[T]):
         """The JSON value, as the type's serializers write it."""
         try:
             valid = self.adapter.validate_python(value)
-            return from_json(self.adapter.dump_json(valid, by_alias=True, warnings="error"))
+            # `dump_json` would write NaN as null, which the contract rules out. A part refuses it.
+            return self.adapter.dump_python(valid, mode="json", by_alias=True, warnings="error")
         except ValidationError as error:
             raise _payload_error(error, value) from None
         except PydanticSerializationError as error:
@@ -53,13 +54,14 @@ def own_part_type(media_type: str, payload: OwnPayload[T]) -> PartType[T]:
     return part_type
 
 
-def _with_integers(value: object) -> object:
+def _with_integers(value: Any) -> object:
     """Protobuf peers write every number as a float, so 40.0 is an integer."""
     if isinstance(value, dict):
         return {key: _with_integers(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(_with_integers, value))
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) <= 2**53
+    return int(value) if is_whole else value
 
 
 def _payload_error(error: ValidationError, value: object) -> PayloadError:

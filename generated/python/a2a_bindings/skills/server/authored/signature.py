@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import NoneType, UnionType
 from typing import Any, NamedTuple, Never, Union, get_args, get_origin, get_type_hints
 
-from pydantic import ConfigDict, create_model
+from pydantic import BaseModel, ConfigDict, create_model
 from typing_extensions import is_typeddict
 
 from ....engine import Context, Outcome
@@ -38,32 +38,36 @@ def signature_of(function: Callable[..., object]) -> Signature:
         raise TypeError(f"Each parameter of the skill {name} must be one that can be named.")
     if inspect.isasyncgenfunction(function) or inspect.isgeneratorfunction(function):
         raise TypeError(f"The skill {name} cannot yield. To stream, await `context.chunk`.")
-    plain = [key for key in parameters if hints[key] is Context]
-    typed = [key for key in parameters if (get_origin(hints[key]) or hints[key]) is SkillContext]
+    # A context may be optional, so that the function can also be called without one.
+    bare = {key: _without(NoneType, hints[key]) for key in parameters}
+    plain = [key for key, it in bare.items() if it is Context]
+    typed = [key for key, it in bare.items() if (get_origin(it) or it) is SkillContext]
     inputs = [key for key in parameters if key not in plain + typed]
 
-    types: dict[str, Any] = {"output": _without_outcome(hints["return"])}
+    types: dict[str, Any] = {"output": _without(Outcome, hints["return"])}
     answers: Any = None
-    if typed and (given := get_args(hints[typed[0]])):
+    if typed and (given := get_args(bare[typed[0]])):
         types["stream"], _, answers, types["inputMetadata"], types["outputMetadata"] = given
     payloads = {key: it for key, it in types.items() if it not in (None, NoneType, Never)}
     asks = get_type_hints(answers, include_extras=True) if is_typeddict(answers) else {}
-    if len(inputs) == 1:
+    # Only a field can be left out, so a parameter with a default is one.
+    is_whole = len(inputs) == 1 and _default(parameters[inputs[0]]) is ...
+    if is_whole:
         payloads["input"] = hints[inputs[0]]
     else:
-        # Aliases let a parameter have a name that a model reserves, such as `json`.
         fields: dict[str, Any] = {
-            f"field_{key}": (hints[key], _default(parameters[key])) for key in inputs
+            _field_name(key): (hints[key], _default(parameters[key])) for key in inputs
         }
-        config = ConfigDict(extra="forbid", alias_generator=lambda it: it.removeprefix("field_"))
+        config = ConfigDict(
+            extra="ignore" if inputs else "forbid",
+            alias_generator={_field_name(key): key for key in inputs}.__getitem__,
+        )
         payloads["input"] = create_model(
             f"{name.title().replace('_', '')}Input", __config__=config, **fields
         )
 
     def arguments(request: Any, context: SkillContext[Any, Any, Any, Any, Any]) -> dict[str, Any]:
-        own = {
-            key: request if len(inputs) == 1 else getattr(request, f"field_{key}") for key in inputs
-        }
+        own = {key: request if is_whole else getattr(request, _field_name(key)) for key in inputs}
         return own | dict.fromkeys(plain, context.untyped) | dict.fromkeys(typed, context)
 
     return Signature(
@@ -73,13 +77,17 @@ def signature_of(function: Callable[..., object]) -> Signature:
     )
 
 
+def _field_name(parameter: str) -> str:
+    """A parameter may have a name that a model reserves, such as `json`. An alias restores it."""
+    is_reserved = parameter.startswith(("_", "model_")) or hasattr(BaseModel, parameter)
+    return f"field_{parameter}" if is_reserved else parameter
+
+
 def _default(parameter: inspect.Parameter) -> object:
     return ... if parameter.default is parameter.empty else parameter.default
 
 
-def _without_outcome(annotation: Any) -> Any:
+def _without(arm: type, annotation: Any) -> Any:
     is_union = get_origin(annotation) in (Union, UnionType)
-    kept = tuple(
-        it for it in (get_args(annotation) if is_union else [annotation]) if it is not Outcome
-    )
+    kept = tuple(it for it in (get_args(annotation) if is_union else [annotation]) if it is not arm)
     return Union[kept] if kept else None  # noqa: UP007

@@ -7,6 +7,7 @@ import { SetupError } from "../../../core/settings.js";
 import { type AgentOptions, Agent as PlainAgent } from "../../../engine/agent.js";
 import type { Admit, DeferredTask, Handler } from "../../../engine/index.js";
 import type { AgentCard } from "../../../types.js";
+import type { Skill } from "../../skill.js";
 import type { SkillAgentOptions, SkillHandler } from "../agent.js";
 import type { SkillContext } from "../context.js";
 import type { Route } from "../route.js";
@@ -60,6 +61,8 @@ export interface SkillDefinition<Input, Output, Chunk, Asks, InputMetadata, Outp
  * ```
  */
 export class Agent extends PlainAgent {
+  /** Each skill by its id, as a `DeferredSkill` and a test's `SkillContext` take it. */
+  readonly skills: object = Object.create(null);
   readonly #contract: ContractJson | undefined;
   readonly #routes: Route[] = [];
   #assembled: PlainAgent | undefined;
@@ -119,6 +122,7 @@ export class Agent extends PlainAgent {
 
   /** Adds a skill. Its handler gets what the schemas make, and gives what they validate. */
   skill<
+    Id extends string,
     Input extends Optional = undefined,
     Output extends Optional = undefined,
     Chunk extends Optional = undefined,
@@ -126,7 +130,7 @@ export class Agent extends PlainAgent {
     InputMetadata extends Optional = undefined,
     OutputMetadata extends Optional = undefined,
   >(
-    id: string,
+    id: Id,
     definition: SkillDefinition<Input, Output, Chunk, Asks, InputMetadata, OutputMetadata>,
     handler: NoInfer<
       SkillHandler<
@@ -140,7 +144,19 @@ export class Agent extends PlainAgent {
         >
       >
     >,
-  ): this {
+  ): this & {
+    skills: Record<
+      Id,
+      Skill<
+        OutputOf<Input>,
+        Output extends undefined ? void : InputOf<Output>,
+        InputOf<Chunk>,
+        keyof Asks & string,
+        OutputOf<InputMetadata>,
+        InputOf<OutputMetadata>
+      >
+    >;
+  } {
     const contract = this.#contract;
     if (!contract)
       throw new SetupError(
@@ -150,12 +166,11 @@ export class Agent extends PlainAgent {
       throw new SetupError("A skill must be added before the agent is first used.");
     if (contract.skills.some((skill) => skill.id === id))
       throw new SetupError(`The agent already has the skill ${id}.`);
-    const keys = addSkill(contract, id, definition);
-    this.#routes.push({
-      skill: skillOf(contract, keys, definition),
-      handle: handler as Route["handle"],
-    });
-    return this;
+    const skill = skillOf(contract, addSkill(contract, id, definition), definition);
+    this.#routes.push({ skill, handle: handler as Route["handle"] });
+    Object.assign(this.skills, { [id]: skill });
+    // The schemas that gave the return type are the ones that `skill` validates with.
+    return this as never;
   }
 
   override async take(taskId: string): Promise<DeferredTask> {
@@ -174,7 +189,7 @@ export class Agent extends PlainAgent {
   }
 }
 
-function skillOf(contract: ContractJson, keys: SkillContract, own: Declaration): Route["skill"] {
+function skillOf(contract: ContractJson, keys: SkillContract, own: Declaration): Skill {
   const partType = (role: string, schema: OwnSchema, key = "") => ({
     mediaType: mediaType(contract, keys, role),
     parser: ownParser(schema, isResult(key)),

@@ -7,7 +7,8 @@ import { SetupError } from "../../../core/settings.js";
 import * as table from "../../../tables/skills.js";
 import type { SecurityRequirement } from "../../../types.js";
 import { arms, choicesOf, type Schema } from "../outline.js";
-import type { OwnSchema } from "./parser.js";
+import { jsonSchemaOf } from "./json-schema.js";
+import { mayTake, type OwnSchema } from "./parser.js";
 
 /** What a media type calls the payload under each key of a skill. */
 export const ROLES = {
@@ -68,11 +69,8 @@ export function addSkill(
   const { asks, examples, ...keys } = declaration;
   const $defs = { ...contract.$defs };
   const convert = (schema: OwnSchema | undefined, key: string, name: string) => {
-    const converters = schema?.["~standard"]?.jsonSchema;
     try {
-      if (!converters) throw new Error("for valibot, pass it through toStandardJsonSchema");
-      const json = converters[isResult(key) ? "output" : "input"]({ target: "draft-2020-12" });
-      return share(json, pascal(`${id} ${name}`), $defs);
+      return share(jsonSchemaOf(schema, isResult(key)), pascal(`${id} ${name}`), $defs);
     } catch (cause) {
       const reason = cause instanceof Error ? cause.message : cause;
       throw new SetupError(`The ${name} of the skill ${id} has no JSON Schema: ${reason}`);
@@ -92,7 +90,11 @@ export function addSkill(
       answers.map(([name, it]) => [name, convert(it, "", `${name} answer`)]),
     );
   }
-  const inputs = examples ?? example(skill.input, { $defs }, 0);
+  const takes = (input: unknown) => !keys.input || mayTake(keys.input, input);
+  const inputs = examples ?? example(skill.input, { $defs }, 0).filter(takes);
+  if (examples && !examples.every(takes)) {
+    throw new SetupError(`An example of the skill ${id} does not fit its input.`);
+  }
   skill.examples = inputs.map((input) => JSON.stringify({ skill: id, input }));
   contract.skills.push(skill);
   Object.assign(contract.$defs, $defs);
@@ -141,7 +143,7 @@ function pascal(text: string): string {
   return words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join("");
 }
 
-/** A plausible value, or none. The author's validators are not run on made-up data. */
+/** A plausible value, or none. */
 function example(schema: Schema | undefined, root: Schema, depth: number): Json[] {
   const [arm = {}] = arms(schema, root);
   const bound = (keyword: string, otherwise: number) => Number(arm[keyword] ?? otherwise);

@@ -13,7 +13,10 @@ interface Issue {
 type Validated =
   { readonly value: unknown; readonly issues?: undefined } | { readonly issues: readonly Issue[] };
 
-type Convert = (options: { readonly target: "draft-2020-12" }) => Record<string, unknown>;
+type Convert = (options: {
+  readonly target: "draft-2020-12";
+  readonly libraryOptions?: Record<string, unknown>;
+}) => Record<string, unknown>;
 
 /**
  * A Standard Schema that also gives its JSON Schema: one of zod or ArkType, or one of valibot
@@ -21,6 +24,7 @@ type Convert = (options: { readonly target: "draft-2020-12" }) => Record<string,
  */
 export interface OwnSchema<Input = unknown, Output = Input> {
   readonly "~standard": {
+    readonly vendor?: string;
     readonly types?: { readonly input: Input; readonly output: Output };
     readonly validate: (value: unknown) => Validated | Promise<Validated>;
     readonly jsonSchema: { readonly input: Convert; readonly output: Convert };
@@ -44,6 +48,16 @@ export function ownParser(schema: OwnSchema, isResult: boolean): Parser<unknown>
     return validated instanceof Promise ? validated.then(settle) : settle(validated);
   };
   return { parse } as Parser<unknown>;
+}
+
+/** False if the schema refuses the value at once. A card cannot wait for an asynchronous verdict. */
+export function mayTake(schema: OwnSchema, value: unknown): boolean {
+  try {
+    Promise.resolve(ownParser(schema, false).parse(value)).catch(() => {});
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 function parseError(issues: readonly Issue[]): ParseError {
