@@ -1,5 +1,7 @@
 """`dev` runs each language's new project, installed as its README says: `tests/run dev`."""
 
+import time
+
 import httpx
 import pytest
 
@@ -14,7 +16,7 @@ HANDLERS = {
     "typescript": "src/handlers.ts",
     "rust": "src/handlers.rs",
 }
-BUILD_SECONDS = 1200
+RESTART_SECONDS = 300
 
 
 def test_dev_follows_the_code_and_the_contract(language, tmp_path):
@@ -27,27 +29,28 @@ def test_dev_follows_the_code_and_the_contract(language, tmp_path):
         def state():
             return httpx.post(f"http://127.0.0.1:{port}/_ui/state", json={}).json()
 
-        wait_until(lambda: is_wanted(state()), timeout=BUILD_SECONDS)
+        wait_until(lambda: is_wanted(state()), timeout=RESTART_SECONDS)
         return state()
 
     with project.serving(f"exec a2a-codegen dev --port {port}") as dev:
 
         def says(text, *arguments):
             def answer():
+                time.sleep(0.5)
                 done = call(dev.url, *arguments)
                 return done.stdout + done.stderr
 
-            wait_until(lambda: text in answer(), timeout=BUILD_SECONDS)
+            wait_until(lambda: text in answer(), timeout=RESTART_SECONDS)
 
         try:
-            says("Hello, Ada!", "greet", "names=Ada")
+            says("Hello, Ada!", "greet", "names=Ada", "language=en")
 
             handlers.write_text(code + "\n}\n")
             stopped = state_once(lambda it: it["status"] == "stopped")
             assert handlers.name in stopped["problem"]["text"]
 
             handlers.write_text(code.replace("Hello", "Welcome"))
-            says("Welcome, Ada!", "greet", "names=Ada")
+            says("Welcome, Ada!", "greet", "names=Ada", "language=en")
 
             contract.write_text(contract.read_text().replace("version: 0.1.0", "version: 0.2.0"))
             says(" 0.2.0\n")

@@ -13,7 +13,7 @@ import pytest
 from clients.peer import CARD_PATH, Peer, document
 from clients.test_peers import CASES, play
 from support import CLI, free_port, official_agent, scripted_agent
-from tools.commands import DESK, KEY, TICKET, call, result
+from tools.commands import DESK, KEY, TICKET, call, mock, result
 
 OPEN = ["open", "--data", json.dumps(TICKET)]
 
@@ -238,3 +238,27 @@ def test_it_gets_the_answer_of_an_agent_as_found_in_the_wild(case):
         answer = result(peer.url + case.get("connect", ""), "--text", "hi", env={})
 
     assert case["text"] == (answer[0] if isinstance(answer, list) else answer)
+
+
+def test_an_answer_to_no_question_starts_no_task(desk):
+    done = call(desk, "open", "--data", json.dumps(TICKET), "--answer", "priorty=high")
+
+    assert (done.returncode, "[task" in done.stderr) == (2, False)
+    assert "fits none of the skill's questions, which are: priority" in done.stderr
+
+
+def test_a_large_input_passes_and_an_integer_that_would_be_rounded_is_named(tmp_path):
+    skill = {"id": "sum", "input": {"type": "array", "items": {"type": "integer"}}}
+    contract = tmp_path / "sums.a2a.json"
+    contract.write_text(json.dumps({"name": "Sums", "version": "1", "skills": [skill]}))
+
+    with mock(contract) as sums:
+        large = call(sums.url, "sum", "--data", "@-", stdin=json.dumps([1] * 150_000))
+        rounded = call(sums.url, "sum", "--data", json.dumps([1, 2**53]))
+
+    assert large.returncode == 0, large.stderr
+    assert "/1: is beyond 2^53 - 1" in rounded.stderr
+
+
+def test_an_address_with_no_scheme_is_explained(desk):
+    assert "a URL starts with http://" in call(desk.removeprefix("http://")).stderr

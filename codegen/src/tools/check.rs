@@ -11,6 +11,9 @@ use jsonschema::{ValidationError, ValidationOptions};
 use serde::Serialize;
 use serde_json::Value;
 
+/// The generator's own check is made for examples, and gives up on more. The schema alone judges those.
+const MANY_VALUES: usize = 10_000;
+
 /// One way in which a value breaks its schema.
 #[derive(Clone, Debug, Serialize)]
 pub struct Fault {
@@ -48,14 +51,40 @@ impl fmt::Display for Faults {
 
 /// Judges a value as the agent's generated types do.
 pub fn payload(agent: &Agent, payload: &Payload, value: &Value) -> Result<(), Faults> {
-    if agent.types.accepts(&payload.shape, value) {
+    let is_large = count(value) > MANY_VALUES;
+    if !is_large && agent.types.accepts(&payload.shape, value) {
         return Ok(());
     }
     schema(&payload.schema, value)?;
+    let (pointer, description) = match unsafe_integer(value) {
+        _ if is_large => return Ok(()),
+        Some(pointer) => (pointer, "is beyond 2^53 - 1, which JavaScript would round"),
+        None => (String::new(), "has a value outside its format"),
+    };
     Err(Faults(vec![Fault {
-        pointer: String::new(),
-        description: "has a value outside its format, or an integer beyond 2^53 - 1".to_owned(),
+        pointer,
+        description: description.to_owned(),
     }]))
+}
+
+fn count(value: &Value) -> usize {
+    1 + match value {
+        Value::Array(items) => items.iter().map(count).sum(),
+        Value::Object(fields) => fields.values().map(count).sum(),
+        _ => 0,
+    }
+}
+
+/// The JSON Pointer to the first number that is too large for an integer of a payload.
+fn unsafe_integer(value: &Value) -> Option<String> {
+    let below = |key: &str, child| Some(pointer::child("", key) + &unsafe_integer(child)?);
+    match value {
+        Value::Array(items) => {
+            (items.iter().enumerate()).find_map(|(index, it)| below(&index.to_string(), it))
+        }
+        Value::Object(fields) => fields.iter().find_map(|(key, it)| below(key, it)),
+        _ => (value.as_f64()?.abs() >= 2f64.powi(53)).then(String::new),
+    }
 }
 
 /// Judges a message's metadata, if the skill has a schema for it. A mock's wishes are no part of it.

@@ -36,7 +36,12 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Outcome {
         connect::enable_grpc();
-        let runtime = tokio::runtime::Runtime::new().map_err(Error::new)?;
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        if matches!(self, Self::Call(_) | Self::Mcp(_)) {
+            // They mostly wait, and handing work from thread to thread would only add to that.
+            builder.worker_threads(1);
+        }
+        let runtime = builder.enable_all().build().map_err(Error::new)?;
         let outcome = runtime.block_on(async {
             match self {
                 Self::Call(args) => call::run(*args).await,

@@ -30,6 +30,21 @@ impl Answers {
                 check::payload(agent, &ask.answer, &value).map_err(misfit)?;
             }
         }
+        let own = skill.map_or(&[][..], |skill| &skill.asks);
+        let answers_any = |text: &&String| {
+            own.iter().any(|ask| {
+                let value = input::value(&Schema::new(&ask.answer.schema), text);
+                value.is_ok_and(|it| check::payload(agent, &ask.answer, &it).is_ok())
+            })
+        };
+        if let Some(stray) = unchecked
+            .iter()
+            .find(|it| !own.is_empty() && !answers_any(it))
+        {
+            let names = Vec::from_iter(own.iter().map(|ask| ask.name.as_str())).join(", ");
+            let cause = format!("it fits none of the skill's questions, which are: {names}");
+            return Err(Error::at(format_args!("--answer {stray}"), cause));
+        }
         let asks = agent.skills.iter().flat_map(|skill| &skill.asks);
         Ok(Self {
             flags: flags.to_vec(),

@@ -15,6 +15,7 @@ const EXAMPLES = { "date-time": "2026-01-31T12:00:00Z", time: "12:00:00Z", durat
 
 const child = (pointer, key) =>
   `${pointer}/${`${key}`.replaceAll("~", "~0").replaceAll("/", "~1")}`;
+const unchosen = (isRequired) => (isRequired ? "Choose…" : "Not set");
 const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** A control with its name, its description and a place for its fault. */
@@ -69,7 +70,7 @@ function single(schema, context, isNullable) {
 }
 
 function choice(values, schema, { isRequired }) {
-  const unset = "default" in schema ? `Default: ${plain(schema.default)}` : "";
+  const unset = "default" in schema ? `Default: ${plain(schema.default)}` : unchosen(isRequired);
   const options = values.map((value, index) => h("option", { value: index }, plain(value)));
   const isFixed = isRequired && values.length === 1;
   const element = h("select", {}, !isFixed && h("option", { value: "" }, unset), options);
@@ -274,7 +275,7 @@ function union(alternatives, context) {
   const select = h(
     "select",
     { "aria-label": `Kind of ${context.name}`, onchange },
-    h("option", { value: "" }),
+    h("option", { value: "" }, unchosen(context.isRequired)),
     options,
   );
   const element = h("div.group", {}, select);

@@ -5,7 +5,7 @@
 import { attachments } from "./attachments.mjs";
 import { h, jsonBlock, prose } from "./dom.mjs";
 import { editor, submittable } from "./form.mjs";
-import { docs } from "./schema.mjs";
+import { docs, outline } from "./schema.mjs";
 
 const OUTCOMES = [
   ["", "Complete"],
@@ -32,6 +32,20 @@ export function skillIntro(skill) {
   return intro(skill.name, skill.description, [skill.name !== skill.id && skill.id, ...tags]);
 }
 
+function skillCard(skill) {
+  const { input, output, stream, asks } = skill;
+  const traits = [stream && "streams", asks.length > 0 && "asks"].filter(Boolean);
+  const tags = traits.map((trait) => h("span.tag", {}, trait));
+  const signature = input ? [input, output].filter(Boolean).map(outline).join(" → ") : "text";
+  return h(
+    "a.card",
+    { href: skillLink(skill) },
+    h("div.row", {}, h("h3", {}, skill.name), tags),
+    prose(skill.description),
+    h("code.signature", {}, signature),
+  );
+}
+
 export function overview({ card, skills }) {
   const interfaces = (card.supportedInterfaces ?? []).map((each) => each.protocolBinding);
   const facts = [
@@ -41,9 +55,7 @@ export function overview({ card, skills }) {
     ["Credentials", Object.keys(card.securitySchemes ?? {}).join(", ") || "None"],
   ].filter(([, value]) => value);
   const rows = facts.flatMap(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]);
-  const cards = skills.map((skill) =>
-    h("a.card", { href: skillLink(skill) }, h("h3", {}, skill.name), prose(skill.description)),
-  );
+  const cards = skills.map(skillCard);
   const element = h(
     "div.stack",
     {},

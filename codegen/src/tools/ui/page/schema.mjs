@@ -78,10 +78,18 @@ export function summary(schema, root, depth = 0) {
       const values = choices(arm);
       return values.length > 6 ? `one of ${values.length}` : values.map(plain).join(" | ");
     }
-    if (type !== "array" || !arm.items || depth > 1) return arm.format ?? type;
+    const isList = type === "array" && arm.items && !arm.prefixItems;
+    if (!isList || depth > 1) return arm.format ?? type;
     return `array of ${summary(flatten(arm.items, root), root, depth + 1)}`;
   });
   return [...new Set(words)].join(" | ");
+}
+
+/** A payload on one line: its fields' names, or its type. */
+export function outline(root) {
+  const schema = flatten(root, root);
+  const names = fieldsOf(schema).map(({ name, isRequired }) => (isRequired ? name : `${name}?`));
+  return names.length > 0 ? `{ ${names.join(", ")} }` : summary(schema, root);
 }
 
 /** A field's name, type and need, as a form and the docs both head it. */

@@ -41,6 +41,9 @@ export function timeline(task, around) {
     const reason = ending.reason && h("p.prose", {}, ending.reason);
     form?.remove();
     form = task.isWaiting ? answerForm(task, ending) : undefined;
+    // A question's prompt is often its schema's description.
+    const hint = form?.querySelector("p.hint");
+    if (hint?.textContent === ending.reason) hint?.remove();
     const output = "output" in ending ? valueView(ending.output) : undefined;
     const metadata = ending.metadata && [h("p.hint", {}, "Metadata"), jsonBlock(ending.metadata)];
     add(words, at, tone, reason, form, output, metadata, (ending.reply ?? []).map(partView));
