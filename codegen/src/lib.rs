@@ -20,6 +20,6 @@ pub mod spec_check;
 pub use config::Config;
 pub use emit::{Dependency, Language, Purpose};
 pub use error::{Error, Result, printable};
-pub use generate::{Plan, Target, build, build_agents};
+pub use generate::{Plan, Target, build, build_agents, build_sources};
 pub use output::{Change, ChangeKind};
 pub use source::SourceSpec;

@@ -1,6 +1,7 @@
 """Compiles single Rust programs against the libraries that the Rust tests are built from."""
 
 import json
+import re
 import subprocess
 import tomllib
 from functools import cache
@@ -31,6 +32,21 @@ def rust_flags():
             if path.endswith(".rlib") and (name not in libraries or package in direct):
                 libraries[name] = path
     return flags + [f"--extern={name}={path}" for name, path in libraries.items()]
+
+
+@cache
+def generator_flags():
+    """What `rustc` needs to find the generator and the schemars and serde that it uses."""
+    command = ["cargo", "build", "--workspace", "--all-targets", "--message-format=json"]
+    flags, externs = [f"-Ldependency={BINARIES / 'deps'}"], {}
+    for line in map(json.loads, subprocess.check_output(command, cwd=ROOT).splitlines()):
+        flags += [f"-L{path}" for path in line.get("linked_paths", [])]
+        # Build scripts have a serde of their own, which cannot derive.
+        names = "a2a-codegen|schemars" + ("|serde" if "derive" in line.get("features", []) else "")
+        if re.search(rf"#({names})@1\.", line.get("package_id", "")):
+            libraries = [path for path in line.get("filenames", []) if path.endswith(".rlib")]
+            externs.update((line["target"]["name"], path) for path in libraries)
+    return flags + [f"--extern={name}={path}" for name, path in externs.items()]
 
 
 def rustc(path, *options, crate_name="example", check=True, without=None):

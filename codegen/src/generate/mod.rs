@@ -1,15 +1,17 @@
 //! Generating: from sources to a folder.
 
+mod build_script;
 mod settings;
 mod sources;
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::contract::{self, Agent};
+use crate::contract::Agent;
 use crate::emit::{self, Dependency, File, Language, Package, Purpose};
 use crate::ir::Protocol;
 use crate::output::{self, Change, Output};
 use crate::{Error, Result, SourceSpec};
+pub use build_script::{build, build_agents, build_sources};
 use sources::Loader;
 
 /// One folder to generate.
@@ -145,46 +147,6 @@ impl Target {
         files.extend(output::git_files(&files, self.language.built_files()));
         Ok(files)
     }
-}
-
-/// For a build script: writes a module for each source to `$OUT_DIR/agents.rs`, and has Cargo run
-/// the script again when a source changes. The crate depends on `a2a-bindings` and `serde`.
-///
-/// ```no_run
-/// fn main() -> a2a_codegen::Result<()> {
-///     a2a_codegen::build(["finance.a2a.yaml"])
-/// }
-/// ```
-pub fn build(sources: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
-    let agents = sources.into_iter().map(|it| contract::load(it.as_ref()));
-    build_agents(sources::all(agents)?)
-}
-
-/// Like [`build`], for agents that are already loaded, such as those made from Rust types.
-pub fn build_agents(agents: impl IntoIterator<Item = Agent>) -> Result<()> {
-    let folder = std::env::var_os("OUT_DIR")
-        .ok_or_else(|| Error::new("only a build script can call this"))?;
-    let mut agents = Vec::from_iter(agents);
-    emit::sharing::share_types(&mut agents);
-    for file in agents.iter().flat_map(|agent| &agent.files) {
-        println!(
-            "cargo::rerun-if-changed={}",
-            crate::printable(&file.display().to_string())
-        );
-    }
-    for agent in &agents {
-        agent
-            .warnings
-            .to_string()
-            .lines()
-            .for_each(|line| println!("cargo::warning={line}"));
-    }
-    let package = Package {
-        agents: &agents,
-        ..Package::default()
-    };
-    let file = File::new("agents.rs", &emit::rust::modules(&package)?);
-    output::apply(&[Output::new(Path::new(&folder), vec![file])?])
 }
 
 /// An absolute path without `.` and `..`. It need not exist.

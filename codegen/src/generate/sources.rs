@@ -27,7 +27,7 @@ impl Lock {
             return Ok(Self::default());
         };
         serde_json::from_str(&text).map_err(|cause| {
-            let cause = format!("{cause}; run with --update to write it again");
+            let cause = format!("{cause}; to write it again, delete it or run with --update");
             Error::at(path.display(), cause)
         })
     }
@@ -53,9 +53,12 @@ struct Loaded<'a> {
 
 impl<'a> Loader<'a> {
     pub fn new(targets: &[Target]) -> Result<Self> {
-        let locks = targets.iter().map(|target| match target.update {
-            true => Ok(Lock::default()),
-            false => Lock::read(&target.out),
+        let is_remote = |spec: &SourceSpec| spec.source().is_ok_and(|it| it.is_remote());
+        let locks = targets.iter().map(|target| {
+            match !target.update && target.sources.iter().any(is_remote) {
+                true => Lock::read(&target.out),
+                false => Ok(Lock::default()),
+            }
         });
         Ok(Self {
             locks: locks.collect::<Result<_>>()?,
@@ -122,7 +125,7 @@ impl<'a> Loader<'a> {
 }
 
 /// Every agent, or the faults of all that have any.
-pub(super) fn all(results: impl Iterator<Item = Result<Agent>>) -> Result<Vec<Agent>> {
+fn all(results: impl Iterator<Item = Result<Agent>>) -> Result<Vec<Agent>> {
     let (mut agents, mut faults) = (Vec::new(), Vec::new());
     for result in results {
         match result {

@@ -87,7 +87,7 @@ impl Fetcher {
     }
 
     fn replay(&self, source: &Source) -> Result<Document> {
-        let cause = "the output's record does not have it; run with --update";
+        let cause = "the record does not have it; run with --update, or delete .a2a-codegen.lock";
         let lines = self.snapshot.documents.get(&source.key());
         let lines = lines.ok_or_else(|| Error::at(source, cause))?;
         Document::parse(source.clone(), lines.join("\n") + "\n")

@@ -7,6 +7,7 @@ mod http;
 pub mod pointer;
 mod repository;
 mod scalar;
+mod scratch;
 mod spec;
 mod tree;
 
@@ -73,7 +74,13 @@ impl Source {
             return RepositoryFile::parse(file, base).map(Self::Repository);
         }
         if !text.contains("://") {
-            return Ok(Self::File(base.join(text)));
+            let (path, authority) = (base.join(text), text.split('/').next().unwrap_or(text));
+            let port = authority.rsplit_once(':').map(|it| it.1.parse::<u16>());
+            if port.is_some_and(|it| it.is_ok()) && !path.exists() {
+                let cause = "there is no such file; a URL starts with http:// or https://";
+                return Err(Error::at(text, cause));
+            }
+            return Ok(Self::File(path));
         }
         let url = Url::parse(text).map_err(|cause| Error::at(text, cause))?;
         match url.scheme() {

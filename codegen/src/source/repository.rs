@@ -5,10 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use tempfile::TempDir;
 use url::Url;
 
 use super::git::output_of;
+use super::scratch::Scratch;
 use crate::{Error, Result};
 
 /// What a source in another repository starts with.
@@ -81,7 +81,7 @@ fn without_credentials(url: &str) -> String {
 /// One commit of a repository, in a temporary folder.
 #[derive(Debug)]
 pub(super) struct Checkout {
-    folder: TempDir,
+    folder: Scratch,
     pub commit: String,
 }
 
@@ -94,7 +94,7 @@ impl Checkout {
     }
 
     fn fetch(file: &RepositoryFile) -> io::Result<Self> {
-        let folder = tempfile::tempdir()?;
+        let folder = Scratch::new()?;
         let run =
             |arguments: &[&str]| output_of(git(&folder).arg("-C").arg(&file.base).args(arguments));
         run(&["init", "--quiet", "--bare"])?;
@@ -123,7 +123,7 @@ impl Checkout {
     }
 }
 
-fn git(repository: &TempDir) -> Command {
+fn git(repository: &Scratch) -> Command {
     let mut git = Command::new("git");
     // A hook's environment names parts of the repository that runs it.
     for variable in ["GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"] {

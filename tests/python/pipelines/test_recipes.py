@@ -9,14 +9,13 @@ import os
 import re
 import subprocess
 import sys
-from functools import cache
 from pathlib import Path
 
 import pytest
 
 from support import CLI, ROOT, Server
 from support.raw import RawClient, Refusal
-from support.rust import rust_flags
+from support.rust import generator_flags, rust_flags
 
 BLOCK = re.compile(r"^```\w+ recipe=(\S+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FILES = dict(file for page in ROOT.glob("docs/*.md") for file in BLOCK.findall(page.read_text()))
@@ -76,21 +75,6 @@ def test_python(tmp_path):
     assert "out of date" in project.run("pytest", "test_generated.py", succeeds=False)
     project.run("a2a-codegen", "generate")
     assert 'has no attribute "percent"' in project.run(*mypy, succeeds=False)
-
-
-@cache
-def generator_flags():
-    """What `rustc` needs to find the generator and the schemars and serde that it uses."""
-    command = ["cargo", "build", "--workspace", "--all-targets", "--message-format=json"]
-    flags, externs = [f"-Ldependency={CLI.parent / 'deps'}"], {}
-    for line in map(json.loads, subprocess.check_output(command, cwd=ROOT).splitlines()):
-        flags += [f"-L{path}" for path in line.get("linked_paths", [])]
-        # Build scripts have a serde of their own, which cannot derive.
-        names = "a2a-codegen|schemars" + ("|serde" if "derive" in line.get("features", []) else "")
-        if re.search(rf"#({names})@1\.", line.get("package_id", "")):
-            libraries = [path for path in line.get("filenames", []) if path.endswith(".rlib")]
-            externs.update((line["target"]["name"], path) for path in libraries)
-    return flags + [f"--extern={name}={path}" for name, path in externs.items()]
 
 
 RUSTC = ["rustc", "--edition=2024", "--deny=warnings"]
