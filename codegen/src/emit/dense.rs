@@ -1,11 +1,12 @@
 //! Sets our own sources on fewer lines, for the copy that a client package carries.
 //!
-//! Nobody edits that copy. Its lists are filled, and it has no blank lines and no comments but the
-//! docs that a caller's editor shows. Its code is the same.
+//! Nobody edits that copy. Its lists and wrapped lines are filled, and it has no blank lines and no
+//! comments but the docs that a caller's editor shows. Its code is the same.
 
 use super::File;
 
 const WIDTH: usize = 120;
+const QUOTES: &str = "\"\"\"";
 
 /// The folders whose docs are for maintainers.
 const INTERNAL: [&str; 5] = ["compat", "core", "tables", "telemetry", "wire"];
@@ -22,7 +23,7 @@ pub(super) fn relaid(file: File) -> File {
     let mut is_in_docstring = false;
     for line in file.text.lines() {
         let is_code = !is_in_docstring;
-        is_in_docstring ^= is_python && line.matches("\"\"\"").count() % 2 == 1;
+        is_in_docstring ^= is_python && line.matches(QUOTES).count() % 2 == 1;
         if is_code && (line.is_empty() || is_remark(line)) {
             continue;
         }
@@ -35,7 +36,80 @@ pub(super) fn relaid(file: File) -> File {
             None => lines.push(line.to_owned()),
         }
     }
+    let lines = match is_python {
+        true => without_inner_docstrings(lines, &file.path),
+        false => unwrapped(lines, file.path.ends_with(".ts")),
+    };
     File::new(file.path, &lines.join("\n"))
+}
+
+/// Python without the docstrings of its module, of its private functions and of internal folders.
+fn without_inner_docstrings(lines: Vec<String>, path: &str) -> Vec<String> {
+    // The models inherit their methods from `core`.
+    let is_internal = (path.split('/')).any(|it| it != "core" && INTERNAL.contains(&it));
+    let (mut kept, mut lines) = (Vec::<String>::new(), lines.into_iter().peekable());
+    while let Some(line) = lines.next() {
+        let is_docstring = line.trim_start().starts_with(QUOTES);
+        let mut is_open = line.matches(QUOTES).count() == 1;
+        let mut statement = vec![line];
+        while let Some(line) = lines.next_if(|_| is_open) {
+            is_open = !line.contains(QUOTES);
+            statement.push(line);
+        }
+        let is_inner = kept.last().map_or(!path.ends_with("__init__.py"), |owner| {
+            let name = owner.split_once("def ").map_or("", |(_, name)| name);
+            is_internal || name.starts_with('_') && !name.starts_with("__")
+        });
+        let depth = indentation(&statement[0]).len();
+        let is_only_body = kept.last().is_some_and(|it| it.ends_with(':'))
+            && lines.peek().is_none_or(|it| indentation(it).len() < depth);
+        if !is_docstring || !is_inner || is_only_body {
+            kept.append(&mut statement);
+        }
+    }
+    kept
+}
+
+/// Rust or TypeScript with the statements that were wrapped for a narrower page joined again.
+fn unwrapped(lines: Vec<String>, is_typescript: bool) -> Vec<String> {
+    let mut kept = Vec::<String>::new();
+    for line in lines {
+        let joined = match &kept[..] {
+            [.., head, body] if is_typescript && line.trim_start() == "}" => {
+                unbraced(head, body).map(|it| (2, it))
+            }
+            [.., last] => continued(last, &line).map(|it| (1, it)),
+            [] => None,
+        };
+        match joined.filter(|(_, it)| it.len() <= WIDTH && !it.contains("//")) {
+            Some((count, joined)) => drop(kept.splice(kept.len() - count.., [joined])),
+            None => kept.push(line),
+        }
+    }
+    kept
+}
+
+/// Two lines as one, if the second only goes on with the expression of the first.
+fn continued(last: &str, line: &str) -> Option<String> {
+    let text = line.trim_start();
+    let is_chained = (text.strip_prefix('.')).is_some_and(|it| it.starts_with(char::is_alphabetic));
+    let operators = ["? ", ": ", "?? ", "&& ", "|| ", "+ "];
+    let goes_on = operators.iter().any(|it| text.starts_with(it))
+        || last.ends_with(" =")
+        || last.ends_with(" =>");
+    let is_closer = last.trim_start().starts_with([')', ']', '}']);
+    let is_apart = is_closer || is_doc(last) || last.ends_with('\\');
+    let gap = if is_chained { "" } else { " " };
+    ((is_chained || goes_on) && !is_apart && !line.ends_with(['(', '[', '{']))
+        .then(|| format!("{last}{gap}{text}"))
+}
+
+/// A TypeScript `if` or `for` with its one statement, which needs no braces.
+fn unbraced(head: &str, body: &str) -> Option<String> {
+    let starts = |line: &str, words: &[&str]| words.iter().any(|it| line.trim().starts_with(it));
+    let is_plain = body.ends_with(';') && !starts(body, &["const ", "let ", "using "]);
+    let head = head.strip_suffix(" {")?;
+    (starts(head, &["if (", "for ("]) && is_plain).then(|| format!("{head} {}", body.trim_start()))
 }
 
 /// Whether a line of Rust or TypeScript is part of a doc comment.
@@ -145,5 +219,22 @@ mod tests {
         assert_eq!(relaid("x = (\n    1,\n)"), "x = (1,)\n");
         let commented = "f(\n    1,  # one,\n    2,\n)\n";
         assert_eq!(relaid(commented), commented);
+    }
+
+    #[test]
+    fn wrapped_statements_are_joined_unless_a_comment_or_an_else_is_in_the_way() {
+        let relaid = |text| relaid(File::new("a.ts", text)).text;
+        assert_eq!(relaid("if (a) {\n  b\n    .c();\n}"), "if (a) b.c();\n");
+        for kept in ["a // b\n  .c();\n", "if (a) {\n  b;\n} else {\n  c;\n}\n"] {
+            assert_eq!(relaid(kept), kept);
+        }
+    }
+
+    #[test]
+    fn an_inner_docstring_goes_unless_it_is_a_whole_body() {
+        let relaid = |text: &str| relaid(File::new("a.py", &text.replace('\'', QUOTES))).text;
+        let text = "'Module.'\ndef _a():\n    'Only.'\ndef _b():\n    'Two\n    lines.'\n    c()";
+        let expected = "def _a():\n    'Only.'\ndef _b():\n    c()\n";
+        assert_eq!(relaid(text), expected.replace('\'', QUOTES));
     }
 }

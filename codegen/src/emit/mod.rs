@@ -15,6 +15,7 @@ pub(crate) mod sharing;
 pub(crate) mod skills;
 mod tables;
 pub(crate) mod typescript;
+mod unused_functions;
 mod unused_rows;
 
 use a2a_types::tables::grpc;
@@ -160,14 +161,18 @@ impl Package<'_> {
     /// Like [`emit`](Self::emit), with the protocol that all packages of a run share.
     pub(crate) fn emit_with(&self, language: Language, protocol: &Protocol) -> Result<Vec<File>> {
         modules::check(self.agents)?;
-        match language {
+        let mut files = match language {
             Language::Rust => rust::package(self, protocol),
             Language::TypeScript => typescript::package(self, protocol),
             Language::Python => python::package(self, protocol),
             Language::JsonSchema => json_schema::package(self, protocol),
             Language::Markdown => Ok(markdown::package(self)),
             Language::Proto => Ok(vec![proto::file(protocol)?]),
+        }?;
+        if self.purpose == Purpose::Client && self.bindings.is_none() {
+            unused_functions::remove(&mut files);
         }
+        Ok(files)
     }
 
     /// The name in the package's manifest.

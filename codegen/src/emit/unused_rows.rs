@@ -64,7 +64,7 @@ fn row_name(line: &str) -> Option<&str> {
     words(OPENERS.iter().find_map(|it| line.strip_prefix(it))?).next()
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
     words.filter(|it| !it.is_empty())
 }
