@@ -12,6 +12,7 @@ from packages.commands import WITH_TOOLS, shell
 from publishing.producers import example, generate, link_node_modules
 from support import ROOT, run_cli
 from support.rust import rustc
+from tools.commands import DESK, mock
 
 # What release 1.1.0 wrote for any caller.
 FULL_LINES = {"python": 14_863, "typescript": 14_615, "rust": 22_372}
@@ -39,7 +40,6 @@ def test_a_client_package_is_the_teams_own_and_has_only_what_a_caller_needs(proj
     files = [path for path in package.rglob("*") if path.is_file()]
     paths = [str(path.relative_to(package)) for path in files]
     assert [path for path in paths if re.search(r"\b(server|engine|sql)\b", path)] == []
-    assert sum(path.read_text().count("\n") for path in files) < FULL_LINES[language] / 2
     folders = [path.name for path in package.iterdir() if path.is_dir()]
     assert folders == ["books_a2a" if language == "python" else "src"]
     assert "Apache" not in manifest(client(project, language), language).get("license", "")
@@ -71,6 +71,13 @@ def test_a_client_package_has_grpc_only_if_the_card_lists_it(project, language):
     assert has_grpc() == (False, False)
     extend_contract(project, GRPC_INTERFACE)
     assert has_grpc() == (True, True)
+
+
+@pytest.mark.parametrize("more", ["", GRPC_INTERFACE], ids=["HTTP", "gRPC"])
+def test_a_client_package_has_under_half_of_the_lines(project, language, more):
+    extend_contract(project, more)
+    files = [path for path in client(project, language).rglob("*") if path.is_file()]
+    assert sum(path.read_text().count("\n") for path in files) < FULL_LINES[language] / 2
 
 
 def test_a_client_package_has_none_of_the_servers_sentences(project, language):
@@ -183,6 +190,18 @@ def test_the_reference_page_has_the_readmes_programs_and_a_curl_that_works(proje
         assert example(page, fence, "") == example(
             client(project, language) / "README.md", fence, ""
         )
+
+
+def test_the_reference_page_has_a_skills_files_and_metadata(tmp_path):
+    generate(tmp_path, DESK, "--lang=markdown", "--out=.")
+    page = (tmp_path / "help-desk.md").read_text()
+    section = tmp_path / "scan.md"
+    section.write_text(page.split("### Skill `scan`")[1].split("\n### ")[0])
+
+    for fact in ("`image/*`", "`application/pdf`", "| `priority` |", "| `pages` |"):
+        assert fact in section.read_text()
+    with mock(DESK) as desk:
+        assert "Filed." in shell(example(section, "sh", desk.url), tmp_path)
 
 
 def test_a_contracts_text_stays_text_on_the_reference_page(project):

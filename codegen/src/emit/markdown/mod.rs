@@ -151,6 +151,9 @@ fn skill(agent: &Agent, skill: &Skill) -> String {
         skill
             .timeout_seconds
             .map(|it| format!("Its task fails after {it} seconds.")),
+        files("It takes", &skill.input_files),
+        files("It may send", &skill.output_files),
+        skill.deprecated.then(|| "It is deprecated.".to_owned()),
     ];
     let mut blocks = vec![
         format!("### Skill {}", code(&skill.id)),
@@ -164,6 +167,13 @@ fn skill(agent: &Agent, skill: &Skill) -> String {
     ] {
         blocks.extend(part.as_ref().map(|it| payload(title, it)));
     }
+    for (title, metadata) in [
+        ("#### Metadata of the message", &skill.input_metadata),
+        ("#### Metadata of the output", &skill.output_metadata),
+    ] {
+        let described = metadata.as_ref().map(|it| schema::describe(&it.schema));
+        blocks.extend(described.map(|it| page([title.to_owned(), it])));
+    }
     for question in &skill.asks {
         let title = format!("Answer to the question {}", code(&question.name));
         blocks.push(payload(&title, &question.answer));
@@ -173,11 +183,17 @@ fn skill(agent: &Agent, skill: &Skill) -> String {
             .map(|data| serde_json::json!({"mediaType": input.media_type, "data": data})),
         None => Some(serde_json::json!({"text": "Hello"})),
     };
-    if let Some(curl) = part.and_then(|part| requests::send_to(agent, &skill.security, part, None))
-    {
+    let metadata = (skill.input_metadata.as_ref()).and_then(|it| example::of(it, &agent.types));
+    let send = |part| requests::send_to(agent, &skill.security, part, metadata.as_ref());
+    if let Some(curl) = part.and_then(send) {
         blocks.extend(["#### With curl".to_owned(), code_block("sh", &curl)]);
     }
     page(blocks)
+}
+
+fn files(lead: &str, media_types: &[String]) -> Option<String> {
+    let listed = Vec::from_iter(media_types.iter().map(|it| code(it))).join(", ");
+    (!listed.is_empty()).then(|| format!("{lead} files of these types: {listed}."))
 }
 
 fn payload(title: &str, payload: &Payload) -> String {
