@@ -64,7 +64,8 @@ with BlockingBooksClient.connect(sys.argv[2]) as books:
 
 class TypeScript(Ecosystem):
     language, path, registry_setting = "typescript", "calls.ts", ""
-    prepare = "npm install"
+    # Its tests use no SQLite, whose driver takes minutes to compile.
+    prepare = "npm install --ignore-scripts"
     check = "npx --no tsc -- --ignoreConfig --strict --module nodenext --types node calls.ts"
     call = "node calls.js"
     own_tests = "npm test"
@@ -92,10 +93,10 @@ console.log((await books.find({ isbn: "1" })).title);
         files = [
             f"{self.registry}/{name.replace('_', '-')}-{it}.tgz" for name, it in versions.items()
         ]
-        self.run(f"npm install {' '.join(files)}")
+        self.run(f"npm install --ignore-scripts {' '.join(files)}")
 
     def uninstall(self, name):
-        self.run(f"npm uninstall {name}")
+        self.run(f"npm uninstall --ignore-scripts {name}")
 
 
 class Rust(Ecosystem):
