@@ -37,10 +37,27 @@ pub(super) fn relaid(file: File) -> File {
         }
     }
     let lines = match is_python {
+        _ if file.path.contains("compat/mapping.") => run_on(lines),
         true => without_inner_docstrings(lines, &file.path),
-        false => unwrapped(lines, file.path.ends_with(".ts")),
+        false => unwrapped(lines),
     };
     File::new(file.path, &lines.join("\n"))
+}
+
+/// A file that is one table of data, with its rows run on.
+fn run_on(lines: Vec<String>) -> Vec<String> {
+    let mut kept = Vec::<String>::new();
+    for line in lines {
+        let (text, is_row) = (line.trim_start(), line.starts_with(' '));
+        let has_room =
+            |last: &&mut String| last.starts_with(' ') && last.len() + text.len() < WIDTH;
+        match kept.last_mut().filter(has_room) {
+            Some(last) if is_row => *last += &format!(" {text}"),
+            _ if is_row => kept.push(format!("  {text}")),
+            _ => kept.push(line),
+        }
+    }
+    kept
 }
 
 /// Python without the docstrings of its module, of its private functions and of internal folders.
@@ -70,13 +87,13 @@ fn without_inner_docstrings(lines: Vec<String>, path: &str) -> Vec<String> {
     kept
 }
 
-/// Rust or TypeScript with the statements that were wrapped for a narrower page joined again.
-fn unwrapped(lines: Vec<String>, is_typescript: bool) -> Vec<String> {
+/// Rust or TypeScript with wrapped statements and short blocks on one line each.
+fn unwrapped(lines: Vec<String>) -> Vec<String> {
     let mut kept = Vec::<String>::new();
     for line in lines {
         let joined = match &kept[..] {
-            [.., head, body] if is_typescript && line.trim_start() == "}" => {
-                unbraced(head, body).map(|it| (2, it))
+            [.., head, body] if line.trim_start().starts_with('}') => {
+                block([head, body, &line]).map(|it| (2, it))
             }
             [.., last] => continued(last, &line).map(|it| (1, it)),
             [] => None,
@@ -104,12 +121,12 @@ fn continued(last: &str, line: &str) -> Option<String> {
         .then(|| format!("{last}{gap}{text}"))
 }
 
-/// A TypeScript `if` or `for` with its one statement, which needs no braces.
-fn unbraced(head: &str, body: &str) -> Option<String> {
-    let starts = |line: &str, words: &[&str]| words.iter().any(|it| line.trim().starts_with(it));
-    let is_plain = body.ends_with(';') && !starts(body, &["const ", "let ", "using "]);
-    let head = head.strip_suffix(" {")?;
-    (starts(head, &["if (", "for ("]) && is_plain).then(|| format!("{head} {}", body.trim_start()))
+/// A block of one line between its braces, unless it is one of a chain such as `if` and `else`.
+fn block([head, body, closer]: [&String; 3]) -> Option<String> {
+    let is_chained = head.trim_start().starts_with('}') || closer.ends_with('{');
+    let is_whole = head.ends_with(" {") && indentation(head) == indentation(closer);
+    (is_whole && !is_chained)
+        .then(|| format!("{head} {} {}", body.trim_start(), closer.trim_start()))
 }
 
 /// Whether a line of Rust or TypeScript is part of a doc comment.
@@ -224,7 +241,7 @@ mod tests {
     #[test]
     fn wrapped_statements_are_joined_unless_a_comment_or_an_else_is_in_the_way() {
         let relaid = |text| relaid(File::new("a.ts", text)).text;
-        assert_eq!(relaid("if (a) {\n  b\n    .c();\n}"), "if (a) b.c();\n");
+        assert_eq!(relaid("if (a) {\n  b\n    .c();\n}"), "if (a) { b.c(); }\n");
         for kept in ["a // b\n  .c();\n", "if (a) {\n  b;\n} else {\n  c;\n}\n"] {
             assert_eq!(relaid(kept), kept);
         }
