@@ -4,7 +4,7 @@ import json
 import socket
 import time
 from contextlib import ExitStack, suppress
-from itertools import takewhile
+from itertools import product, takewhile
 from select import select
 
 import pytest
@@ -97,26 +97,53 @@ def test_unread_answers_are_bounded_and_give_way(cramped, stall_seconds):
     assert state(client.send("hello")) == "COMPLETED"
 
 
-def long_call(text="sleep 600000", headers=b""):
-    params = {"message": message(text)}
-    request = {"jsonrpc": "2.0", "id": 1, "method": "SendStreamingMessage", "params": params}
-    body = json.dumps(request).encode()
+def raw_call(method, params, headers=b"", size=0):
+    request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    body = json.dumps(request).encode().ljust(size)
     return HEAD + headers + b"Content-Length: %d\r\n\r\n" % len(body) + body
+
+
+def long_call(text="chunks 2 600000", headers=b""):
+    return raw_call("SendStreamingMessage", {"message": message(text)}, headers)
+
+
+def fill(send, headers=b""):
+    """Opens long calls until one is refused."""
+    calls = (send(long_call(headers=headers)) for _ in range(2000))
+    return list(takewhile(lambda it: it.recv(12) == b"HTTP/1.1 200", calls))
 
 
 def test_calls_count_with_their_heads_and_leave_room_for_smaller_ones(cramped):
     client, send = cramped(stall_seconds=600)
     task = client.start("sleep 600000")
 
-    def fill(headers):
-        calls = (send(long_call(headers=headers)) for _ in range(2000))
-        return list(takewhile(lambda it: it.recv(12) == b"HTTP/1.1 200", calls))
-
-    heavy = fill(PADDING)
-    assert 100 < len(heavy) < 200
+    assert 100 < len(fill(send, PADDING)) < 200
     assert state(client.send("hello")) == "COMPLETED"
-    assert 200 < len(fill(b"")) < 500
+    assert 200 < len(fill(send)) < 500
     assert state(client.call("CancelTask", id=task["id"])) == "CANCELED"
+
+
+def test_a_call_gives_its_share_back_however_it_ends(cramped):
+    client, send = cramped(stall_seconds=600)
+    subscription = raw_call("SubscribeToTask", {"id": client.send("ask")["id"]}, PADDING)
+
+    def room():
+        with ExitStack() as held:
+            calls = (held.enter_context(send(subscription)) for _ in range(2000))
+            return len(list(takewhile(lambda it: it.recv(12) == b"HTTP/1.1 200", calls)))
+
+    before = room()
+    wait_until(lambda: padded(client, 15 * MIB).status_code == 200)
+    messages = [*map(message, ("hi", "ask", "fail", "reply", "sleep 300", "flood 20 100000"))]
+    for sent in (*messages, message("hi", taskId="unknown"), {}):
+        for method, waits in product(("SendMessage", "SendStreamingMessage"), (True, False)):
+            params = {"message": sent and sent | {"messageId": new_id()}}
+            with send(raw_call(method, params, PADDING, 200_000)) as caller:
+                assert not waits or caller.recv(12) == b"HTTP/1.1 200"
+    send(upload(MIB, 200_000)).close()
+    client.cancel(client.start("", parts=[{"text": "sleep 600000"}, {"text": "a" * 200_000}]))
+
+    wait_until(lambda: room() == before)
 
 
 def test_the_longest_waiting_connections_give_way_but_no_stream_does(cramped):
@@ -140,12 +167,33 @@ def test_the_longest_waiting_connections_give_way_but_no_stream_does(cramped):
     assert any(b"COMPLETED" in line for line in stream.makefile("rb"))
 
 
+def test_a_connection_waits_only_while_none_of_its_requests_is_being_answered(cramped):
+    _, send = cramped(stall_seconds=600)
+    for _ in range(256):
+        send(b"")
+    second = send(b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n" + long_call("sleep 3000"))
+    refused_early = send(upload(10, 0).replace(b"POST / ", b"POST /nowhere "))
+    assert refused_early.recv(12) == b"HTTP/1.1 404"
+    time.sleep(0.2)
+    refused_early.sendall(b" " * 10)
+    time.sleep(0.5)
+
+    for _ in range(200):
+        send(HEAD + PADDING)
+
+    refused_early.settimeout(10)
+    with suppress(ConnectionResetError):
+        while refused_early.recv(MIB):
+            pass
+    assert any(b"COMPLETED" in line for line in second.makefile("rb"))
+
+
 def test_a_request_id_has_a_limit(agent):
     def answer(length):
-        call = {"jsonrpc": "2.0", "id": "a" * length, "method": "GetTask", "params": {"id": "x"}}
+        call = {"jsonrpc": "2.0", "id": "😀" * length, "method": "GetTask", "params": {"id": "x"}}
         return http.post(agent.url, json=call).json()
 
-    assert answer(1024)["id"] == "a" * 1024
+    assert answer(1024)["id"] == "😀" * 1024
     assert answer(1025)["id"] is None
     assert "at most 1024 characters" in answer(1025)["error"]["message"]
 

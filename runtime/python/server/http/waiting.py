@@ -15,12 +15,14 @@ class Waiting:
         self._total = self._leaving = 0
         self._weights: OrderedDict[asyncio.Transport, int] = OrderedDict()
 
+    @property
+    def is_flooded(self) -> bool:
+        """Whether a whole line has given way in this round of the loop, and is still in memory."""
+        return self._leaving > self._limit
+
     def put(self, connection: asyncio.Transport, size: int) -> None:
         """Puts a connection that keeps `size` bytes of a request at the end of the line."""
         self.remove(connection)
-        if self._leaving > self._limit:
-            connection.abort()
-            return
         self._total += table.CONNECTION_BYTES + size
         while self._total > self._limit and self._weights:
             oldest, weight = self._weights.popitem(last=False)
