@@ -7,16 +7,18 @@
 
 use std::sync::Arc;
 
+use a2a_types::tables::server::LONG_STRING_BYTES;
 use a2a_types::{
     Artifact, Error, Message, Task, TaskArtifactUpdateEvent, TaskFold, TaskState, TaskStatus,
     Timestamp, parse_json,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::content::agent_message;
 use super::failure::internal;
-use super::identity::now;
+use super::identity::{new_id, now};
 use super::store::{Entry, Head, Kind, Status};
 
 /// Enough for most values, so that their buffer need not grow.
@@ -150,10 +152,8 @@ impl Snapshot {
 
         let outputs = self.log.iter().filter(|entry| entry.kind.is_output());
         if outputs.clone().nth(1).is_some() {
-            let mut replay = Replay::default();
-            replay.extend(outputs)?;
-            let artifacts = serde_json::to_string(replay.artifacts()).map_err(internal)?;
-            json.extend([r#","artifacts":"#, &artifacts]);
+            json.push_str(r#","artifacts":"#);
+            push_folded(json, outputs)?;
         } else {
             push_list(json, "artifacts", outputs);
         }
@@ -203,6 +203,40 @@ impl Replay {
     pub fn artifacts(&self) -> &[Artifact] {
         self.fold.task().map_or(&[], |task| &task.artifacts)
     }
+}
+
+/// Adds the artifacts that outputs add up to. Long parts are folded as stand-ins, and copied once.
+fn push_folded<'a>(
+    json: &mut String,
+    outputs: impl Iterator<Item = &'a Entry>,
+) -> Result<(), Error> {
+    #[derive(Deserialize)]
+    struct Chunk<'a> {
+        #[serde(borrow)]
+        parts: &'a RawValue,
+    }
+
+    let opening = format!(r#"{{"text":"{}"#, new_id::<String>());
+    let (mut replay, mut set_aside) = (Replay::default(), Vec::new());
+    for entry @ Entry { kind, body, size } in outputs {
+        if *size < LONG_STRING_BYTES {
+            replay.extend([entry])?;
+            continue;
+        }
+        let parts = (serde_json::from_str::<Chunk>(body).map_err(internal)?.parts).get();
+        let start = parts.as_ptr().addr() - body.as_ptr().addr();
+        let (before, after) = (&body[..start], &body[start + parts.len()..]);
+        let short = format!(r#"{before}[{opening}{}"}}]{after}"#, set_aside.len());
+        replay.extend([&Entry::new(*kind, short.into())])?;
+        set_aside.push(&parts[1..parts.len() - 1]);
+    }
+    let short = serde_json::to_string(replay.artifacts()).map_err(internal)?;
+    let mut pieces = short.split(&opening);
+    json.extend(pieces.next());
+    for (index, rest) in pieces.filter_map(|piece| piece.split_once(r#""}"#)) {
+        json.extend([set_aside[index.parse::<usize>().map_err(internal)?], rest]);
+    }
+    Ok(())
 }
 
 /// The task's id is ours and needs no escapes. The context's may be the caller's.

@@ -3,8 +3,9 @@
 //! A call's parameters and its reply, in forms that fit every operation.
 
 use std::any::Any;
+use std::mem::{replace, take};
 
-use a2a_types::tables::server::PARAMS_NOT_OBJECT;
+use a2a_types::tables::server::{PARAMS_NOT_OBJECT, SMALL_BYTES};
 use a2a_types::{Error, ErrorKind, Model, StreamResponse, parse_json};
 use bytes::Bytes;
 use futures_util::StreamExt;
@@ -62,6 +63,18 @@ impl dyn Answer {
     pub fn downcast_mut<T: Any>(&mut self) -> Option<&mut T> {
         (self as &mut dyn Any).downcast_mut()
     }
+
+    /// Like `write_json`, but a large text becomes `out`'s buffer, and so is not held twice.
+    pub(super) fn move_json(mut self: Box<Self>, out: &mut Vec<u8>) -> serde_json::Result<()> {
+        match self.downcast_mut() {
+            Some(Encoded(text)) if text.len() as u64 > SMALL_BYTES => {
+                let before = replace(out, take(text).into_bytes());
+                out.splice(..0, before);
+                Ok(())
+            }
+            _ => self.write_json(out),
+        }
+    }
 }
 
 impl<T: Serialize + Any + Send> Answer for T {
@@ -79,8 +92,6 @@ pub(crate) struct Encoded(pub String);
 
 impl Answer for Encoded {
     fn write_json(&self, out: &mut Vec<u8>) -> serde_json::Result<()> {
-        // With room for what ends an envelope or a frame, a large result is not moved again.
-        out.reserve(self.0.len() + "}\n\n".len());
         out.extend_from_slice(self.0.as_bytes());
         Ok(())
     }

@@ -30,10 +30,10 @@ impl Binding {
     }
 
     /// Appends the JSON of a result or a stream's event.
-    pub fn encode(&self, result: &dyn Answer, out: &mut Vec<u8>) -> Result<(), Error> {
+    pub fn encode(&self, result: Box<dyn Answer>, out: &mut Vec<u8>) -> Result<(), Error> {
         match self {
             Self::JsonRpc(call) => call.encode(result, out),
-            Self::Rest(_) => result.write_json(out),
+            Self::Rest(_) => result.move_json(out),
         }
         .map_err(internal)
     }

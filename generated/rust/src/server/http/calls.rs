@@ -67,7 +67,7 @@ async fn run(
     match reply {
         Reply::Unary(result) => {
             let mut json = Vec::with_capacity(RESPONSE_BYTES);
-            binding.encode(&*result, &mut json)?;
+            binding.encode(result, &mut json)?;
             reserve_answer(&mut hold, json.len(), operation.idempotent)?;
             Ok(send(200, binding, json, hold, limits))
         }

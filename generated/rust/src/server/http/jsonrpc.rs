@@ -64,7 +64,7 @@ impl JsonRpc {
         Ok((operation, Params::Value(params)))
     }
 
-    pub fn encode(&self, result: &dyn Answer, out: &mut Vec<u8>) -> serde_json::Result<()> {
+    pub fn encode(&self, result: Box<dyn Answer>, out: &mut Vec<u8>) -> serde_json::Result<()> {
         out.extend_from_slice(br#"{"jsonrpc":"2.0","id":"#);
         self.id.write_json(out)?;
         out.extend_from_slice(br#","result":"#);
@@ -72,7 +72,7 @@ impl JsonRpc {
             Some(operation) => {
                 compat::downgrade_response(operation, result.to_tree()?).write_json(out)?
             }
-            None => result.write_json(out)?,
+            None => result.move_json(out)?,
         }
         out.push(b'}');
         Ok(())

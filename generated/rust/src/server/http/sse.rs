@@ -87,7 +87,7 @@ impl EventPump {
         let mut batch = Batch::default();
         let mut ready = timeout(self.period, self.events.next()).await.ok();
         while let Some(next) = ready {
-            let written = next.map(|event| self.write(&*event?, &mut batch));
+            let written = next.map(|event| self.write(event?, &mut batch));
             batch.end = written.map_or(Some(Ok(())), |outcome| outcome.err().map(Err));
             if batch.end.is_some() || batch.frames.len() as u64 >= table::BATCH_BYTES {
                 break;
@@ -97,7 +97,11 @@ impl EventPump {
         batch
     }
 
-    fn write(&mut self, event: &dyn Answer, Batch { frames, .. }: &mut Batch) -> Result<(), Error> {
+    fn write(
+        &mut self,
+        event: Box<dyn Answer>,
+        Batch { frames, .. }: &mut Batch,
+    ) -> Result<(), Error> {
         let start = frames.len();
         frames.extend_from_slice(b"data: ");
         self.binding
