@@ -159,6 +159,8 @@ class _Connection(asyncio.Protocol):
         self._timer.cancel()
         self._all_open.discard(self)
         self.end_body()
+        if self._waiting:
+            self._waiting.bury(self._head_bytes)
         self._http.connection_lost(exc)
 
     def pause_writing(self) -> None:

@@ -1,6 +1,7 @@
 """Bounds the connections that are not being answered."""
 
 import asyncio
+import gc
 from collections import OrderedDict
 
 from ...limits import Limits
@@ -12,7 +13,7 @@ class Waiting:
 
     def __init__(self, limits: Limits) -> None:
         self._limit = limits.max_buffered_bytes // table.WAITING_DIVISOR
-        self._total = self._leaving = 0
+        self._total = self._leaving = self._garbage = 0
         self._weights: OrderedDict[asyncio.Transport, int] = OrderedDict()
 
     @property
@@ -37,6 +38,13 @@ class Waiting:
     def remove(self, connection: asyncio.Transport) -> None:
         """Takes a connection out of the line, if it is in it."""
         self._total -= self._weights.pop(connection, 0)
+
+    def bury(self, size: int) -> None:
+        """Notes a closed connection. Uvicorn keeps its last head in a cycle until a collection."""
+        self._garbage += size
+        if self._garbage > self._limit:
+            self._garbage = 0
+            gc.collect()
 
     def _end_round(self) -> None:
         self._leaving = 0
