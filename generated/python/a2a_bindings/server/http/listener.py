@@ -161,6 +161,8 @@ class _Connection(asyncio.Protocol):
         self._timer.cancel()
         self._all_open.discard(self)
         self.end_body()
+        if self._waiting:
+            self._waiting.bury(self._head_bytes)
         self._http.connection_lost(exc)
 
     def pause_writing(self) -> None:
@@ -188,10 +190,10 @@ class _Connection(asyncio.Protocol):
                 return
             # We speak no other protocol, and httptools drops the body that follows such an offer.
             data = (_UPGRADE.sub(b"", head) if b"upgrade" in head.lower() else head) + data
-        self._wait()
-        if self.unread > _MAX_UNREAD_BYTES:
+        if self.unread > _MAX_UNREAD_BYTES or (self._waiting and self._waiting.is_flooded):
             self._transport.abort()
-        elif data and not self._transport.is_closing():
+        self._wait()
+        if data and not self._transport.is_closing():
             self.arrived = len(data) - data.rfind(b"\n") - 1
             self._http.data_received(data)
 

@@ -51,9 +51,7 @@ export class JsonRpc implements Binding {
     if (id !== null && typeof id !== "string" && typeof id !== "number") {
       throw new InvalidRequestError(table.WRONG_ID);
     }
-    if (typeof id === "string" && id.length > table.MAX_ID_CHARACTERS) {
-      throw new InvalidRequestError(table.LONG_ID);
-    }
+    if (typeof id === "string" && isTooLong(id)) throw new InvalidRequestError(table.LONG_ID);
     this.#id = JSON.stringify(id);
     if (jsonrpc !== "2.0") throw new InvalidRequestError(table.WRONG_JSONRPC);
     if (typeof method !== "string") throw new InvalidRequestError(table.WRONG_METHOD);
@@ -90,4 +88,10 @@ export class JsonRpc implements Binding {
     this.#legacyOperation = operation;
     return operation;
   }
+}
+
+/** Counts characters, which may take two units of a string's length each. */
+function isTooLong(id: string): boolean {
+  const most = table.MAX_ID_CHARACTERS;
+  return id.length > most && (id.length > 2 * most || [...id].length > most);
 }

@@ -35,11 +35,17 @@ export class Waiting {
   #watch(socket: Socket): void {
     let arriving: IncomingMessage | undefined;
     let head = 0;
+    let unanswered = 0;
+    const weigh = () => (unanswered && !arriving ? this.#remove(socket) : this.#put(socket, head));
     this.#put(socket, head);
     this.#onRequest.set(socket, (request) => {
       arriving = request;
       head = headBytes(request);
-      return () => this.#put(socket, head);
+      unanswered++;
+      return () => {
+        unanswered--;
+        weigh();
+      };
     });
     // Node's parser has seen each piece by now.
     socket.on("data", (piece: Buffer) => {
@@ -47,7 +53,7 @@ export class Waiting {
       if (!arriving?.complete) return this.#put(socket, head);
       arriving = undefined;
       head = 0;
-      this.#remove(socket);
+      weigh();
     });
   }
 
