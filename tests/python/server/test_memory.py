@@ -4,7 +4,7 @@ import json
 import socket
 import time
 from contextlib import ExitStack, suppress
-from itertools import product, takewhile
+from itertools import islice, product, takewhile
 from select import select
 
 import pytest
@@ -144,6 +144,25 @@ def test_a_call_gives_its_share_back_however_it_ends(cramped):
     client.cancel(client.start("", parts=[{"text": "sleep 600000"}, {"text": "a" * 200_000}]))
 
     wait_until(lambda: room() == before)
+
+
+def test_a_stream_goes_on_when_other_calls_have_taken_all_that_they_can(cramped):
+    _, send = cramped(stall_seconds=600)
+    stream = send(long_call("flood 5000 12000 100"))
+    assert stream.recv(12) == b"HTTP/1.1 200"
+
+    # Many at once first, since each is admitted before the others' handlers have taken their share.
+    callers = [send(long_call(headers=PADDING)[:-1]) for _ in range(200)]
+    for caller in callers:
+        caller.sendall(b"}")
+    assert {it.recv(12) for it in callers} == {b"HTTP/1.1 200", b"HTTP/1.1 503"}
+    fill(send, PADDING)
+    fill(send)
+    while select([stream], [], [], 0)[0] and stream.recv(MIB):
+        pass
+
+    lines = takewhile(lambda it: b"keep-alive" not in it, stream.makefile("rb"))
+    assert len(list(islice((it for it in lines if b"artifactUpdate" in it), 5))) == 5
 
 
 def test_the_longest_waiting_connections_give_way_but_no_stream_does(cramped):
