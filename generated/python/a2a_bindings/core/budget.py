@@ -46,14 +46,14 @@ class Hold:
         self.budget = budget
         self.size = 0
 
-    def fits(self, size: int) -> bool:
+    def fits(self, size: int, spare: int = 0) -> bool:
         """Whether the share could be `size` bytes now. Alone, it may exceed the limit."""
         if size <= self.size or size <= FREE_BYTES:
             return True
-        if self._has_room(size):
+        if self._has_room(size, spare):
             return True
         self.budget.evict_stalled(but=self)
-        return self._has_room(size)
+        return self._has_room(size, spare)
 
     def resize(self, size: int, *, force: bool = False) -> bool:
         """Makes the share `size` bytes. Returns False, and changes nothing, if they do not fit."""
@@ -65,6 +65,11 @@ class Hold:
             self._count(self.size, -1)
         self.size = size
         return True
+
+    def occupy(self, size: int) -> bool:
+        """Like `resize`, for a holder that may stay long. It leaves half a reserve for events."""
+        spare = self.budget.limit // RESERVE_DIVISOR // 2
+        return self.fits(size, spare) and self.resize(size, force=True)
 
     def watch(self, seconds: float, evict: Callable[[], object]) -> None:
         """Lets others take the share, and call `evict`, unless `watch` is renewed in time."""
@@ -88,13 +93,13 @@ class Hold:
     def __exit__(self, *_: object) -> None:
         self.release()
 
-    def _has_room(self, size: int) -> bool:
+    def _has_room(self, size: int, spare: int) -> bool:
         budget, mine = self.budget, self.size
         tiny = budget.tiny - (mine if FREE_BYTES < mine <= TINY_BYTES else 0)
         if size <= TINY_BYTES and tiny + size <= budget.pool:
             return True
         larger = budget.larger - (min(mine, budget.limit) if mine > TINY_BYTES else 0)
-        others = larger + max(tiny - budget.pool, 0)
+        others = larger + max(tiny - budget.pool, 0) + spare
         reserve = budget.limit // RESERVE_DIVISOR
         reserves = (size <= TINY_BYTES) + (size <= SMALL_BYTES)
         return others <= reserve or others + size <= budget.limit + reserves * reserve

@@ -16,6 +16,7 @@ from ..core.threads import as_async
 from ..errors import UnavailableError
 from ..limits import Limits
 from ..server import CallContext
+from ..server.memory import reserve_call
 from ..tables import engine as table
 from ..telemetry import task_span
 from ..types import SendMessageRequest, Task
@@ -80,10 +81,10 @@ class Turn:
         self._began = time.monotonic()
         existing, deadline = task.artifacts if task else (), deadline_after(self._timeout)
         output = Output(claim.head, existing, host.limits.max_task_bytes, self._skill, deadline)
-        hold = call.budget.hold()
+        hold = reserve_call(call)
         # Without `keep_log` the request outlives its call, and with that the server's hold on it.
         body = 0 if keep_log else max(claim.head.version, call.hold.size)
-        hold.resize(call.weight + body, force=True)
+        hold.resize(hold.size + body, force=True)
         commit = host.committer.commit
         self.writer = Writer(claim.head, output, commit, log if keep_log else None, self, hold)
         self._host = host

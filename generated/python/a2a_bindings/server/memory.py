@@ -25,9 +25,9 @@ for _path in table.BOUNDED_LISTS:
 
 
 def reserve_call(call: CallContext) -> Hold:
-    """A share for what an open call keeps beside its body, or the call's refusal."""
+    """A share for what an open call or its turn keeps beside the body, or the call's refusal."""
     hold = Hold(call.budget)
-    if not hold.resize(call.weight):
+    if not hold.occupy(call.weight):
         raise no_room()
     return hold
 

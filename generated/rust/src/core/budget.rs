@@ -111,17 +111,24 @@ impl Hold {
 
     /// Whether the share could be `size` bytes now. Alone, it may exceed the limit.
     pub fn fits(&self, size: u64) -> bool {
-        size <= self.size.max(table::FREE_BYTES) || self.has_room(*self.budget.0.used.lock(), size)
+        size <= self.size.max(table::FREE_BYTES)
+            || self.has_room(*self.budget.0.used.lock(), size, 0)
     }
 
     /// Makes the share `size` bytes. Returns false, and changes nothing, if they do not fit.
     pub fn resize(&mut self, size: u64) -> bool {
-        self.change(size, size <= self.size.max(table::FREE_BYTES))
+        self.change(size, size <= self.size.max(table::FREE_BYTES), 0)
+    }
+
+    /// Like `resize`, for a holder that may stay long. It leaves half a reserve for events.
+    pub(crate) fn occupy(&mut self, size: u64) -> bool {
+        let spare = self.budget.0.limit / table::RESERVE_DIVISOR / 2;
+        self.change(size, false, spare)
     }
 
     /// Makes the share `size` bytes, whether or not they fit.
     pub fn force(&mut self, size: u64) {
-        self.change(size, true);
+        self.change(size, true, 0);
     }
 
     /// Runs one step of a transfer. It gives `None` if the step takes longer than `seconds` and
@@ -146,10 +153,10 @@ impl Hold {
         watch.evicted.run_until_cancelled(step).await
     }
 
-    fn change(&mut self, size: u64, is_forced: bool) -> bool {
+    fn change(&mut self, size: u64, is_forced: bool, spare: u64) -> bool {
         if size.max(self.size) > table::FREE_BYTES {
             let (limit, mut used) = (self.budget.0.limit, self.budget.0.used.lock());
-            if !is_forced && !self.has_room(*used, size) {
+            if !is_forced && !self.has_room(*used, size, spare) {
                 return false;
             }
             let others = used.count(self.size, limit, u64::saturating_sub);
@@ -159,9 +166,10 @@ impl Hold {
         true
     }
 
-    fn has_room(&self, used: Sums, size: u64) -> bool {
+    fn has_room(&self, used: Sums, size: u64, spare: u64) -> bool {
         let limit = self.budget.0.limit;
-        let others = used.count(self.size, limit, u64::saturating_sub);
+        let mut others = used.count(self.size, limit, u64::saturating_sub);
+        others.larger += spare;
         others.has_room(size, limit) || self.budget.evict_stalled(others).has_room(size, limit)
     }
 }

@@ -24,6 +24,8 @@ use super::store::{Base, Change, Entry, Head, Kind, size_of_entries};
 use super::tasks::Tasks;
 use super::turn::Turn;
 use super::writer::Writer;
+use crate::server::Hold;
+use crate::server::memory::reserve_call;
 use crate::telemetry::Span;
 
 const CONFIG_FIELD: &str = "configuration.taskPushNotificationConfig.";
@@ -51,7 +53,7 @@ pub enum Taken {
 /// How an attempt to store a message went.
 #[allow(clippy::large_enum_variant)] // The large one is the usual one, and is taken apart at once.
 enum Claim {
-    Won(Turn, Handler, Snapshot),
+    Won(Turn, Handler, Snapshot, Hold),
     /// Another message got there first.
     Lost,
     /// This replica can start no turn now.
@@ -79,7 +81,7 @@ impl Intake {
 
         // A new message is assumed to be no resend until its claim fails, which saves a read.
         let mut may_be_resend = message.task_id.is_some();
-        let (turn, handler, mut committed) = loop {
+        let (turn, handler, mut committed, hold) = loop {
             // The head is read first: a twin that claims it later makes our own claim fail.
             let head = match &message.task_id {
                 Some(task_id) => Some(self.tasks.find(task_id, call).await?),
@@ -94,7 +96,7 @@ impl Intake {
                 return Ok(Taken::Stored(first));
             }
             match self.claim(&mut message, &request, head, owner, key).await? {
-                Claim::Won(turn, handler, opening) => break (turn, handler, opening),
+                Claim::Won(turn, handler, opening, hold) => break (turn, handler, opening, hold),
                 Claim::Busy(error) if may_be_resend => return Err(error),
                 // An agent that can start nothing new can still answer a resend.
                 Claim::Busy(_) | Claim::Lost => may_be_resend = true,
@@ -102,7 +104,7 @@ impl Intake {
         };
         let opening = (!is_blocking).then(|| (turn.context.clone(), committed.clone()));
         let running = async move {
-            (turn.run(handler, message, &mut committed, is_blocking)).await;
+            (turn.run(handler, message, &mut committed, is_blocking, hold)).await;
             match committed.head.status.state {
                 TaskState::Working => Taken::Stored(turn.context.0.head.clone()),
                 _ => Taken::Known(committed),
@@ -169,6 +171,7 @@ impl Intake {
         if opening.version > limits.max_task_bytes {
             return Err(invalid("message", table::no_room(limits.max_task_bytes)));
         }
+        let hold = reserve_call(call)?;
         let base = head.as_ref().map_or(Base::New, |_| Base::Version(start));
         let mut change = Change::new(&opening, &log[earlier..], base);
         change.resend_key = resend_key;
@@ -202,7 +205,7 @@ impl Intake {
             span: Span::task(&opening.id, &opening.context_id),
         };
         let committed = Snapshot { head: opening, log };
-        Ok(Claim::Won(turn, admission.handler, committed))
+        Ok(Claim::Won(turn, admission.handler, committed, hold))
     }
 
     /// The head of a new or a continued task that runs here, before the message is added.

@@ -23,6 +23,7 @@ use super::log::Snapshot;
 use super::running::{Registration, Signal};
 use super::{Context, Outcome};
 use crate::core::errors::panic_text;
+use crate::server::Hold;
 use crate::telemetry::Span;
 
 /// A message that is committed, and whose handler is to run.
@@ -44,9 +45,10 @@ impl Turn {
         message: Message,
         committed: &mut Snapshot,
         keeps_log: bool,
+        hold: Hold,
     ) {
         let began = Instant::now();
-        self.drive(handler, message, committed, keeps_log).await;
+        (self.drive(handler, message, committed, keeps_log, hold)).await;
         self.context.0.writer.close();
         let (head, milliseconds) = (&committed.head, began.elapsed().as_millis());
         let (store, mut state) = (&self.cancels.committer.store, head.status.state);
@@ -68,13 +70,13 @@ impl Turn {
         message: Message,
         committed: &mut Snapshot,
         keeps_log: bool,
+        mut hold: Hold,
     ) {
         let writer = &self.context.0.writer;
         let call = self.context.call();
-        let mut hold = call.budget().hold();
         // Without `keeps_log` the request outlives its call, and with that the server's hold on it.
         let body = (!keeps_log).then(|| committed.head.version.max(call.0.body.lock().size()));
-        hold.force(call.weight() + body.unwrap_or(0));
+        hold.force(hold.size() + body.unwrap_or(0));
         let mut writing =
             pin!(writer.commit_all(&self.cancels.committer, committed, keeps_log, hold));
         let outcome = {

@@ -8,10 +8,10 @@ use a2a_types::{Error, ErrorKind, Limits, SendMessageRequest, Violation};
 use super::{Budget, CallContext, Hold};
 use crate::core::errors::refusal;
 
-/// A share for what an open call keeps beside its body, or the call's refusal.
+/// A share for what an open call or its turn keeps beside the body, or the call's refusal.
 pub fn reserve_call(call: &CallContext) -> Result<Hold, Error> {
     let mut hold = call.budget().hold();
-    let fits = hold.resize(call.weight());
+    let fits = hold.occupy(call.weight());
     fits.then_some(hold).ok_or_else(no_room)
 }
 

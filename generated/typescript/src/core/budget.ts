@@ -45,10 +45,10 @@ export class Hold {
   }
 
   /** Whether the share could be `size` bytes now. Alone, it may exceed the limit. */
-  fits(size: number): boolean {
+  fits(size: number, spare = 0): boolean {
     if (size <= this.#size || size <= table.FREE_BYTES) return true;
-    if (!this.#hasRoom(size)) this.budget.evictStalled(this);
-    return this.#hasRoom(size);
+    if (!this.#hasRoom(size, spare)) this.budget.evictStalled(this);
+    return this.#hasRoom(size, spare);
   }
 
   /** Makes the share `size` bytes. Returns false, and changes nothing, if they do not fit. */
@@ -58,6 +58,12 @@ export class Hold {
     this.#count(size, 1);
     this.#size = size;
     return true;
+  }
+
+  /** Like `resize`, for a holder that may stay long. It leaves half a reserve for events. */
+  occupy(size: number): boolean {
+    const spare = this.budget.limit / table.RESERVE_DIVISOR / 2;
+    return this.fits(size, spare) && this.resize(size, true);
   }
 
   /** Lets others take the share, and call `evict`, unless `watch` is renewed in time. */
@@ -77,13 +83,13 @@ export class Hold {
     this.resize(0);
   }
 
-  #hasRoom(size: number): boolean {
+  #hasRoom(size: number, spare: number): boolean {
     this.#count(this.#size, -1);
     const { limit, tiny, larger } = this.budget;
     this.#count(this.#size, 1);
     const pool = limit / table.POOL_DIVISOR;
     if (size <= table.TINY_BYTES && tiny + size <= pool) return true;
-    const others = larger + Math.max(tiny - pool, 0);
+    const others = larger + Math.max(tiny - pool, 0) + spare;
     const reserve = limit / table.RESERVE_DIVISOR;
     const reserves = size <= table.TINY_BYTES ? 2 : size <= table.SMALL_BYTES ? 1 : 0;
     return others <= reserve || others + size <= limit + reserves * reserve;

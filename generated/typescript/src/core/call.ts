@@ -64,8 +64,10 @@ export interface CallContext {
   readonly peer: string;
   /** The memory that all calls of the server share. */
   readonly budget: Budget;
-  /** What the call and its request take of that. */
+  /** What the call takes of that beside its body. */
   readonly weight?: number;
+  /** The share of the request's body, and then of the answer. The binding releases it. */
+  readonly hold?: Hold;
   /** Aborts when a stream is over: its caller has gone, or the server has drained. */
   readonly signal: AbortSignal;
   /**
@@ -85,7 +87,6 @@ export class Call implements CallContext {
   /** The URIs of the extensions that are in effect. */
   readonly activated: string[] = [];
   readonly baseUrl: string;
-  /** The share of the request's body, and then of the answer. The binding releases it. */
   readonly hold: Hold;
   // Private, so that logging a context prints no credential.
   readonly #metadata: CallMetadata;
@@ -106,7 +107,7 @@ export class Call implements CallContext {
   }
 
   get weight(): number {
-    return CALL_BYTES + (this.#metadata.headBytes ?? 0) + this.hold.size;
+    return CALL_BYTES + (this.#metadata.headBytes ?? 0);
   }
 
   get headers(): HeaderReader {

@@ -10,8 +10,8 @@ import { after, type Timer } from "../core/timers.js";
 import { UnavailableError } from "../errors.js";
 import type { Limits } from "../limits.js";
 import type { CallContext } from "../server/index.js";
+import { reserveCall } from "../server/memory.js";
 import * as table from "../tables/engine.js";
-import { CALL_BYTES } from "../tables/server.js";
 import { taskSpan } from "../telemetry/index.js";
 import { isTerminal, type SendMessageRequest, type Task } from "../types.js";
 import { detach } from "./background.js";
@@ -77,10 +77,10 @@ export class Turn {
     const deadline = deadlineAfter(this.#timeout);
     const { maxTaskBytes } = host.limits;
     const output = new Output(claim.head, task?.artifacts, maxTaskBytes, this.#skill, deadline);
-    const hold = call.budget.hold();
+    const hold = reserveCall(call);
     // Without `keepLog` the request outlives its call, and with that the server's hold on it.
-    const weight = Math.max(CALL_BYTES + claim.head.version, call.weight ?? 0);
-    hold.resize(keepLog ? CALL_BYTES : weight, true);
+    const body = keepLog ? 0 : Math.max(claim.head.version, call.hold?.size ?? 0);
+    hold.resize(hold.size + body, true);
     this.writer = new Writer(claim.head, output, host, keepLog ? log : undefined, this, hold);
   }
 

@@ -3,7 +3,7 @@
 /** What a call may keep in memory, whichever binding carries it. */
 
 import type { Budget, Hold } from "../core/budget.js";
-import type { Call } from "../core/call.js";
+import type { CallContext } from "../core/call.js";
 import { isObject } from "../core/wire.js";
 import { type A2AError, invalidParams, PayloadTooLargeError, UnavailableError } from "../errors.js";
 import type { Limits } from "../limits.js";
@@ -15,10 +15,10 @@ const LISTS = table.BOUNDED_LISTS.map((path) => {
   return { path, parent, jsonName, protoName: jsonName.replace(/[A-Z]/g, "_$&").toLowerCase() };
 });
 
-/** A share for what an open call keeps beside its body, or the call's refusal. */
-export function reserveCall(call: Call): Hold {
+/** A share for what an open call or its turn keeps beside the body, or the call's refusal. */
+export function reserveCall(call: CallContext): Hold {
   const hold = call.budget.hold();
-  if (!hold.resize(call.weight - call.hold.size)) throw noRoom();
+  if (!hold.occupy(call.weight ?? table.CALL_BYTES)) throw noRoom();
   return hold;
 }
 
