@@ -163,6 +163,17 @@ async def test_a_plain_function_streams_and_cannot_give_nan():
     assert failed.status.state is TaskState.FAILED
 
 
+async def test_a_parameter_may_have_a_name_that_a_model_reserves():
+    agent = Agent("desk", version="1.0.0")
+
+    @agent.skill
+    def add(Config: int, model_config: int, _copy: int) -> int:
+        return Config + model_config + _copy
+
+    async with Client.connect(agent) as client:
+        assert (await client.send('{"Config": 1, "model_config": 2, "_copy": 4}')).text == "7"
+
+
 async def test_a_lone_parameter_keeps_its_default():
     agent = Agent("desk", version="1.0.0")
 
