@@ -77,3 +77,17 @@ def test_broken_output_does_not_block_regeneration(project, language):
 
     assert run_cli(*arguments, cwd=project).returncode == 0
     assert run_cli(*arguments, "--check", cwd=project).returncode == 0
+
+
+def test_a_reference_in_a_commit_may_leave_json_off(tmp_path):
+    (tmp_path / "book.json").write_text('{"type": "string"}')
+    contract = "{name: Books, version: 1.0.0, skills: [{id: add, input: {$ref: book}}]}"
+    (tmp_path / "books.a2a.yaml").write_text(contract)
+    shell(f"git init -q && {COMMIT}", tmp_path)
+
+    compare = ["breaking", "books.a2a.yaml", "--against=git:HEAD"]
+    generate = ["generate", "git+.#HEAD:books.a2a.yaml", "--lang=markdown", "--out=out"]
+    # The last run reads the record.
+    for arguments in (compare, generate, [*generate, "--check"]):
+        done = run_cli(*arguments, cwd=tmp_path)
+        assert done.returncode == 0, done.stderr

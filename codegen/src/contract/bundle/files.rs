@@ -139,7 +139,17 @@ impl Files {
             let file = self.read(&source, verify).map_err(|it| it.to_string());
             self.tried.insert(source.clone(), file);
         }
-        self.tried[&source].clone().map(Place::root_of)
+        let opened = self.tried[&source].clone().map(Place::root_of);
+        // Only reading tells which of the two names a commit has.
+        let is_in_git = matches!(source, Source::Git(_) | Source::Repository(_));
+        if opened.is_err() && is_in_git && !reference.ends_with(".json") {
+            return self.open_in_full(from, reference).or(opened);
+        }
+        opened
+    }
+
+    fn open_in_full(&mut self, from: &Place, reference: &str) -> Result<Place, String> {
+        self.open(from, &format!("{reference}.json"), |_| Ok(()))
     }
 
     /// The root of the document at a URL that the contract maps to a folder, or that is built in.
