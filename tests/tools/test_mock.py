@@ -129,6 +129,7 @@ SCHEMAS = [
     {"type": "string", "pattern": r"^(?!\.)[A-Z]{2}\d{3}(-[a-f]+)?$"},
     {"type": "string", "pattern": "^[a-z]+$", "minLength": 40, "maxLength": 41},
     {"type": "string", "pattern": r"^(?=.*\d)(?=.*[A-Z]).{8,}$"},
+    {"type": "string", "pattern": r"^\d{4}([-/.])\d\d\1\d\d$"},
     {"type": "string", "minLength": 500},
     {"type": "string", "format": "email", "maxLength": 30},
     {"type": "number", "exclusiveMinimum": 0.001, "exclusiveMaximum": 0.002},
@@ -151,3 +152,13 @@ def test_made_up_values_fit_demanding_schemas(tmp_path):
             validator = Validator(skill["output"], format_checker=Validator.FORMAT_CHECKER)
             for seed in range(3):
                 validator.validate(result(server.url, skill["id"], "-H", f"X-Mock: seed={seed}"))
+
+
+def test_metadata_may_have_a_field_of_its_own_named_mock(tmp_path):
+    metadata = {"required": ["mock"], "properties": {"mock": {"type": "boolean"}}}
+    skill = {"id": "s", "input": {}, "inputMetadata": metadata, "output": {"const": 1}}
+    contract = tmp_path / "flag.a2a.json"
+    contract.write_text(json.dumps({"name": "Flag", "version": "1.0.0", "skills": [skill]}))
+    with mock(contract) as server:
+        assert result(server.url, "s", "--data", "{}", "--metadata", '{"mock": true}') == 1
+        assert call(server.url, "s", "--data", "{}", "--metadata", '{"mock": 1}').returncode == 2

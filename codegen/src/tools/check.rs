@@ -11,6 +11,9 @@ use jsonschema::{ValidationError, ValidationOptions};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::mock::METADATA_KEY;
+use super::schema::Schema;
+
 /// The generator's own check is made for examples, and gives up on more. The schema alone judges those.
 const MANY_VALUES: usize = 10_000;
 
@@ -87,13 +90,17 @@ fn unsafe_integer(value: &Value) -> Option<String> {
     }
 }
 
-/// Judges a message's metadata, if the skill has a schema for it. A mock's wishes are no part of it.
+/// Judges a message's metadata, if the skill has a schema for it. A mock's wishes are no part of it,
+/// unless the schema has a field of that name.
 pub fn metadata(agent: &Agent, skill: &Skill, metadata: &Metadata) -> Result<(), Faults> {
     let Some(expected) = &skill.input_metadata else {
         return Ok(());
     };
     let mut own = metadata.clone();
-    own.shift_remove(super::mock::METADATA_KEY);
+    let mut fields = Schema::new(&expected.schema).fields().into_iter();
+    if !fields.any(|it| it == METADATA_KEY) {
+        own.shift_remove(METADATA_KEY);
+    }
     payload(agent, expected, &own.into())
 }
 

@@ -1,5 +1,6 @@
 //! Makes up strings: by a schema's format or pattern, or else by what the field's name suggests.
 
+use a2a_codegen::ir::Pattern;
 use fastrand::Rng;
 use heck::ToSnakeCase;
 use regex_syntax::hir::{Class, Hir, HirKind};
@@ -185,13 +186,11 @@ fn formatted(format: &str, rng: &mut Rng) -> Option<String> {
 
 /// A text that is likely to match, with about `repeats` of whatever may be repeated.
 pub fn matching(pattern: &str, repeats: usize, rng: &mut Rng) -> Option<String> {
+    let parse = |it: &str| regex_syntax::parse(&without_lookarounds(it)).ok();
+    // Our own spelling has nothing that the parser lacks, such as a backreference.
+    let parsed = parse(pattern).or_else(|| parse(&Pattern::new(pattern).ok()?.source))?;
     let mut text = String::new();
-    write(
-        &regex_syntax::parse(&without_lookarounds(pattern)).ok()?,
-        repeats,
-        rng,
-        &mut text,
-    )?;
+    write(&parsed, repeats, rng, &mut text)?;
     // Four digits at the start are most often a year.
     let is_year = [r"^\d{4}-", "^[0-9]{4}-"]
         .iter()
