@@ -71,6 +71,6 @@ function bytesOf(name: string, result: unknown): Buffer {
 function metadataOf({ call, metadata, hold }: Exchange, baseUrl: string): CallMetadata {
   const get = (name: string) => metadata.get(name).join(name === "cookie" ? "; " : ", ") || null;
   const peer = call.getPeer().replace(/:\d+$/, "");
-  const headBytes = Object.values(metadata.getMap()).reduce((size, it) => size + it.length, 0);
+  const headBytes = Object.values(metadata.getMap()).join("").length;
   return { headers: { get }, peer, baseUrl, request: call, headBytes, hold };
 }

@@ -79,7 +79,7 @@ def signature_of(function: Callable[..., object]) -> Signature:
 
 def _field_name(parameter: str) -> str:
     """A parameter may have a name that a model reserves, such as `json`. An alias restores it."""
-    is_reserved = parameter.startswith(("_", "model_")) or hasattr(BaseModel, parameter)
+    is_reserved = parameter.startswith(("_", "model_", "Config")) or hasattr(BaseModel, parameter)
     return f"field_{parameter}" if is_reserved else parameter
 
 

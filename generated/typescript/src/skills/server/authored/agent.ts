@@ -192,7 +192,7 @@ export class Agent extends PlainAgent {
 function skillOf(contract: ContractJson, keys: SkillContract, own: Declaration): Skill {
   const partType = (role: string, schema: OwnSchema, key = "") => ({
     mediaType: mediaType(contract, keys, role),
-    parser: ownParser(schema, isResult(key)),
+    parser: ownParser(schema, isResult(key), key === "stream"),
   });
   const part = (key: PayloadKey) => own[key] && partType(ROLES[key], own[key], key);
   const nothing = parser((value) =>

@@ -2,7 +2,7 @@
 
 /** Reads and writes payloads with the author's own Standard Schemas (https://standardschema.dev). */
 
-import { ParseError, type Parser } from "../../../core/parser.js";
+import { isObject, ParseError, type Parser } from "../../../core/parser.js";
 import { MAX_FAULTS } from "../../../tables/schemas.js";
 
 interface Issue {
@@ -36,15 +36,29 @@ export type InputOf<S> = S extends OwnSchema<infer Input, unknown> ? Input : nev
 /** What a schema makes of that. */
 export type OutputOf<S> = S extends OwnSchema<unknown, infer Output> ? Output : never;
 
-/** Its `parse` gives a promise if the schema does. For a result it gives JSON. */
-export function ownParser(schema: OwnSchema, isResult: boolean): Parser<unknown> {
+interface ZodSchema extends OwnSchema {
+  safeParseAsync(value: unknown): Promise<{ data?: unknown; error?: { issues: readonly Issue[] } }>;
+}
+
+/**
+ * Its `parse` may give a promise; with `atOnce`, only if the schema needs one. For a result it
+ * gives JSON.
+ */
+export function ownParser(schema: OwnSchema, isResult: boolean, atOnce: boolean): Parser<unknown> {
+  const waits = isZod(schema) && (!atOnce || holds(schema, isAsync));
+  // Zod's standard `validate` first tries without waiting. It abandons an asynchronous check,
+  // whose rejection then ends the process.
+  const validate = (value: unknown): Validated | Promise<Validated> =>
+    waits
+      ? schema.safeParseAsync(value).then(({ data, error }) => error ?? { value: data })
+      : schema["~standard"].validate(value);
   const settle = (validated: Validated) => {
     if (validated.issues) throw parseError(validated.issues);
     return isResult ? JSON.parse(JSON.stringify(validated.value ?? null)) : validated.value;
   };
   const parse = (value: unknown) => {
     // A schema may change the value in place, and the task keeps the original.
-    const validated = schema["~standard"].validate(isResult ? value : structuredClone(value));
+    const validated = validate(isResult ? value : structuredClone(value));
     return validated instanceof Promise ? validated.then(settle) : settle(validated);
   };
   return { parse } as Parser<unknown>;
@@ -52,12 +66,34 @@ export function ownParser(schema: OwnSchema, isResult: boolean): Parser<unknown>
 
 /** False if the schema refuses the value at once. A card cannot wait for an asynchronous verdict. */
 export function mayTake(schema: OwnSchema, value: unknown): boolean {
+  if (isZod(schema) && holds(schema, (it) => isAsync(it) || isSuperRefine(it))) return true;
   try {
-    Promise.resolve(ownParser(schema, false).parse(value)).catch(() => {});
+    Promise.resolve(ownParser(schema, false, true).parse(value)).catch(() => {});
     return true;
   } catch {
     return false;
   }
+}
+
+function isZod(schema: OwnSchema): schema is ZodSchema {
+  return schema["~standard"].vendor === "zod" && "safeParseAsync" in schema;
+}
+
+function isAsync(value: unknown): boolean {
+  return typeof value === "function" && value.constructor.name === "AsyncFunction";
+}
+
+/** Such a check hides its function, which may be asynchronous. */
+function isSuperRefine(value: unknown): boolean {
+  return isObject(value) && value.check === "custom" && !value.fn;
+}
+
+/** Whether anything in a zod schema's definition passes the test. */
+function holds(node: unknown, test: (value: unknown) => boolean, seen = new Set()): boolean {
+  if (typeof node !== "object" || !node || seen.has(node)) return test(node);
+  seen.add(node);
+  const definition = (node as { _zod?: { def: object } })._zod?.def ?? node;
+  return test(definition) || Object.values(definition).some((it) => holds(it, test, seen));
 }
 
 function parseError(issues: readonly Issue[]): ParseError {
