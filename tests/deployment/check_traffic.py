@@ -121,7 +121,7 @@ def wide_text(server, _):
 
 
 def the_most_wide_text(server, _):
-    part = '{"text":"😀' + ("a" * 99 + "\\n") * 300_000 + '"}'
+    part = '{"text":"😀' + ("a" * 99 + "\\n") * 234_000 + '"}'
     for _ in range(3):
         assert "TASK_STATE_COMPLETED" in post(server, part).text
 

@@ -28,7 +28,7 @@ table! {
     /// The length from which a string in a large text is shared, not copied.
     number LONG_STRING_BYTES = 1024;
     /// The most characters in a request's strings beyond Latin-1, as a share of the budget.
-    number WIDE_TEXT_PERCENT = 45;
+    number WIDE_TEXT_PERCENT = 35;
     /// The lists of a message's request that the limit on parts bounds.
     list BOUNDED_LISTS = [
         "message.parts",

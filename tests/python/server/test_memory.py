@@ -21,11 +21,11 @@ PADDING = b"X-Padding: %b\r\n" % (b"a" * 60_000)
 
 @pytest.fixture
 def cramped(language):
-    """Makes an agent with a budget of 16 MiB, and sockets to it that stay open."""
+    """Makes an agent with a small budget, and sockets to it that stay open."""
     with ExitStack() as stack:
 
-        def start(stall_seconds):
-            limits = {"max_buffered_bytes": 16 * MIB, "stall_seconds": stall_seconds}
+        def start(stall_seconds, budget=16 * MIB):
+            limits = {"max_buffered_bytes": budget, "stall_seconds": stall_seconds}
             server = stack.enter_context(scripted_agent(language, limits=limits))
 
             def send(data):
@@ -171,23 +171,25 @@ def test_the_longest_waiting_connections_give_way_but_no_stream_does(cramped):
         send(b"")
     stream = send(long_call("sleep 3000"))
     assert stream.recv(12) == b"HTTP/1.1 200"
-    idle = send(b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n")
-    assert idle.recv(12) == b"HTTP/1.1 200"
-    paused = send(upload(100, 10))
+    health = b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    newcomer = send(b"")
+    paused = send(HEAD + PADDING + b"Content-Length: 100\r\n\r\n{")
     time.sleep(0.5)
 
     unfinished = [send(HEAD + PADDING) for _ in range(200)]
 
-    for connection in (idle, paused, unfinished[0]):
+    for connection in (paused, unfinished[0]):
         with suppress(ConnectionResetError):
             while connection.recv(MIB):
                 pass
+    newcomer.sendall(health)
+    assert newcomer.recv(12) == b"HTTP/1.1 200"
     assert state(client.send("hello")) == "COMPLETED"
     assert any(b"COMPLETED" in line for line in stream.makefile("rb"))
 
 
 def test_a_connection_waits_only_while_none_of_its_requests_is_being_answered(cramped):
-    _, send = cramped(stall_seconds=600)
+    _, send = cramped(stall_seconds=600, budget=MIB)
     for _ in range(256):
         send(b"")
     second = send(b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n" + long_call("sleep 3000"))
@@ -198,7 +200,7 @@ def test_a_connection_waits_only_while_none_of_its_requests_is_being_answered(cr
     time.sleep(0.5)
 
     for _ in range(200):
-        send(HEAD + PADDING)
+        send(HEAD)
 
     refused_early.settimeout(10)
     with suppress(ConnectionResetError):
