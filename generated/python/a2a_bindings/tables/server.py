@@ -43,7 +43,7 @@ ANSWER_DIVISOR: Final = 2
 LONG_STRING_BYTES: Final = 1024
 """The length from which a string in a large text is shared, not copied."""
 
-WIDE_TEXT_PERCENT: Final = 45
+WIDE_TEXT_PERCENT: Final = 35
 """The most characters in a request's strings beyond Latin-1, as a share of the budget."""
 
 BOUNDED_LISTS: Final = (

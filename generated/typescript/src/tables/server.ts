@@ -42,7 +42,7 @@ export const ANSWER_DIVISOR = 2;
 export const LONG_STRING_BYTES = 1024;
 
 /** The most characters in a request's strings beyond Latin-1, as a share of the budget. */
-export const WIDE_TEXT_PERCENT = 45;
+export const WIDE_TEXT_PERCENT = 35;
 
 /** The lists of a message's request that the limit on parts bounds. */
 export const BOUNDED_LISTS = [

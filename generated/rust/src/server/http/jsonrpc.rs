@@ -70,7 +70,9 @@ impl JsonRpc {
         out.extend_from_slice(br#","result":"#);
         match self.legacy {
             Some(operation) => {
-                compat::downgrade_response(operation, result.to_tree()?).write_json(out)?
+                let tree = result.to_tree()?;
+                drop(result); // It may be large.
+                compat::downgrade_response(operation, tree).write_json(out)?
             }
             None => result.move_json(out)?,
         }

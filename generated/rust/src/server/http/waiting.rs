@@ -14,39 +14,51 @@ use tokio_util::sync::CancellationToken;
 const CHECKS_PER_TIMEOUT: u32 = 4;
 
 /// Idle connections, and those whose request is still arriving. The longest silent give way.
+///
+/// Heavy ones have a line of their own, so that a flood of them does not push out a new caller.
+#[derive(Default)]
 pub(super) struct Waiting {
     limit: u64,
-    total: u64,
     last_place: u64,
-    line: BTreeMap<u64, (u64, CancellationToken)>,
+    lines: [Line; 2],
+}
+
+/// Connections and their weights, the longest silent first.
+#[derive(Default)]
+struct Line {
+    total: u64,
+    places: BTreeMap<u64, (u64, CancellationToken)>,
 }
 
 impl Waiting {
     pub fn new(limits: &Limits) -> Arc<Mutex<Self>> {
         Arc::new(Mutex::new(Self {
             limit: limits.max_buffered_bytes / table::WAITING_DIVISOR,
-            total: 0,
-            last_place: 0,
-            line: BTreeMap::new(),
+            ..Self::default()
         }))
     }
 
-    /// Puts a connection at the end of the line, and gives its place.
+    /// Puts a connection at the end of its line, and gives its place.
     fn put(&mut self, weight: u64, evicted: &CancellationToken) -> u64 {
-        self.total += weight;
-        while self.total > self.limit
-            && let Some((_, (weight, oldest))) = self.line.pop_first()
-        {
-            self.total -= weight;
-            oldest.cancel();
+        let lines = &mut self.lines;
+        while lines[0].total + lines[1].total > self.limit {
+            let longer = &mut lines[usize::from(lines[1].total > lines[0].total)];
+            if let Some((_, (weight, oldest))) = longer.places.pop_first() {
+                longer.total -= weight;
+                oldest.cancel();
+            }
         }
         self.last_place += 1;
-        self.line.insert(self.last_place, (weight, evicted.clone()));
+        let line = &mut lines[usize::from(weight > table::TINY_BYTES)];
+        line.total += weight;
+        (line.places).insert(self.last_place, (weight, evicted.clone()));
         self.last_place
     }
 
     fn remove(&mut self, place: u64) {
-        self.total -= self.line.remove(&place).map_or(0, |(weight, _)| weight);
+        for line in &mut self.lines {
+            line.total -= line.places.remove(&place).map_or(0, |(weight, _)| weight);
+        }
     }
 }
 

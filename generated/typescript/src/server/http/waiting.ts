@@ -8,14 +8,17 @@ import type { Limits } from "../../limits.js";
 import * as table from "../../tables/server.js";
 import { headBytes } from "./node-exchange.js";
 
-/** Idle connections, and those whose request is still arriving. The longest silent give way. */
+/**
+ * Idle connections, and those whose request is still arriving. The longest silent give way.
+ * Heavy ones have a line of their own, so that a flood of them does not push out a new caller.
+ */
 export class Waiting {
   /** How many connections are open, waiting or not. */
   connections = 0;
-  readonly #weights = new Map<Socket, number>();
+  readonly #light = { total: 0, weights: new Map<Socket, number>() };
+  readonly #heavy = { total: 0, weights: new Map<Socket, number>() };
   readonly #onRequest = new WeakMap<Socket, (request: IncomingMessage) => () => void>();
   readonly #limit: number;
-  #total = 0;
 
   constructor(server: Server, limits: Limits) {
     this.#limit = limits.maxBufferedBytes / table.WAITING_DIVISOR;
@@ -60,17 +63,23 @@ export class Waiting {
   #put(socket: Socket, head: number): void {
     this.#remove(socket);
     if (socket.destroyed) return;
-    this.#weights.set(socket, table.CONNECTION_BYTES + head);
-    this.#total += table.CONNECTION_BYTES + head;
-    for (const oldest of this.#weights.keys()) {
-      if (this.#total <= this.#limit || oldest === socket) return;
+    const [light, heavy] = [this.#light, this.#heavy];
+    while (light.total + heavy.total > this.#limit) {
+      const [oldest] = (heavy.total > light.total ? heavy : light).weights.keys();
+      if (!oldest) break;
       this.#remove(oldest);
       oldest.destroy();
     }
+    const weight = table.CONNECTION_BYTES + head;
+    const line = weight > table.TINY_BYTES ? heavy : light;
+    line.weights.set(socket, weight);
+    line.total += weight;
   }
 
   #remove(socket: Socket): void {
-    this.#total -= this.#weights.get(socket) ?? 0;
-    this.#weights.delete(socket);
+    for (const line of [this.#light, this.#heavy]) {
+      line.total -= line.weights.get(socket) ?? 0;
+      line.weights.delete(socket);
+    }
   }
 }
