@@ -82,6 +82,10 @@ pub async fn serve(
                 () = watched.must_close(timeout) => {}
             }
         });
+        if connections.count() as u64 > table::UNWEIGHED_CONNECTIONS {
+            // Accept no faster than the workers read, or a caller would lose its place unheard.
+            _ = tokio::spawn(async {}).await;
+        }
     }
     drop((listener, lingering));
     let grace = Duration::from_secs(table::CLOSE_SECONDS);
