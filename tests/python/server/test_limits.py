@@ -22,7 +22,7 @@ def padded(client, size):
 
 
 def test_the_manual_gives_every_limit_with_its_default():
-    page = (ROOT / "docs/deployment.md").read_text()
+    page = (ROOT / "docs/limits.md").read_text()
     rows = re.findall(r"^\| `([a-z_]+)` \| ([\d,]+)( MiB)? \|", page, re.MULTILINE)
     stated = {name: int(n.replace(",", "")) << (20 if unit else 0) for name, n, unit in rows}
     assert stated == dataclasses.asdict(Limits())
