@@ -8,6 +8,7 @@ use a2a_types::tables::store as table;
 use a2a_types::{Error, ErrorKind};
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, oneshot};
+use tokio::task::yield_now;
 use tokio::time::sleep;
 
 use super::postgres_pool::Pool;
@@ -84,6 +85,8 @@ impl GroupCommit {
                 Err(error) => Err(error.clone()),
             });
         }
+        // Most of those who waited write again at once, and so still catch the next commit.
+        yield_now().await;
     }
 
     fn next_group(&self) -> Vec<Job> {

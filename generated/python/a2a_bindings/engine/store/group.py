@@ -63,6 +63,8 @@ class GroupCommit(Generic[T, R]):
         await self._apply(writes, futures)
         # One slow commit must not hold back the next ones.
         self._seconds = min(time.monotonic() - began, 2 * self._seconds)
+        # Most of those who waited write again at once, and so still catch the next commit.
+        await asyncio.sleep(0)
 
     async def _apply(self, writes: list[T], futures: list[asyncio.Future[R]]) -> None:
         try:

@@ -2,7 +2,7 @@
 
 /** Gathers the writes that are waiting, so that they share a commit. */
 
-import { sleep } from "../../core/timers.js";
+import { nextRound, sleep } from "../../core/timers.js";
 import { UnavailableError } from "../../errors.js";
 
 interface Job<T, R> {
@@ -55,6 +55,8 @@ export class GroupCommit<T, R> {
     await this.#apply(this.#waiting.splice(0, this.fitting(this.#waiting)));
     // One slow commit must not hold back the next ones.
     this.#milliseconds = Math.min(performance.now() - began, 2 * this.#milliseconds + 1);
+    // Most of those who waited write again at once, and so still catch the next commit.
+    await nextRound();
   }
 
   async #apply(group: Job<T, R>[]): Promise<void> {
