@@ -47,6 +47,26 @@ WHEN $2 = 0 THEN (
     SELECT coalesce(sum(total), 0) FROM a2a_counts WHERE owner = $1 AND ($3 = '' OR state = $3)
 )
 
+-- name: _slice
+-- For a driver that has no threads, and so counts a slice at a time. A full slice gives its size
+-- and its last task, from which the next goes on as $2 and $6. The rest gives only its size.
+AND (updated_at, id) > ($2, $6) ORDER BY updated_at, id LIMIT 1 OFFSET 9999
+
+-- name: _rest
+AND (updated_at, id) > ($2, $6) LIMIT 1
+
+-- name: count_slice
+SELECT 10000, * FROM (SELECT updated_at, id {{_of_owner}} {{_slice}})
+UNION ALL SELECT count(*), NULL, NULL {{_of_owner}} {{_rest}};
+
+-- name: count_state_slice
+SELECT 10000, * FROM (SELECT updated_at, id {{_in_state}} {{_slice}})
+UNION ALL SELECT count(*), NULL, NULL {{_in_state}} {{_rest}};
+
+-- name: count_context_slice
+SELECT 10000, * FROM (SELECT updated_at, id {{_in_context}} {{_slice}})
+UNION ALL SELECT count(*), NULL, NULL {{_in_context}} {{_rest}};
+
 -- name: _filler
 hex(zeroblob($2 / 2))
 

@@ -1,8 +1,11 @@
 """`ListTasks`: order, filters and cursor paging."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
-from support.raw import new_id
+from support.raw import RawClient, new_id
 from support.tasks import output, refused, text_of
 
 
@@ -92,3 +95,34 @@ def test_bad_parameters_are_refused(client):
         with refused("INVALID_PARAMS") as caught:
             client.call("ListTasks", **bad)
         assert next(iter(bad)) in str(caught.value.error)
+
+
+# Three tasks share each millisecond, from the first second of 2020 on.
+COPY_TASK = """
+WITH RECURSIVE numbers (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n < 20002)
+INSERT INTO a2a_tasks
+    (id, agent, owner, context_id, state, updated_at, version, finished, listed, status)
+SELECT 'copy-' || n, agent, owner, 'copies', state, 1577836800000000 + n / 3 * 1000, version,
+    finished, listed, status
+FROM numbers, (SELECT * FROM a2a_tasks LIMIT 1)
+"""
+
+
+def test_the_total_of_many_tasks_is_exact(own_agent, new_database, language):
+    database = new_database("sqlite")
+    client = RawClient(own_agent(language, database).start().url)
+    client.send("hello")
+    with closing(sqlite3.connect(database.removeprefix("sqlite:"))) as file:
+        file.executescript(COPY_TASK)
+    since = {"statusTimestampAfter": "2020-01-01T00:00:00.001Z"}
+    filters = [
+        {},
+        since,
+        since | {"status": "TASK_STATE_COMPLETED"},
+        since | {"contextId": "copies"},
+        {"contextId": "copies"},
+    ]
+
+    totals = [client.call("ListTasks", historyLength=0, **each)["totalSize"] for each in filters]
+
+    assert totals == [20004, 20001, 20001, 20000, 20003]

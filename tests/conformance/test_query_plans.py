@@ -25,6 +25,9 @@ from a2a_bindings.engine.store import sql
         ("list_overdue_tasks", "a2a_tasks_waiting (agent=? AND updated_at<?)"),
         ("list_context_tasks", "a2a_tasks_by_context (owner=? AND context_id=?"),
         ("count_context_tasks", "a2a_tasks_by_context (owner=? AND context_id=?"),
+        ("count_slice", "COVERING INDEX a2a_tasks_by_owner (owner=? AND listed=? AND "),
+        ("count_state_slice", "COVERING INDEX a2a_tasks_by_state (owner=? AND listed=? AND state"),
+        ("count_context_slice", "a2a_tasks_by_context (owner=? AND context_id=? AND "),
         ("list_unattended_tasks", "a2a_tasks_running (agent=?"),
         ("purge_tasks", "a2a_tasks_finished (agent=? AND updated_at<?)"),
         ("read_log", "(task_id=? AND position>? AND position<?)"),
@@ -32,7 +35,7 @@ from a2a_bindings.engine.store import sql
     ],
 )
 def test_a_statement_searches_its_index(statement, search):
-    text = getattr(sql.SQLITE, statement)
+    text = getattr(sql.SQLITE, statement, None) or getattr(sql, f"SQLITE_{statement.upper()}")
     parameters = [""] * max(map(int, re.findall(r"\?(\d+)", text)))
     with closing(sqlite3.connect(":memory:")) as database:
         for script in ("CREATE_FORMAT", "FORMAT_1", "FORMAT_2", "CREATE_HELPERS"):

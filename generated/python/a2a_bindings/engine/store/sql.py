@@ -358,6 +358,23 @@ VALUES (
     CASE WHEN ?4 IN ('state', 'deferral') THEN '{}' ELSE ?6 END, CASE WHEN ?4 IN ('state', 'deferral') THEN ?6 END
 )"""
 
+SQLITE_COUNT_SLICE = r"""SELECT 10000, * FROM (SELECT updated_at, id FROM a2a_tasks
+WHERE owner = ?1 AND listed = TRUE AND updated_at >= ?2 AND ?3 = '' AND ?4 = '' AND NOT ?5 AND (updated_at, id) > (?2, ?6) ORDER BY updated_at, id LIMIT 1 OFFSET 9999)
+UNION ALL SELECT count(*), NULL, NULL FROM a2a_tasks
+WHERE owner = ?1 AND listed = TRUE AND updated_at >= ?2 AND ?3 = '' AND ?4 = '' AND NOT ?5 AND (updated_at, id) > (?2, ?6) LIMIT 1"""
+
+SQLITE_COUNT_STATE_SLICE = r"""SELECT 10000, * FROM (SELECT updated_at, id FROM a2a_tasks
+WHERE owner = ?1 AND listed = TRUE AND updated_at >= ?2 AND state = ?3 AND ?4 = '' AND NOT ?5 AND (updated_at, id) > (?2, ?6) ORDER BY updated_at, id LIMIT 1 OFFSET 9999)
+UNION ALL SELECT count(*), NULL, NULL FROM a2a_tasks
+WHERE owner = ?1 AND listed = TRUE AND updated_at >= ?2 AND state = ?3 AND ?4 = '' AND NOT ?5 AND (updated_at, id) > (?2, ?6) LIMIT 1"""
+
+SQLITE_COUNT_CONTEXT_SLICE = r"""SELECT 10000, * FROM (SELECT updated_at, id FROM a2a_tasks
+WHERE owner = ?1 AND updated_at >= ?2 AND (?3 = '' OR state = ?3) AND context_id = ?4
+    AND (listed OR ?5) AND (updated_at, id) > (?2, ?6) ORDER BY updated_at, id LIMIT 1 OFFSET 9999)
+UNION ALL SELECT count(*), NULL, NULL FROM a2a_tasks
+WHERE owner = ?1 AND updated_at >= ?2 AND (?3 = '' OR state = ?3) AND context_id = ?4
+    AND (listed OR ?5) AND (updated_at, id) > (?2, ?6) LIMIT 1"""
+
 SQLITE_ADD_REPLICA = r"""INSERT INTO a2a_replicas (id, format) VALUES (?1, 2)"""
 
 SQLITE_LIST_OTHER_REPLICAS = r"""SELECT id FROM a2a_replicas WHERE id <> ?1"""

@@ -108,6 +108,15 @@ pub const SQLITE_WRITE_TASK: &str = "INSERT INTO a2a_tasks AS task (id, state, s
 pub const SQLITE_INSERT_ENTRY: &str = "INSERT INTO a2a_entries (task_id, position, size, kind, resend_key, body, private_body) VALUES ( ?1, (SELECT version FROM a2a_tasks WHERE id = ?1) - ?2, ?3, ?4, ?5, CASE WHEN ?4 IN ('state', 'deferral') THEN '{}' ELSE ?6 END, CASE WHEN ?4 IN ('state', 'deferral') THEN ?6 END )";
 
 #[cfg(feature = "sqlite")]
+pub const SQLITE_COUNT_SLICE: &str = "SELECT 10000, * FROM (SELECT updated_at, id FROM a2a_tasks WHERE owner = ?1 AND listed = TRUE AND updated_at >= ?2 AND ?3 = '' AND ?4 = '' AND NOT ?5 AND (updated_at, id) > (?2, ?6) ORDER BY updated_at, id LIMIT 1 OFFSET 9999) UNION ALL SELECT count(*), NULL, NULL FROM a2a_tasks WHERE owner = ?1 AND listed = TRUE AND updated_at >= ?2 AND ?3 = '' AND ?4 = '' AND NOT ?5 AND (updated_at, id) > (?2, ?6) LIMIT 1";
+
+#[cfg(feature = "sqlite")]
+pub const SQLITE_COUNT_STATE_SLICE: &str = "SELECT 10000, * FROM (SELECT updated_at, id FROM a2a_tasks WHERE owner = ?1 AND listed = TRUE AND updated_at >= ?2 AND state = ?3 AND ?4 = '' AND NOT ?5 AND (updated_at, id) > (?2, ?6) ORDER BY updated_at, id LIMIT 1 OFFSET 9999) UNION ALL SELECT count(*), NULL, NULL FROM a2a_tasks WHERE owner = ?1 AND listed = TRUE AND updated_at >= ?2 AND state = ?3 AND ?4 = '' AND NOT ?5 AND (updated_at, id) > (?2, ?6) LIMIT 1";
+
+#[cfg(feature = "sqlite")]
+pub const SQLITE_COUNT_CONTEXT_SLICE: &str = "SELECT 10000, * FROM (SELECT updated_at, id FROM a2a_tasks WHERE owner = ?1 AND updated_at >= ?2 AND (?3 = '' OR state = ?3) AND context_id = ?4 AND (listed OR ?5) AND (updated_at, id) > (?2, ?6) ORDER BY updated_at, id LIMIT 1 OFFSET 9999) UNION ALL SELECT count(*), NULL, NULL FROM a2a_tasks WHERE owner = ?1 AND updated_at >= ?2 AND (?3 = '' OR state = ?3) AND context_id = ?4 AND (listed OR ?5) AND (updated_at, id) > (?2, ?6) LIMIT 1";
+
+#[cfg(feature = "sqlite")]
 pub const SQLITE_ADD_REPLICA: &str = "INSERT INTO a2a_replicas (id, format) VALUES (?1, 2)";
 
 #[cfg(feature = "sqlite")]

@@ -12,8 +12,14 @@ import type { Membership } from "./base.js";
 import { GroupCommit } from "./group.js";
 import { type Database, Outages, type Row, type Value, type Write } from "./relational.js";
 import * as sql from "./sql.js";
+import { Connection } from "./sqlite-connection.js";
 
 const NEVER_STORABLE = /^SQLITE_(TOOBIG|CONSTRAINT|CORRUPT)/;
+const SLICES = new Map([
+  [sql.SQLITE.countTasks, sql.SQLITE_COUNT_SLICE],
+  [sql.SQLITE.countStateTasks, sql.SQLITE_COUNT_STATE_SLICE],
+  [sql.SQLITE.countContextTasks, sql.SQLITE_COUNT_CONTEXT_SLICE],
+]);
 
 type Job = () => Row[];
 
@@ -23,27 +29,27 @@ export class Sqlite implements Database {
   readonly #outages: Outages;
   readonly #lock: Driver.Database;
   readonly #watcher: NodeJS.Timeout;
-  readonly #prepared = new Map<string, Driver.Statement>();
+  readonly #counter: Connection;
   readonly #group: GroupCommit<Job, Row[]>;
   #polls = 0;
   #lastChange = 0;
 
   /** Opens or creates the file at `path`. */
   static async open(driver: typeof Driver, path: string, membership: Membership): Promise<Sqlite> {
-    let connection: Driver.Database | undefined;
+    let connection: Connection | undefined;
     try {
       mkdirSync(dirname(path), { recursive: true });
       // The file holds callers' messages and webhook credentials.
       if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
-      const opened = new driver(path, { timeout: 0 });
+      const opened = new Connection(driver, path);
       connection = opened;
-      await whenFree(() => migrate(opened), table.SQLITE_START_MS);
+      await whenFree(() => migrate(opened.driver), table.SQLITE_START_MS);
       const database = new Sqlite(driver, realpathSync(path), opened, membership);
       await database.execute(sql.SQLITE_ADD_REPLICA, [membership.replica]);
       await database.#removeDeadReplicas();
       return database;
     } catch (cause) {
-      connection?.close();
+      await connection?.close();
       throw SetupError.from(`Cannot open the SQLite file ${path}`, cause);
     }
   }
@@ -51,12 +57,13 @@ export class Sqlite implements Database {
   private constructor(
     private readonly driver: typeof Driver,
     private readonly path: string,
-    private readonly connection: Driver.Database,
+    private readonly connection: Connection,
     private readonly membership: Membership,
   ) {
     this.#outages = new Outages(membership.logger);
-    const runAll = connection.transaction((jobs: Job[]) => jobs.map((job) => job()));
+    const runAll = connection.driver.transaction((jobs: Job[]) => jobs.map((job) => job()));
     this.#group = new GroupCommit((jobs) => this.#attempt(() => runAll.immediate(jobs)));
+    this.#counter = new Connection(driver, path);
     this.#lock = holdLock(driver, this.#lockPath(membership.replica));
     this.#watcher = setInterval(() => this.#watch(), table.SQLITE_POLL_MS).unref();
   }
@@ -66,50 +73,41 @@ export class Sqlite implements Database {
     clearInterval(this.#watcher);
     // If this fails, the next process to open the file finds the lock free.
     await this.execute(this.sql.removeReplica, [replica]).catch(() => {});
-    this.connection.close();
+    await this.#counter.close();
+    await this.connection.close();
     this.#lock.close();
     rmSync(this.#lockPath(replica), { force: true });
   }
 
   query(statement: string, parameters: readonly Value[]): Promise<Row[]> {
-    return this.#attempt(() => this.#run(statement, parameters));
+    const [, since, , contextId] = parameters;
+    // Other counts are kept as running totals.
+    const slice = (since || contextId) && SLICES.get(statement);
+    return this.#attempt(() =>
+      slice ? this.#counter.count(slice, parameters) : this.connection.run(statement, parameters),
+    );
   }
 
   execute(statement: string, parameters: readonly Value[]): Promise<Row[]> {
-    return this.#group.submit(() => this.#run(statement, parameters));
+    return this.#group.submit(() => this.connection.run(statement, parameters));
   }
 
   async write({ task, entries }: Write): Promise<boolean> {
     const written = await this.#group.submit(() => {
-      const rows = this.#run(sql.SQLITE_WRITE_TASK, task);
-      if (rows[0]) for (const entry of entries) this.#run(sql.SQLITE_INSERT_ENTRY, entry);
+      const rows = this.connection.run(sql.SQLITE_WRITE_TASK, task);
+      if (rows[0]) for (const entry of entries) this.connection.run(sql.SQLITE_INSERT_ENTRY, entry);
       return rows;
     });
     return written.length > 0;
   }
 
-  #run(text: string, parameters: readonly Value[]): Row[] {
-    let statement = this.#prepared.get(text);
-    if (!statement) {
-      statement = this.connection.prepare(text);
-      this.#prepared.set(text, statement.reader ? statement.raw() : statement);
-    }
-    // The driver takes `?1` for a name, and has no booleans.
-    const named: Record<number, Value> = {};
-    parameters.forEach((value, index) => {
-      named[index + 1] = typeof value === "boolean" ? Number(value) : value;
-    });
-    if (statement.reader) return statement.all(named) as Row[];
-    statement.run(named);
-    return [];
-  }
-
   /** SQLite cannot notify, so this looks for other processes' commits, and their deaths. */
   async #watch(): Promise<void> {
-    if (!this.connection.open) return;
+    if (!this.connection.driver.open) return;
     try {
       const parameters = [this.#lastChange, this.membership.replica];
-      const [last, hasGap, taskIds] = this.#run(sql.SQLITE_POLL_CHANGES, parameters)[0] ?? [];
+      const [last, hasGap, taskIds] =
+        this.connection.run(sql.SQLITE_POLL_CHANGES, parameters)[0] ?? [];
       this.#lastChange = Number(last);
       if (hasGap) this.membership.onChange();
       for (const id of taskIds ? String(taskIds).split(",") : []) this.membership.onChange(id);
@@ -134,7 +132,7 @@ export class Sqlite implements Database {
     }
   }
 
-  #attempt<T>(work: () => T): Promise<T> {
+  #attempt<T>(work: () => T | Promise<T>): Promise<T> {
     return whenFree(work).catch((error) => {
       // Only a busy, full or failing disk is worth another try.
       const passes = error instanceof this.driver.SqliteError && !NEVER_STORABLE.test(error.code);
@@ -148,11 +146,14 @@ export class Sqlite implements Database {
 }
 
 /** Waits out another process's lock. The driver's own wait would stop the event loop. */
-async function whenFree<T>(work: () => T, ms: number = table.SQLITE_BUSY_MS): Promise<T> {
+async function whenFree<T>(
+  work: () => T | Promise<T>,
+  ms: number = table.SQLITE_BUSY_MS,
+): Promise<T> {
   const deadline = performance.now() + ms;
   for (let pause = 1; ; pause = Math.min(pause + 1, table.SQLITE_BUSY_PAUSE_MS)) {
     try {
-      return work();
+      return await work();
     } catch (error) {
       if (!isBusy(error) || performance.now() > deadline) throw error;
       await delay(pause);
