@@ -11,7 +11,7 @@ from .programs import PEER_AGENTS, STORES, TITLES, agent, databases, on_other_co
 from .raw import Connection
 from .report import Row
 
-TOKENS, RAMP_SECONDS, LATE_MILLISECONDS = 100, 0.6, 100
+TOKENS, RAMP_SECONDS, LATE_MILLISECONDS = 300, 2, 100
 FIRST_TRIES = {"python": (300, 16), "typescript": (600, 40), "rust": (2000, 400)}
 # The default memory bound admits little more than this.
 MOST_STREAMS = 5000
@@ -51,7 +51,7 @@ def _capacity(server, count):
         with Connection(server) as connection:
             # A peer's first request creates its tables, which several would race to do.
             connection.send(inputs.SMALL_PARTS)
-        _holds(server, max(1, count // 4), tokens=TOKENS // 2)
+        _holds(server, max(1, count // 4), tokens=20)
         while count not in (held, failed):
             if _holds(server, count):
                 held = count
@@ -70,20 +70,22 @@ def _holds(server, count, tokens=TOKENS):
     """A token that has not come when the last one is late counts as late."""
     with contextlib.ExitStack() as stack:
         waiting = [stack.enter_context(Connection(server)) for _ in range(count)]
-        poller, streams, punctual = stack.enter_context(select.epoll()), {}, 0
+        poller, streams, punctual, late = stack.enter_context(select.epoll()), {}, 0, 0
         started = time.monotonic()
         deadline = started + RAMP_SECONDS + tokens / 50 + 1
-        while (waiting or streams) and (now := time.monotonic()) < deadline:
+        most_late = count * tokens // 100
+        while (waiting or streams) and late <= most_late and (now := time.monotonic()) < deadline:
             while waiting and len(waiting) > count * (1 - (now - started) / RAMP_SECONDS):
                 stream = _Stream(waiting.pop(), tokens)
                 streams[stream.socket.fileno()] = stream
                 poller.register(stream.socket, select.EPOLLIN)
             for descriptor, _ in poller.poll(0.002):
-                punctual += streams[descriptor].read()
+                in_time, read = streams[descriptor].read()
+                punctual, late = punctual + in_time, late + read - in_time
                 if streams[descriptor].has_ended:
                     poller.unregister(streams.pop(descriptor).socket)
     wait_until_idle(server)
-    return punctual >= 0.99 * count * tokens
+    return punctual >= count * tokens - most_late
 
 
 class _Stream:
@@ -96,11 +98,12 @@ class _Stream:
         self.socket.setblocking(True)
 
     def read(self):
-        """How many punctual tokens have come since the last time."""
+        """How many tokens have come in time since the last read, and how many in all."""
         data = b""
         with contextlib.suppress(ConnectionError):
             data = self.socket.recv(1 << 16)
         lines, _, self._rest = (self._rest + data).rpartition(b"\n")
         self.has_ended = not data or _END in lines
         earliest = b"%d" % (time.time_ns() // 10**6 - LATE_MILLISECONDS)
-        return sum(due >= earliest for due in _TOKEN.findall(lines))
+        times = _TOKEN.findall(lines)
+        return sum(due >= earliest for due in times), len(times)
