@@ -33,6 +33,13 @@ def test_a_chunk_arrives_while_the_handler_still_works(client):
     client.cancel(task)
 
 
+def test_many_streams_at_once_each_get_every_chunk(client):
+    with ThreadPoolExecutor(24) as threads:
+        streams = list(threads.map(client.events, ["chunks 20 1"] * 24))
+
+    assert {(streamed_output(it), state(it[-1])) for it in streams} == {(counted(20), "COMPLETED")}
+
+
 def test_progress_arrives_in_order(client):
     statuses = [event["statusUpdate"]["status"] for event in client.events("progress 3")[1:]]
 

@@ -73,6 +73,8 @@ table! {
     number PIECE_BYTES = { 256 << 10 };
     /// For how many keep-alive periods a caller may read nothing before it loses its stream.
     number STALL_PERIODS = 4;
+    /// At how many moments of a period idle streams are kept alive. Waking costs more than writing.
+    number KEEP_ALIVE_MOMENTS = 32;
     /// How long a drained server lets its streams send their last events.
     number FLUSH_SECONDS = 1;
     /// How long a drained listener stays open, so that a busy connection is told to close, not cut.

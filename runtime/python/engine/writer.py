@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from typing import Protocol
 
 from ..core.budget import Hold
+from ..core.timers import Wakeup
 from ..errors import UnavailableError
 from ..tables import engine as table
 from .output import Output
@@ -27,7 +28,14 @@ class Listener(Protocol):
 
 
 class Writer:
-    """Commits output in order and in batches, and holds back a handler that outruns the store."""
+    """Commits output in order and in batches, and holds back a handler that outruns the store.
+
+    While many turns write, each gathers its output for a moment, so that several tokens share a
+    commit and a write to the socket.
+    """
+
+    _flushing = 0
+    """How many writers of this process have output that is not yet committed."""
 
     def __init__(
         self,
@@ -48,57 +56,82 @@ class Writer:
         self._committed = committed
         self._listener: Listener | None = listener
         self._flusher: asyncio.Task[None] | None = None
-        self._flush_due = math.inf
+        self._yield_by = math.inf
+        self._commit_at = 0.0
+        self._has_written = False
+        self._gathering = Wakeup()
 
     async def ready(self) -> Output:
         """Waits until the handler may write. What it then writes is committed when it yields."""
         while self._flusher and self._is_behind() and not self.is_over:
+            self._stop_gathering()
             await asyncio.shield(self._flusher)
         if self.is_over or self._listener is None:
             raise asyncio.CancelledError
-        self._listener.reveal()
+        if not self._has_written:
+            self._has_written = True
+            self._listener.reveal()
+        elif not self.output.queue.entries:
+            gather = Writer._flushing // table.WRITERS_PER_GATHER_MILLISECOND
+            self._commit_at = time.monotonic() + min(gather, table.MAX_GATHER_MILLISECONDS) / 1000
         if self._flusher is None:
             self._flusher = asyncio.create_task(self._flush())
-            self._flush_due = time.monotonic() + table.TIME_SLICE_MILLISECONDS / 1000
+            self._yield_by = time.monotonic() + table.TIME_SLICE_MILLISECONDS / 1000
         return self.output
 
     def finish(self) -> Awaitable[None]:
         """Commits all that is queued."""
+        self._stop_gathering()
         return self._flusher or self._flush()
 
     def close(self) -> None:
         """Drops what is queued, and stops retrying."""
         self._listener = None
+        self._stop_gathering()
         self._hold.release()
 
+    def _stop_gathering(self) -> None:
+        self._commit_at = 0.0
+        self._gathering.wake()
+
     def _is_behind(self) -> bool:
-        return self.output.queue.size >= table.BATCH_BYTES or time.monotonic() > self._flush_due
+        return self.output.queue.size >= table.BATCH_BYTES or time.monotonic() > self._yield_by
 
     def _is_open(self) -> bool:
         return self._listener is not None
 
     async def _flush(self) -> None:
-        self._flush_due = math.inf
-        queue, hold = self.output.queue, self._hold
-        while queue.entries and self._listener:
-            change, fits = self.output.change(self.head)
-            held = hold.size
-            hold.resize(held + queue.size, force=True)
-            queue.clear()
-            try:
-                stored = await self._commit(change, self._is_open)
-            except Exception as error:
-                stored = False
-                if not isinstance(error, UnavailableError):
-                    logger.exception("Could not store task %s", self.head.id)
-            if stored:
-                self.head = change.head
-            if stored and self._committed is not None:
-                self._committed += change.entries
-            else:
-                hold.resize(min(held, hold.size), force=True)
-            if self._listener and not (stored and fits):
-                rest = queue.change(change.head) if queue.entries else change
-                entries = [*change.entries, *queue.entries]
-                self._listener.abandon(None if stored else Change(rest.head, entries, change.base))
+        self._yield_by = math.inf
+        Writer._flushing += 1
+        try:
+            while self.output.queue.entries and self._listener:
+                if self._commit_at and (wait := self._commit_at - time.monotonic()) > 0:
+                    await self._gathering.wait(wait)
+                if self._listener:
+                    await self._commit_batch()
+        finally:
+            Writer._flushing -= 1
         self._flusher = None
+
+    async def _commit_batch(self) -> None:
+        queue, hold = self.output.queue, self._hold
+        change, fits = self.output.change(self.head)
+        held = hold.size
+        hold.resize(held + queue.size, force=True)
+        queue.clear()
+        try:
+            stored = await self._commit(change, self._is_open)
+        except Exception as error:
+            stored = False
+            if not isinstance(error, UnavailableError):
+                logger.exception("Could not store task %s", self.head.id)
+        if stored:
+            self.head = change.head
+        if stored and self._committed is not None:
+            self._committed += change.entries
+        else:
+            hold.resize(min(held, hold.size), force=True)
+        if self._listener and not (stored and fits):
+            rest = queue.change(change.head) if queue.entries else change
+            entries = [*change.entries, *queue.entries]
+            self._listener.abandon(None if stored else Change(rest.head, entries, change.base))

@@ -1,11 +1,14 @@
 //! Committing the output of a running handler.
 
+use std::mem::take;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use a2a_types::tables::engine as table;
 use serde_json::Value;
+use tokio::runtime::Handle;
 use tokio::task::yield_now;
-use tokio::time::timeout;
+use tokio::time::{timeout, timeout_at};
 
 use super::Outcome;
 use super::background::Watched;
@@ -16,13 +19,18 @@ use super::store::{Base, Change, Entry, Head};
 use crate::core::budget::Hold;
 
 /// Commits output in order and in batches, and holds back a handler that outruns the store.
+///
+/// While many turns write, each gathers its output for a moment, so that several tokens share a
+/// commit and a write to the socket.
 pub struct Writer(Watched<State>);
 
 struct State {
     output: Output,
     /// How much the handler may queue before it waits.
     batch_bytes: u64,
-    /// When the queue's oldest entry came, or the handler last gave way to the writer.
+    /// When the queue's oldest entry came.
+    queued_at: Option<Instant>,
+    /// The same, or when the handler last gave way to the writer.
     slice_began: Option<Instant>,
     /// There is a task for certain: the handler can no longer reply in its place.
     is_visible: bool,
@@ -35,6 +43,7 @@ impl Writer {
         Self(Watched::new(State {
             output,
             batch_bytes,
+            queued_at: None,
             slice_began: None,
             is_visible,
             is_over: false,
@@ -84,14 +93,15 @@ impl Writer {
             if state.is_over {
                 return Some(false);
             }
-            let write = write.take_if(|_| state.output.queue.size < state.batch_bytes)?;
+            let write = write.take_if(|_| !state.is_full())?;
             let was_empty = state.output.queue.is_empty();
             if was_empty {
-                state.slice_began = Some(Instant::now());
+                state.queued_at = Some(Instant::now());
+                state.slice_began = state.queued_at;
             }
             state.is_visible = true;
             write(&mut state.output);
-            Some(was_empty)
+            Some(was_empty || state.is_full())
         });
         if wakes_writer.await {
             self.0.notify();
@@ -121,12 +131,19 @@ impl Writer {
         keeps_log: bool,
         mut hold: Hold,
     ) -> Option<(Head, Vec<Entry>)> {
+        let mut is_first = true;
         loop {
-            let taking = self.0.until(|state| {
-                let (queue, max_bytes) = (&mut state.output.queue, state.output.max_bytes);
-                (!queue.is_empty()).then(|| queue.take_within(&committed.head, max_bytes))
-            });
-            let (head, mut entries, _) = taking.await;
+            let queued = |state: &mut State| (!state.output.queue.is_empty()).then_some(());
+            self.0.until(queued).await;
+            // A turn's first output never waits.
+            let _flushing = match take(&mut is_first) {
+                true => None,
+                false => Some(self.gather().await),
+            };
+            let (head, mut entries, _) = {
+                let output = &mut self.0.lock().output;
+                output.queue.take_within(&committed.head, output.max_bytes)
+            };
             self.0.notify();
             let (held, start) = (hold.size(), committed.head.version);
             hold.force(held + head.version - start);
@@ -149,9 +166,40 @@ impl Writer {
             committed.head.replica.as_ref()?;
         }
     }
+
+    /// Waits for more output, the longer the more writers each thread serves.
+    async fn gather(&self) -> Flushing {
+        let threads = Handle::current().metrics().num_workers() as u64;
+        let (others, flushing) = (FLUSHING.fetch_add(1, Relaxed), Flushing);
+        let milliseconds = others / threads / table::WRITERS_PER_GATHER_MILLISECOND;
+        let queued_at = self.0.lock().queued_at.take();
+        if let Some(queued_at) = queued_at.filter(|_| milliseconds > 0) {
+            self.0.lock().slice_began = None;
+            let wait = Duration::from_millis(milliseconds.min(table::MAX_GATHER_MILLISECONDS));
+            let urgent = (self.0).until(|state| (state.is_over || state.is_full()).then_some(()));
+            _ = timeout_at((queued_at + wait).into(), urgent).await;
+        }
+        flushing
+    }
+}
+
+/// How many writers of this process have output that is not yet committed.
+static FLUSHING: AtomicU64 = AtomicU64::new(0);
+
+/// Counts in [`FLUSHING`] until it is dropped.
+struct Flushing;
+
+impl Drop for Flushing {
+    fn drop(&mut self) {
+        FLUSHING.fetch_sub(1, Relaxed);
+    }
 }
 
 impl State {
+    fn is_full(&self) -> bool {
+        self.output.queue.size >= self.batch_bytes
+    }
+
     /// Keeps a handler whose only waits are for its own output from starving everything else.
     fn must_give_way(&mut self) -> bool {
         let slice = Duration::from_millis(table::TIME_SLICE_MILLISECONDS);

@@ -2,7 +2,7 @@
 
 import type { Hold } from "../core/budget.js";
 import { describe, type Logger } from "../core/logger.js";
-import { nextRound } from "../core/timers.js";
+import { nextRound, Wakeup } from "../core/timers.js";
 import { UnavailableError } from "../errors.js";
 import * as table from "../tables/engine.js";
 import type { Committer } from "./commit.js";
@@ -16,14 +16,24 @@ interface Listener {
   abandon(lost?: Change): void;
 }
 
-/** Commits output in order and in batches, and holds back a handler that outruns the store. */
+/** How many writers of this process have output that is not yet committed. */
+let flushing = 0;
+
+/**
+ * Commits output in order and in batches, and holds back a handler that outruns the store.
+ *
+ * While many turns write, each gathers its output for a moment, so that several tokens share a
+ * commit and a write to the socket.
+ */
 export class Writer {
   /** Whether the handler may write no more. */
   isOver = false;
   /** The last of the writes that wait for the store. */
   held: Promise<void> | undefined;
   #flusher: Promise<void> | undefined;
-  #flushDue = Number.POSITIVE_INFINITY;
+  #yieldBy = Number.POSITIVE_INFINITY;
+  #commitAt = 0;
+  #gathering: Wakeup | undefined;
   #closed = false;
   #stopped = false;
   #controller: AbortController | undefined;
@@ -51,10 +61,11 @@ export class Writer {
    */
   write(write: (output: Output) => void): Promise<void> {
     const isFull = this.output.queue.size >= table.BATCH_BYTES;
-    if (!this.held && !isFull && !this.isOver && performance.now() <= this.#flushDue) {
+    if (!this.held && !isFull && !this.isOver && performance.now() <= this.#yieldBy) {
       this.#write(write);
       return Promise.resolve();
     }
+    this.#stopGathering();
     const held = (this.held ?? this.#flush()).then(() => this.#write(write));
     const release = () => {
       if (this.held === held) this.held = undefined;
@@ -73,34 +84,51 @@ export class Writer {
 
   /** Commits all that is queued, when nothing more will be. It never rejects. */
   finish(): Promise<void> {
+    this.#stopGathering();
     return this.#flusher ?? this.#commitAll();
   }
 
   /** Drops what is queued, and stops retrying. */
   close(): void {
     this.#closed = true;
+    this.#stopGathering();
     this.hold.release();
   }
 
   #write(write: (output: Output) => void): void {
     if (this.isOver) throw new DOMException("The task's turn is over.", "AbortError");
+    if (this.#gathering && !this.held && this.output.queue.entries.length === 0) {
+      const gather = Math.floor(flushing / table.WRITERS_PER_GATHER_MILLISECOND);
+      this.#commitAt = performance.now() + Math.min(gather, table.MAX_GATHER_MILLISECONDS);
+    }
     write(this.output);
+    // A turn's first output never waits.
+    this.#gathering ??= new Wakeup();
     this.listener.reveal();
     this.#flush();
+  }
+
+  #stopGathering(): void {
+    this.#commitAt = 0;
+    this.#gathering?.wake();
   }
 
   #flush(): Promise<void> {
     if (!this.#flusher) {
       this.#flusher = nextRound().then(() => this.#commitAll());
-      this.#flushDue = performance.now() + table.TIME_SLICE_MILLISECONDS;
+      this.#yieldBy = performance.now() + table.TIME_SLICE_MILLISECONDS;
     }
     return this.#flusher;
   }
 
   async #commitAll(): Promise<void> {
-    this.#flushDue = Number.POSITIVE_INFINITY;
+    this.#yieldBy = Number.POSITIVE_INFINITY;
     const { output, hold } = this;
+    flushing++;
     while (output.queue.entries.length > 0 && !this.#closed) {
+      const wait = this.#commitAt && this.#commitAt - performance.now();
+      if (wait > 0) await this.#gathering?.wait(wait / 1000);
+      if (this.#closed) break;
       const [change, fits] = output.change(this.head);
       const held = hold.size;
       hold.resize(held + output.queue.size, true);
@@ -121,6 +149,7 @@ export class Writer {
         this.listener.abandon(stored ? undefined : lost);
       }
     }
+    flushing--;
     this.#flusher = undefined;
   }
 }

@@ -2,11 +2,33 @@
 
 """Waiting."""
 
-from asyncio import sleep
+from asyncio import Future, get_running_loop, sleep
 from collections.abc import Callable
 from time import monotonic
 
 _POLL_SECONDS = 0.01
+
+
+class Wakeup:
+    """Lets one task sleep until another wakes it, at a fraction of the cost of an `Event`."""
+
+    _woken: Future[None] | None = None
+
+    async def wait(self, seconds: float | None = None) -> None:
+        """Returns on the next `wake`, or after `seconds`."""
+        loop = get_running_loop()
+        self._woken = loop.create_future()
+        timer = None if seconds is None else loop.call_later(seconds, self.wake)
+        try:
+            await self._woken
+        finally:
+            if timer:
+                timer.cancel()
+
+    def wake(self) -> None:
+        """Ends the wait, if there is one."""
+        if self._woken and not self._woken.done():
+            self._woken.set_result(None)
 
 
 async def wait_until(condition: Callable[[], bool], seconds: float) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from ..core.budget import Budget, Hold
+from ..core.timers import Wakeup
 from ..errors import TaskNotFoundError, UnavailableError
 from ..tables import engine as table
 from ..tables.server import SMALL_BYTES
@@ -29,7 +30,7 @@ class Follower:
         self._start = self._end = position
         self._stale = True
         self._closed = False
-        self._woken = asyncio.Event()
+        self._news = Wakeup()
 
     async def next(self) -> list[Entry]:
         """The next entries, once there are any. They count as held until the next call."""
@@ -41,8 +42,7 @@ class Follower:
             elif self._closed:
                 raise UnavailableError(table.STREAM_CLOSED)
             else:
-                self._woken.clear()
-                await self._woken.wait()
+                await self._news.wait()
         self._lent = self._end - self._start
         entries, self._inbox, self._start = self._inbox, [], self._end
         return entries
@@ -61,17 +61,17 @@ class Follower:
             self._end = stop
         elif stop > self._end:
             self._stale = True
-        self._woken.set()
+        self._news.wake()
 
     def wake(self) -> None:
         """Says that the store may hold more."""
         self._stale = True
-        self._woken.set()
+        self._news.wake()
 
     def close(self) -> None:
         """Makes `next` raise instead of waiting."""
         self._closed = True
-        self._woken.set()
+        self._news.wake()
 
     async def _catch_up(self) -> None:
         self._stale = False

@@ -108,6 +108,9 @@ PIECE_BYTES: Final = 262144
 STALL_PERIODS: Final = 4
 """For how many keep-alive periods a caller may read nothing before it loses its stream."""
 
+KEEP_ALIVE_MOMENTS: Final = 32
+"""At how many moments of a period idle streams are kept alive. Waking costs more than writing."""
+
 FLUSH_SECONDS: Final = 1
 """How long a drained server lets its streams send their last events."""
 

@@ -29,6 +29,28 @@ export function nextRound(): Promise<unknown> {
   return new Promise(globalThis.setImmediate ?? setTimeout);
 }
 
+/** Lets one async function sleep until another wakes it. */
+export class Wakeup {
+  #resolve: (() => void) | undefined;
+  #timer: Timer | undefined;
+
+  /** Resolves on the next `wake`, or after `seconds`. */
+  wait(seconds?: number): Promise<void> {
+    if (seconds !== undefined) this.#timer = after(seconds, () => this.wake());
+    return new Promise((resolve) => {
+      this.#resolve = resolve;
+    });
+  }
+
+  /** Ends the wait, if there is one. */
+  wake(): void {
+    if (!this.#resolve) return;
+    clearTimeout(this.#timer);
+    this.#resolve();
+    this.#resolve = this.#timer = undefined;
+  }
+}
+
 /** Waits for a condition, or until the time is up. It polls, so it is only for shutting down. */
 export async function waitUntil(condition: () => boolean, seconds: number): Promise<void> {
   const deadline = performance.now() + seconds * 1000;

@@ -3,7 +3,7 @@
 /** Following a task's log as it grows. */
 
 import type { Budget, Hold } from "../core/budget.js";
-import { sleep } from "../core/timers.js";
+import { sleep, Wakeup } from "../core/timers.js";
 import { TaskNotFoundError, UnavailableError } from "../errors.js";
 import * as table from "../tables/engine.js";
 import { SMALL_BYTES } from "../tables/server.js";
@@ -22,7 +22,7 @@ export class Follower {
   #lent = 0;
   #stale = true;
   #closed = false;
-  #onWake: (() => void) | undefined;
+  readonly #news = new Wakeup();
 
   constructor(
     private readonly store: Store,
@@ -40,11 +40,7 @@ export class Follower {
     while (this.#inbox.length === 0) {
       if (this.#stale) await this.#catchUp();
       else if (this.#closed) throw new UnavailableError(table.STREAM_CLOSED);
-      else {
-        await new Promise<void>((resolve) => {
-          this.#onWake = resolve;
-        });
-      }
+      else await this.#news.wait();
     }
     const entries = this.#inbox;
     this.#inbox = [];
@@ -67,19 +63,19 @@ export class Follower {
       for (const entry of entries) this.#inbox.push(entry);
       this.#end = stop;
     } else if (stop > this.#end) this.#stale = true;
-    this.#onWake?.();
+    this.#news.wake();
   }
 
   /** Says that the store may hold more. */
   wake(): void {
     this.#stale = true;
-    this.#onWake?.();
+    this.#news.wake();
   }
 
   /** Makes `next` reject instead of waiting. */
   close(): void {
     this.#closed = true;
-    this.#onWake?.();
+    this.#news.wake();
   }
 
   async #catchUp(): Promise<void> {

@@ -8,6 +8,12 @@ export const BATCH_BYTES = 65536;
 /** How long a handler that never waits may keep its output from being committed. */
 export const TIME_SLICE_MILLISECONDS = 5;
 
+/** How many turns with uncommitted output make a batch wait a millisecond for more of its own. */
+export const WRITERS_PER_GATHER_MILLISECOND = 5;
+
+/** The longest that a batch waits so. */
+export const MAX_GATHER_MILLISECONDS = 50;
+
 /** How long a sender who does not block waits for a reply in place of the task. */
 export const REPLY_GRACE_MILLISECONDS = 50;
 

@@ -106,6 +106,9 @@ export const PIECE_BYTES = 262144;
 /** For how many keep-alive periods a caller may read nothing before it loses its stream. */
 export const STALL_PERIODS = 4;
 
+/** At how many moments of a period idle streams are kept alive. Waking costs more than writing. */
+export const KEEP_ALIVE_MOMENTS = 32;
+
 /** How long a drained server lets its streams send their last events. */
 export const FLUSH_SECONDS = 1;
 

@@ -1,11 +1,13 @@
 """Turns a service's events into Server-Sent Events."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager
 from typing import Any
 
 from ...core.budget import Hold
+from ...core.timers import Wakeup
 from ...tables import server as table
 from ..encoded import Pieces
 from ..memory import reserve_answer
@@ -38,8 +40,7 @@ class EventPump:
         self.error: Exception | None = None
         self._batch: Pieces = []
         self._size = 0
-        self._has_news = asyncio.Event()
-        self._has_room = asyncio.Event()
+        self._news, self._room = Wakeup(), Wakeup()
         self._reader = asyncio.create_task(self._read(stream, encode))
 
     @property
@@ -48,27 +49,23 @@ class EventPump:
         return self._finished and not self._batch
 
     async def take(self, seconds: float) -> Pieces:
-        """The frames that are ready. Empty after `seconds` seconds with none, or at the end."""
+        """The frames that are ready. Empty after about `seconds` with none, or at the end."""
         if self._taken:
             self._taken = 0
             self._hold.unwatch()
             self._hold.resize(self._size // table.ANSWER_DIVISOR)
-        if not self._has_news.is_set():
-            with suppress(TimeoutError):
-                async with asyncio.timeout(seconds):
-                    await self._has_news.wait()
+        if not (self._batch or self._finished):
+            await self._news.wait(seconds - time.monotonic() % (seconds / table.KEEP_ALIVE_MOMENTS))
         batch, self._batch = self._batch, []
         self._taken, self._size = self._size, 0
-        if not self._finished:
-            self._has_news.clear()
-        self._has_room.set()
+        self._room.wake()
         return batch
 
     def stop(self) -> None:
         """Ends the stream after the frames already read, and closes the service's iterator."""
         if not self._finished:
             self._finished = True
-            self._has_news.set()
+            self._news.wake()
             self._reader.cancel()
 
     def _add(self, json: Pieces) -> None:
@@ -85,12 +82,11 @@ class EventPump:
                 async for event in events:
                     self._add(encode(event))
                     del event
-                    self._has_news.set()
+                    self._news.wake()
                     if self._size >= table.BATCH_BYTES:
-                        self._has_room.clear()
-                        await self._has_room.wait()
+                        await self._room.wait()
         except Exception as error:
             self.error = error
         finally:
             self._finished = True
-            self._has_news.set()
+            self._news.wake()

@@ -2,7 +2,7 @@
 
 import type { Hold } from "../../core/budget.js";
 import { concat, type Text } from "../../core/rope.js";
-import { after, nextRound } from "../../core/timers.js";
+import { nextRound, Wakeup } from "../../core/timers.js";
 import * as table from "../../tables/server.js";
 import { reserveAnswer } from "../memory.js";
 
@@ -30,8 +30,8 @@ export class EventPump {
   #finished = false;
   #batch: Text = "";
   #taken = 0;
-  #onNews: (() => void) | undefined;
-  #onRoom: (() => void) | undefined;
+  readonly #news = new Wakeup();
+  readonly #room = new Wakeup();
 
   constructor(
     private readonly events: AsyncIterator<unknown>,
@@ -46,26 +46,20 @@ export class EventPump {
     return this.#finished && this.#batch === "";
   }
 
-  /** The frames that are ready. Empty after `seconds` with none, or at the end. */
+  /** The frames that are ready. Empty after about `seconds` with none, or at the end. */
   async take(seconds: number): Promise<Text> {
     if (this.#taken > 0) this.hold.resize(Math.floor(this.#batch.length / table.ANSWER_DIVISOR));
     this.#taken = 0;
     if (!this.#finished && this.#batch === "") {
-      await new Promise<void>((resolve) => {
-        const timer = after(seconds, resolve);
-        this.#onNews = () => {
-          this.#onNews = undefined;
-          clearTimeout(timer);
-          resolve();
-        };
-      });
+      const sinceMoment = (performance.now() / 1000) % (seconds / table.KEEP_ALIVE_MOMENTS);
+      await this.#news.wait(seconds - sinceMoment);
     }
     // One round of the event loop lets the reader take all that is ready, and other calls run.
     if (!this.#finished) await nextRound();
     const batch = this.#batch;
     this.#taken = batch.length;
     this.#batch = "";
-    this.#onRoom?.();
+    this.#room.wake();
     return batch;
   }
 
@@ -75,8 +69,8 @@ export class EventPump {
     this.#finished = true;
     this.error = error;
     this.events.return?.();
-    this.#onNews?.();
-    this.#onRoom?.();
+    this.#news.wake();
+    this.#room.wake();
   }
 
   async #read(encode: (event: unknown) => Text): Promise<void> {
@@ -86,12 +80,8 @@ export class EventPump {
       const batch = concat(this.#batch, "data: ", encode(next.value), "\n\n");
       reserveAnswer(this.hold, this.#taken + batch.length, false);
       this.#batch = batch;
-      this.#onNews?.();
-      if (this.#batch.length >= table.BATCH_BYTES) {
-        await new Promise<void>((resolve) => {
-          this.#onRoom = resolve;
-        });
-      }
+      this.#news.wake();
+      if (this.#batch.length >= table.BATCH_BYTES) await this.#room.wait();
     }
   }
 }
