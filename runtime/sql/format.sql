@@ -1,5 +1,5 @@
 -- The stored format, as the steps that lead to it from an empty database. A released step never
--- changes. docs/stores.md explains the tables.
+-- changes. docs/stored-format.md explains the tables.
 
 -- name: _create_format
 CREATE TABLE IF NOT EXISTS a2a_format (version BIGINT NOT NULL);
