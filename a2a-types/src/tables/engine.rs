@@ -5,9 +5,9 @@ table! {
     number BATCH_BYTES = { 64 << 10 };
     /// How long a handler that never waits may keep its output from being committed.
     number TIME_SLICE_MILLISECONDS = 5;
-    /// How many turns with uncommitted output make a batch wait a millisecond for more of its own.
-    number WRITERS_PER_GATHER_MILLISECOND = 5;
-    /// The longest that a batch waits so.
+    /// How many batches of output a thread commits in a second, before they begin to wait.
+    number BATCHES_PER_SECOND = 5000;
+    /// The longest that a batch waits for its turn, while it gathers more output.
     number MAX_GATHER_MILLISECONDS = 50;
     /// How long a sender who does not block waits for a reply in place of the task.
     number REPLY_GRACE_MILLISECONDS = 50;

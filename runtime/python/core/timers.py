@@ -4,6 +4,8 @@ from asyncio import Future, get_running_loop, sleep
 from collections.abc import Callable
 from time import monotonic
 
+TICK_SECONDS = 0.001
+"""The shortest time that a timer can wait."""
 _POLL_SECONDS = 0.01
 
 

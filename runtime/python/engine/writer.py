@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from typing import Protocol
 
 from ..core.budget import Hold
-from ..core.timers import Wakeup
+from ..core.timers import TICK_SECONDS, Wakeup
 from ..errors import UnavailableError
 from ..tables import engine as table
 from .output import Output
@@ -34,8 +34,8 @@ class Writer:
     commit and a write to the socket.
     """
 
-    _flushing = 0
-    """How many writers of this process have output that is not yet committed."""
+    _last_slot = 0.0
+    """When the newest batch of any writer is to be committed."""
 
     def __init__(
         self,
@@ -72,8 +72,9 @@ class Writer:
             self._has_written = True
             self._listener.reveal()
         elif not self.output.queue.entries:
-            gather = Writer._flushing // table.WRITERS_PER_GATHER_MILLISECOND
-            self._commit_at = time.monotonic() + min(gather, table.MAX_GATHER_MILLISECONDS) / 1000
+            now, slot = time.monotonic(), Writer._last_slot + 1 / table.BATCHES_PER_SECOND
+            latest = now + table.MAX_GATHER_MILLISECONDS / 1000
+            self._commit_at = Writer._last_slot = min(max(slot, now), latest)
         if self._flusher is None:
             self._flusher = asyncio.create_task(self._flush())
             self._yield_by = time.monotonic() + table.TIME_SLICE_MILLISECONDS / 1000
@@ -102,15 +103,11 @@ class Writer:
 
     async def _flush(self) -> None:
         self._yield_by = math.inf
-        Writer._flushing += 1
-        try:
-            while self.output.queue.entries and self._listener:
-                if self._commit_at and (wait := self._commit_at - time.monotonic()) > 0:
-                    await self._gathering.wait(wait)
-                if self._listener:
-                    await self._commit_batch()
-        finally:
-            Writer._flushing -= 1
+        while self.output.queue.entries and self._listener:
+            if self._commit_at and (wait := self._commit_at - time.monotonic()) > TICK_SECONDS:
+                await self._gathering.wait(wait)
+            if self._listener:
+                await self._commit_batch()
         self._flusher = None
 
     async def _commit_batch(self) -> None:

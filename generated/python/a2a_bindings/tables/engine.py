@@ -10,11 +10,11 @@ BATCH_BYTES: Final = 65536
 TIME_SLICE_MILLISECONDS: Final = 5
 """How long a handler that never waits may keep its output from being committed."""
 
-WRITERS_PER_GATHER_MILLISECOND: Final = 5
-"""How many turns with uncommitted output make a batch wait a millisecond for more of its own."""
+BATCHES_PER_SECOND: Final = 5000
+"""How many batches of output a thread commits in a second, before they begin to wait."""
 
 MAX_GATHER_MILLISECONDS: Final = 50
-"""The longest that a batch waits so."""
+"""The longest that a batch waits for its turn, while it gathers more output."""
 
 REPLY_GRACE_MILLISECONDS: Final = 50
 """How long a sender who does not block waits for a reply in place of the task."""

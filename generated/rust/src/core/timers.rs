@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
 
+/// The shortest time that a timer can wait.
+pub(crate) const TICK: Duration = Duration::from_millis(1);
 const POLL_TIME: Duration = Duration::from_millis(10);
 
 /// Waits for a condition, or until the time is up. It polls, so it is only for shutting down.

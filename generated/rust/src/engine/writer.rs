@@ -3,10 +3,11 @@
 //! Committing the output of a running handler.
 
 use std::mem::take;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use a2a_types::tables::engine as table;
+use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::runtime::Handle;
 use tokio::task::yield_now;
@@ -19,6 +20,7 @@ use super::log::Snapshot;
 use super::output::Output;
 use super::store::{Base, Change, Entry, Head};
 use crate::core::budget::Hold;
+use crate::core::timers::TICK;
 
 /// Commits output in order and in batches, and holds back a handler that outruns the store.
 ///
@@ -135,13 +137,12 @@ impl Writer {
     ) -> Option<(Head, Vec<Entry>)> {
         let mut is_first = true;
         loop {
-            let queued = |state: &mut State| (!state.output.queue.is_empty()).then_some(());
-            self.0.until(queued).await;
+            let queued = |state: &mut State| !state.output.queue.is_empty();
+            let queued_at = (self.0).until(|state| queued(state).then(|| state.queued_at.take()));
             // A turn's first output never waits.
-            let _flushing = match take(&mut is_first) {
-                true => None,
-                false => Some(self.gather().await),
-            };
+            if let (Some(queued_at), false) = (queued_at.await, take(&mut is_first)) {
+                self.gather(queued_at).await;
+            }
             let (head, mut entries, _) = {
                 let output = &mut self.0.lock().output;
                 output.queue.take_within(&committed.head, output.max_bytes)
@@ -169,31 +170,22 @@ impl Writer {
         }
     }
 
-    /// Waits for more output, the longer the more writers each thread serves.
-    async fn gather(&self) -> Flushing {
-        let threads = Handle::current().metrics().num_workers() as u64;
-        let (others, flushing) = (FLUSHING.fetch_add(1, Relaxed), Flushing);
-        let milliseconds = others / threads / table::WRITERS_PER_GATHER_MILLISECOND;
-        let queued_at = self.0.lock().queued_at.take();
-        if let Some(queued_at) = queued_at.filter(|_| milliseconds > 0) {
+    /// Waits for the next slot that no other batch has, unless the output cannot grow.
+    async fn gather(&self, queued_at: Instant) {
+        static LAST_SLOT: LazyLock<Mutex<Instant>> = LazyLock::new(|| Instant::now().into());
+        let threads = Handle::current().metrics().num_workers() as u32;
+        let spacing = Duration::from_secs(1) / table::BATCHES_PER_SECOND as u32 / threads;
+        let latest = queued_at + Duration::from_millis(table::MAX_GATHER_MILLISECONDS);
+        let slot = {
+            let mut last = LAST_SLOT.lock();
+            *last = (*last + spacing).clamp(queued_at, latest);
+            *last
+        };
+        if slot > queued_at + TICK {
             self.0.lock().slice_began = None;
-            let wait = Duration::from_millis(milliseconds.min(table::MAX_GATHER_MILLISECONDS));
             let urgent = (self.0).until(|state| (state.is_over || state.is_full()).then_some(()));
-            _ = timeout_at((queued_at + wait).into(), urgent).await;
+            _ = timeout_at(slot.into(), urgent).await;
         }
-        flushing
-    }
-}
-
-/// How many writers of this process have output that is not yet committed.
-static FLUSHING: AtomicU64 = AtomicU64::new(0);
-
-/// Counts in [`FLUSHING`] until it is dropped.
-struct Flushing;
-
-impl Drop for Flushing {
-    fn drop(&mut self) {
-        FLUSHING.fetch_sub(1, Relaxed);
     }
 }
 

@@ -18,8 +18,8 @@ interface Listener {
   abandon(lost?: Change): void;
 }
 
-/** How many writers of this process have output that is not yet committed. */
-let flushing = 0;
+/** When the newest batch of any writer is to be committed. */
+let lastSlot = 0;
 
 /**
  * Commits output in order and in batches, and holds back a handler that outruns the store.
@@ -100,8 +100,9 @@ export class Writer {
   #write(write: (output: Output) => void): void {
     if (this.isOver) throw new DOMException("The task's turn is over.", "AbortError");
     if (this.#gathering && !this.held && this.output.queue.entries.length === 0) {
-      const gather = Math.floor(flushing / table.WRITERS_PER_GATHER_MILLISECOND);
-      this.#commitAt = performance.now() + Math.min(gather, table.MAX_GATHER_MILLISECONDS);
+      const now = performance.now();
+      const slot = Math.max(lastSlot + 1000 / table.BATCHES_PER_SECOND, now);
+      this.#commitAt = lastSlot = Math.min(slot, now + table.MAX_GATHER_MILLISECONDS);
     }
     write(this.output);
     // A turn's first output never waits.
@@ -126,10 +127,9 @@ export class Writer {
   async #commitAll(): Promise<void> {
     this.#yieldBy = Number.POSITIVE_INFINITY;
     const { output, hold } = this;
-    flushing++;
     while (output.queue.entries.length > 0 && !this.#closed) {
       const wait = this.#commitAt && this.#commitAt - performance.now();
-      if (wait > 0) await this.#gathering?.wait(wait / 1000);
+      if (wait > 1) await this.#gathering?.wait(wait / 1000);
       if (this.#closed) break;
       const [change, fits] = output.change(this.head);
       const held = hold.size;
@@ -151,7 +151,6 @@ export class Writer {
         this.listener.abandon(stored ? undefined : lost);
       }
     }
-    flushing--;
     this.#flusher = undefined;
   }
 }

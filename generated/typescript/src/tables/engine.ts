@@ -8,10 +8,10 @@ export const BATCH_BYTES = 65536;
 /** How long a handler that never waits may keep its output from being committed. */
 export const TIME_SLICE_MILLISECONDS = 5;
 
-/** How many turns with uncommitted output make a batch wait a millisecond for more of its own. */
-export const WRITERS_PER_GATHER_MILLISECOND = 5;
+/** How many batches of output a thread commits in a second, before they begin to wait. */
+export const BATCHES_PER_SECOND = 5000;
 
-/** The longest that a batch waits so. */
+/** The longest that a batch waits for its turn, while it gathers more output. */
 export const MAX_GATHER_MILLISECONDS = 50;
 
 /** How long a sender who does not block waits for a reply in place of the task. */

@@ -5,12 +5,11 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
+from ...core.timers import TICK_SECONDS
 from ...errors import UnavailableError
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-_TIMER_SECONDS = 0.001
 
 
 class GroupCommit(Generic[T, R]):
@@ -35,7 +34,7 @@ class GroupCommit(Generic[T, R]):
         self._writes: list[T] = []
         self._futures: list[asyncio.Future[R]] = []
         self._workers: set[asyncio.Task[object] | None] = set()
-        self._began, self._seconds = 0.0, _TIMER_SECONDS
+        self._began, self._seconds = 0.0, TICK_SECONDS
 
     def submit(self, write: T) -> Awaitable[R]:
         """The write's result, once it is committed."""
@@ -50,7 +49,7 @@ class GroupCommit(Generic[T, R]):
         try:
             while self._writes:
                 pause = self._began + self._seconds / self._at_once - time.monotonic()
-                await (asyncio.sleep(pause) if pause > _TIMER_SECONDS else self._take_group())
+                await (asyncio.sleep(pause) if pause > TICK_SECONDS else self._take_group())
         finally:
             self._workers.discard(asyncio.current_task())
 

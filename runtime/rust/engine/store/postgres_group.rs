@@ -15,12 +15,10 @@ use super::postgres_pool::Pool;
 use super::relational::Write;
 use super::rows::{Row, read_all, values};
 use super::sql;
+use crate::core::timers::TICK;
 use crate::engine::log::to_json;
 
 type Job = (Write, oneshot::Sender<Result<bool, Error>>);
-
-/// The shortest time that a timer can wait.
-const TICK: Duration = Duration::from_millis(1);
 
 /// A write that comes alone does not wait for others.
 ///
