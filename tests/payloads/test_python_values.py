@@ -1,5 +1,7 @@
 """What becomes of the values that only Python has: a handler's own models, and `Decimal`."""
 
+import json
+import sys
 from decimal import Decimal
 from fractions import Fraction
 from typing import Annotated, Any
@@ -89,3 +91,47 @@ def test_a_long_chain_of_types_can_be_built():
 
     assert Payload(list[link]).dump([{"next": {}}]) == [{"next": {}}]
     assert link.from_json('{"next": {}}').to_json() == b'{"next":{}}'
+
+
+@pytest.mark.parametrize(
+    ("value", "fits"),
+    [(40, True), (40.0, True), (2**53 - 1, True)]
+    + [(it, False) for it in (0, 0.0, 40.5, "40", True, 2**53, 1e300, 10**400, None)],
+    ids=lambda it: repr(it)[:20],
+)
+def test_an_integer_is_read_alike_from_values_and_from_text(value, fits):
+    class Line(schema.Model):
+        count: schema.Omittable[Annotated[int, Field(ge=1), schema.INTEGER]] = None
+
+    text = json.dumps({"count": value})
+    for read in (Line.from_json, Line.model_validate_json):
+        if fits:
+            assert read(text).to_json() == b'{"count":%d}' % value
+        else:
+            with pytest.raises(ValidationError, match="count"):
+                read(text)
+
+
+def test_usual_values_are_read_with_no_python_call_for_each():
+    class Line(schema.Model):
+        count: Annotated[int, Field(ge=1), schema.INTEGER]
+        price: schema.Omittable[Annotated[float, Field(gt=0), schema.NUMBER]] = None
+
+    payload, calls = Payload(list[Line]), []
+    payload.parse([])
+    sys.setprofile(lambda frame, event, _: calls.append(frame) if event == "call" else None)
+    lines = payload.parse([{"count": 1, "price": 0.5}] * 100)
+    sys.setprofile(None)
+
+    assert len(calls) < 10
+    assert Part(data=lines[:1]).to_json() == b'{"data":[{"count":1,"price":0.5}]}'
+
+
+def test_a_deprecated_field_warns_in_a_model_that_was_read_inside_another():
+    class Old(schema.Model):
+        code: schema.Deprecated[str]
+        _warnings = schema.warns_of_deprecated()
+
+    [old] = Payload(list[Old]).parse([{"code": "a"}])
+    with pytest.deprecated_call():
+        assert old.code == "a"

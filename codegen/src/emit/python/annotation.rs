@@ -184,6 +184,19 @@ impl Annotator {
                 .map(|it| format!("{name}={}", number(it)))
         });
         let mut metadata = Vec::from_iter(self.field(arguments.collect()));
+        let (builtin, alias) = match is_integer {
+            true => ("int", "Integer"),
+            false => ("float", "Number"),
+        };
+        let base = if is_protocol {
+            format!("wire.{alias}")
+        } else if metadata.is_empty() {
+            format!("schema.{alias}")
+        } else {
+            // Bounds that came after this annotation would be checked by Python code.
+            metadata.push(format!("schema.{}", alias.to_uppercase()));
+            self.builtin(builtin)
+        };
         metadata.extend(
             rules
                 .multiple_of
@@ -191,14 +204,7 @@ impl Annotator {
                 .map(|it| format!("schema.multiple_of({})", number(*it))),
         );
         metadata.extend((!values.is_empty()).then(|| format!("schema.one_of({values})")));
-        self.annotated(
-            format!(
-                "{}.{}",
-                if is_protocol { "wire" } else { "schema" },
-                if is_integer { "Integer" } else { "Number" }
-            ),
-            metadata,
-        )
+        self.annotated(base, metadata)
     }
 
     fn text(&mut self, rules: &Text) -> Annotation {

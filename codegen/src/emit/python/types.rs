@@ -199,6 +199,9 @@ impl Lowering<'_> {
                 constants.join(", ")
             ));
         }
+        if !self.is_protocol() && object.fields.iter().any(|field| field.deprecated) {
+            settings.push("_warnings = schema.warns_of_deprecated()".to_owned());
+        }
         let condition = self.condition("on_model", definition);
         let offers_text = |key: &&str| self.is_protocol() && object.field(key).is_some();
         nodes::Class {

@@ -5,7 +5,7 @@
 import copy
 import enum
 from dataclasses import dataclass
-from typing import Any, ClassVar, Final, Literal, Self, Union, get_args
+from typing import Any, ClassVar, Final, Literal, Self, Union, cast, get_args
 
 from pydantic import (
     BaseModel,
@@ -13,19 +13,15 @@ from pydantic import (
     Field,
     GetCoreSchemaHandler,
     GetJsonSchemaHandler,
-    ValidationError,
     ValidationInfo,
     model_validator,
 )
-from pydantic_core import CoreSchema, core_schema
+from pydantic_core import CoreSchema, SchemaSerializer, core_schema
 
+from .faults import error_of
 from .json_schemas import Schemas
 from .payload import Reading, reading_of, room_to_build
 from .wire import load_json, require_finite
-
-
-def _fault(key: str | int, kind: Literal["missing", "extra_forbidden"]) -> ValidationError:
-    return ValidationError.from_exception_data("", [{"type": kind, "loc": (key,), "input": None}])
 
 
 def _has_serializer(schema: object) -> bool:
@@ -33,6 +29,17 @@ def _has_serializer(schema: object) -> bool:
     if isinstance(schema, dict) and schema.get("type") != "model":
         return "serialization" in schema or any(map(_has_serializer, schema.values()))
     return isinstance(schema, list) and any(map(_has_serializer, schema))
+
+
+class _LazySerializer:
+    """Builds a model's serializer when first asked for it, and is then replaced by it.
+
+    A model that was read as a field of another has none, and pydantic would not build it to write.
+    """
+
+    def __get__(self, model: object, owner: type[BaseModel]) -> SchemaSerializer:
+        owner.model_rebuild()
+        return owner.__pydantic_serializer__
 
 
 class Model(BaseModel):
@@ -54,6 +61,11 @@ class Model(BaseModel):
         super().__init_subclass__(**config)
         if schemas is not None:
             cls.__contract__ = (schemas, cls.__name__)
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **config: Any) -> None:
+        if not cls.__pydantic_complete__:
+            cls.__pydantic_serializer__ = cast(SchemaSerializer, _LazySerializer())
 
     @classmethod
     def model_json_schema(cls, *args: Any, **options: Any) -> dict[str, Any]:
@@ -96,11 +108,6 @@ class Model(BaseModel):
         depth = _parent_namespace_depth and _parent_namespace_depth + 1
         with room_to_build():
             return super().model_rebuild(_parent_namespace_depth=depth, **options)
-
-    def model_post_init(self, context: object, /) -> None:
-        # A model that was read as a field of another has not built its own serializer yet.
-        if not self.__pydantic_complete__:
-            self.model_rebuild()
 
     @classmethod
     def from_json(cls, data: bytes | bytearray | str) -> Self:
@@ -152,10 +159,21 @@ def required_in_json(*keys: str) -> Any:
         if reading_of(info) and isinstance(value, dict):
             for key in keys:
                 if key not in value:
-                    raise _fault(key, "missing")
+                    raise error_of({(key,): "Field required"})
         return value
 
     return model_validator(mode="before")(staticmethod(check))
+
+
+def warns_of_deprecated() -> Any:
+    """Builds a model that was read as a field of another. Only then do its fields warn."""
+
+    def build(model: Model) -> Model:
+        if not model.__pydantic_complete__:
+            model.model_rebuild()
+        return model
+
+    return model_validator(mode="after")(build)
 
 
 def default(value: object) -> Any:

@@ -9,7 +9,6 @@ by `parse` or `from_json`, gets no such leeway, so all three languages accept th
 import uuid
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from datetime import date
-from decimal import Decimal
 from fractions import Fraction
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Final, Generic, Literal, TypeAlias, TypeVar
@@ -35,6 +34,9 @@ from .automaton import Automaton
 from .faults import Fault as Fault
 from .faults import Faults, error_of, faults_in, nearest_arm
 from .faults import PayloadError as PayloadError
+from .guards import INTEGER as INTEGER
+from .guards import NOT_NULL
+from .guards import NUMBER as NUMBER
 from .json_schemas import Schemas as Schemas
 from .models import ABSENT as ABSENT
 from .models import Absent as Absent
@@ -45,46 +47,31 @@ from .models import OpenModel as OpenModel
 from .models import PassAbsent
 from .models import default as default
 from .models import required_in_json as required_in_json
+from .models import warns_of_deprecated as warns_of_deprecated
 from .payload import Payload as Payload
 from .payload import Reading, reading_of
-from .wire import invalid, is_none, whole
+from .wire import invalid, is_none
 
 T = TypeVar("T")
-
-_MAX_SAFE_INTEGER = 2**53 - 1
-
-
-def _not_null(value: object, info: ValidationInfo) -> object:
-    if value is None and reading_of(info):
-        raise invalid("Input should not be null")
-    return value
 
 
 def _refuse(value: object) -> object:
     raise invalid("No value is allowed here")
 
 
-def _identity(value: object) -> Hashable:
+def identity(value: object) -> Hashable:
     """Equal for values that JSON Schema takes as equal: 1 is 1.0, but is not true."""
     if isinstance(value, dict):
-        return frozenset((key, _identity(item)) for key, item in value.items())
+        return frozenset((key, identity(item)) for key, item in value.items())
     if isinstance(value, list | tuple):
-        return tuple(map(_identity, value))
+        return tuple(map(identity, value))
     if isinstance(value, BaseModel):
-        return _identity(value.model_dump())
+        return identity(value.model_dump())
     return (bool, value) if isinstance(value, bool) else value
 
 
-def _unrounded(value: Any) -> object:
-    """pydantic makes a float of any `Decimal` or `Fraction`, whatever digits that loses."""
-    is_exact = type(value) is not float and isinstance(value, Decimal | Fraction)
-    if is_exact and type(value)(repr(float(value))) != value:
-        raise invalid("Input should be a number that a float holds without rounding")
-    return value
-
-
 def _unique(items: object) -> object:
-    if isinstance(items, list) and len(set(map(_identity, items))) < len(items):
+    if isinstance(items, list) and len(set(map(identity, items))) < len(items):
         raise invalid("Items should be unique")
     return items
 
@@ -126,11 +113,11 @@ def formatted(name: str, convert: Callable[[str], object] = str) -> BeforeValida
 
 def one_of(*allowed: float) -> BeforeValidator:
     """One of these numbers or booleans."""
-    by_identity = {_identity(value): value for value in allowed}
+    by_identity = {identity(value): value for value in allowed}
 
     def validate(value: object) -> object:
-        if isinstance(value, int | float) and _identity(value) in by_identity:
-            return by_identity[_identity(value)]
+        if isinstance(value, int | float) and identity(value) in by_identity:
+            return by_identity[identity(value)]
         raise invalid(f"Input should be one of {to_json(allowed).decode()}")
 
     return BeforeValidator(validate)
@@ -227,18 +214,14 @@ UNIQUE: Final = BeforeValidator(_unique)
 """A list with no two equal items."""
 
 Boolean: TypeAlias = Annotated[bool, Strict()]
-Integer: TypeAlias = Annotated[
-    int, Field(strict=True, ge=-_MAX_SAFE_INTEGER, le=_MAX_SAFE_INTEGER), BeforeValidator(whole)
-]
-Number: TypeAlias = Annotated[
-    float, Field(strict=True, allow_inf_nan=False), BeforeValidator(_unrounded)
-]
+Integer: TypeAlias = Annotated[int, INTEGER]
+Number: TypeAlias = Annotated[float, NUMBER]
 Date: TypeAlias = Annotated[date, formatted("date")]
 DateTime: TypeAlias = Annotated[AwareDatetime, formatted("date-time", str.upper)]
 Uuid: TypeAlias = Annotated[uuid.UUID, formatted("uuid")]
 Never: TypeAlias = Annotated[Any, AfterValidator(_refuse)]
 
-Omittable: TypeAlias = Annotated[T | None, AfterValidator(_not_null), Field(exclude_if=is_none)]
+Omittable: TypeAlias = Annotated[T | None, NOT_NULL, Field(exclude_if=is_none)]
 """An optional field that cannot be null, so `None` means that it is left out."""
 Clearable: TypeAlias = Annotated[
     T | Absent, PassAbsent(), Field(exclude_if=lambda value: value is ABSENT)
