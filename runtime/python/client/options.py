@@ -35,6 +35,15 @@ class CallOptions(TypedDict, total=False):
     """When and how often to try again."""
 
 
+class SendOptions(CallOptions, total=False):
+    """Settings for sending a message."""
+
+    task_id: str | None
+    """The task that the message continues."""
+    context_id: str | None
+    """The conversation that the message belongs to."""
+
+
 class ClientOptions(CallOptions, total=False):
     """Settings for a client."""
 

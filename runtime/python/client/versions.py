@@ -12,19 +12,19 @@ class OtherVersion:
 
     def __init__(self, other: Proceed) -> None:
         self._other = other
-        self._spoken: Proceed | None = None
+        self._working: Proceed | None = None
 
     async def __call__(self, call: ClientCall, claimed: Proceed) -> Any:
-        if self._spoken is not None:
-            return await self._spoken(call)
+        if self._working is not None:
+            return await self._working(call)
         try:
-            answer, self._spoken = await claimed(call), claimed
+            answer, self._working = await claimed(call), claimed
         except A2AError as error:
             # 0.3 would lose the tenant.
             if error.reason not in WRONG_VERSION or call.request.tenant:
                 raise
             try:
-                answer, self._spoken = await self._other(call), self._other
+                answer, self._working = await self._other(call), self._other
             except A2AError as second:
                 raise (error if second.reason in WRONG_VERSION + NOT_OFFERED else second) from None
         return answer

@@ -165,13 +165,13 @@ def _chooser(rule: Rule) -> Callable[[Object], Arm | None]:
             if (tag := value.get(key)) is not None:
                 break
         if isinstance(tag, str) and (named := by_kind.get(tag) or by_letters.get(letters(tag))):
-            return named[0] if len(named) == 1 else _shown(named, value) or named[-1]
-        return _shown(arms, value) if value.get(tags[0]) is None else None
+            return named[0] if len(named) == 1 else _hinted_arm(named, value) or named[-1]
+        return _hinted_arm(arms, value) if value.get(tags[0]) is None else None
 
     return choose
 
 
-def _shown(arms: list[Arm], value: Object) -> Arm | None:
+def _hinted_arm(arms: list[Arm], value: Object) -> Arm | None:
     hinted = (arm for arm in arms for key in arm.get("hints", ()) if find(value, key) is not None)
     return next(hinted, None)
 

@@ -1,7 +1,7 @@
 """The JSON Schemas of one agent's types."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 _PREFIX = "#/$defs/"
@@ -13,6 +13,26 @@ class _TooLargeError(Exception):
     """A schema holds itself, or refers to too many others to be written in one piece."""
 
 
+def with_definitions(root: Any, define: Callable[[str], Any]) -> dict[str, Any]:
+    """A schema, with all that it refers to under its `$defs`. `define` gives each, or None."""
+    definitions: dict[str, Any] = {}
+    pending: list[Any] = [root]
+    while pending:
+        if isinstance(value := pending.pop(), list):
+            pending += value
+        elif isinstance(value, dict):
+            pending += value.values()
+            if (name := _target(value)) not in definitions and (it := define(name)) is not None:
+                definitions[name] = it
+                pending.append(it)
+    return {**root, "$defs": dict(sorted(definitions.items()))} if definitions else root
+
+
+def _target(schema: dict[str, Any]) -> str:
+    reference = schema.get("$ref")
+    return reference.removeprefix(_PREFIX) if isinstance(reference, str) else ""
+
+
 class Schemas:
     """Takes each schema as JSON text by its key, and the automata of some patterns by source."""
 
@@ -22,18 +42,11 @@ class Schemas:
 
     def document(self, key: str) -> dict[str, Any]:
         """A schema, with all that it refers to under its `$defs`."""
-        root: dict[str, Any] = json.loads(self._texts[key])
-        definitions: dict[str, Any] = {}
-        pending = list(self._references(root))
-        while pending:
-            if (name := pending.pop()) not in definitions:
-                definitions[name] = json.loads(self._texts[name])
-                pending += self._references(definitions[name])
-        return root | {"$defs": dict(sorted(definitions.items()))} if definitions else root
+        return with_definitions(self._schema(key), self._schema)
 
     def correct(self, made: dict[str, Any], key: str) -> None:
         """Puts what the contract says of an object into the schema that pydantic made of it."""
-        own = json.loads(self._texts[key])
+        own = self._schema(key)
         declared, properties = own.pop("properties"), made.get("properties", {})
         if not declared.keys() <= properties.keys():
             return
@@ -48,18 +61,8 @@ class Schemas:
                         notes = value.keys() & _ANNOTATIONS
                         properties[name] |= {note: value[note] for note in notes}
 
-    def _target(self, value: dict[str, Any]) -> str | None:
-        reference = value.get("$ref")
-        key = reference.removeprefix(_PREFIX) if isinstance(reference, str) else None
-        return key if key in self._texts else None
-
-    def _references(self, value: object) -> Iterator[str]:
-        if isinstance(value, dict):
-            if key := self._target(value):
-                yield key
-            value = list(value.values())
-        for item in value if isinstance(value, list) else ():
-            yield from self._references(item)
+    def _schema(self, key: str) -> Any:
+        return json.loads(self._texts.get(key, "null"))
 
     def _inlined(self, value: Any, budget: Iterator[int], path: tuple[str, ...] = ()) -> Any:
         """Without references, since pydantic follows only those that it made."""
@@ -68,12 +71,12 @@ class Schemas:
         if not isinstance(value, dict):
             return value
         copy = {name: self._inlined(item, budget, path) for name, item in value.items()}
-        if not (key := self._target(value)):
+        if (key := _target(value)) not in self._texts:
             return copy
         if key in path or next(budget, None) is None:
             raise _TooLargeError
         del copy["$ref"]
-        target = self._inlined(json.loads(self._texts[key]), budget, (*path, key))
+        target = self._inlined(self._schema(key), budget, (*path, key))
         if isinstance(target, dict) and copy.keys() <= _ANNOTATIONS:
             return target | copy
         return copy | {"allOf": [*copy.get("allOf", []), target]}

@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
 
 from ..client import Client, ClientOptions, Credentials, DiscoveryError, RetryPolicy
+from ..client.closing import AsyncClosing
 from ..client.http.discovery import cache_for, discover, read_card
 from ..client.http.transport import connections_for
 from ..client.options import check_options
@@ -53,7 +53,7 @@ class _Entry:
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
-class Directory:
+class Directory(AsyncClosing):
     """Finds agents among URLs, card files and a registry. Cards load on the first `find`."""
 
     def __init__(
@@ -117,12 +117,6 @@ class Directory:
         """Close the connections of every client that the directory gave out."""
         await self._connections.close()
 
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
-
     async def _ask_registry(self, query: Query) -> list[_Entry]:
         """The registry's answer, or while it is down, every agent that it has named."""
         registry = self._registry
@@ -160,9 +154,8 @@ class Directory:
     async def _load(self, entry: _Entry) -> AgentCard:
         if not entry.is_file:
             url = parse_url(entry.source)
-            options = (
-                self._options | _PROBE | {"credentials": self._credentials.get(origin(url), {})}
-            )
+            options = self._options | _PROBE
+            options["credentials"] = self._credentials.get(origin(url), {})
             return await discover(url, self._connections, self._cache, options)
         limit = self._options.get("limits", Limits()).max_card_bytes
         body = await asyncio.to_thread(_read_file, entry.source, limit)
@@ -178,16 +171,12 @@ class Directory:
 
     def _set_down(self, entry: _Entry, reason: str) -> None:
         entry.is_up, entry.due = False, time.monotonic() + self._retry_seconds
-        _log.warning("Skipping %r: %s", _without_secrets(entry), reason)
+        # The user name and the query of a URL may hold a secret.
+        _log.warning("Skipping %r: %s", entry.source.partition("?")[0].rpartition("@")[2], reason)
 
 
 def _is_due(entry: _Entry) -> bool:
     return time.monotonic() >= entry.due
-
-
-def _without_secrets(entry: _Entry) -> str:
-    """The source without the parts of a URL that may hold a secret."""
-    return entry.source.partition("?")[0].rpartition("@")[2]
 
 
 def _read_file(path: str, limit: int) -> bytes:

@@ -6,7 +6,7 @@ _STOP_WORDS = frozenset(
     """a about an and are as at be by can do for from how i in is it me my of on or please that the
     this to what with you your""".split()  # noqa: SIM905
 )
-_SUFFIXES = ("ing", "ies", "ed", "es", "s", "e", "y")
+_SUFFIX = re.compile(r"(?<=...)(ing|ies|ed|es|s|e|y)$")
 _STEM_LENGTH = 6
 
 # Chinese, Japanese and Korean, where spaces do not mark the words.
@@ -22,12 +22,5 @@ def terms(text: str) -> set[str]:
         if run:
             found.update(run[index : index + 2] for index in range(max(1, len(run) - 1)))
         elif word not in _STOP_WORDS:
-            found.add(_stem(word))
+            found.add(_SUFFIX.sub("", word)[:_STEM_LENGTH])
     return found
-
-
-def _stem(word: str) -> str:
-    for suffix in _SUFFIXES:
-        if word.endswith(suffix) and len(word) - len(suffix) >= 3:
-            return word.removesuffix(suffix)[:_STEM_LENGTH]
-    return word[:_STEM_LENGTH]

@@ -16,7 +16,9 @@ class PartType(Generic[T]):
 
     def __init__(self, media_type: str, annotation: Any) -> None:
         self.media_type = media_type
-        self.payload: Payload[T] = Payload(annotation)
+        self.payload: Payload[T] = (
+            annotation if isinstance(annotation, Payload) else Payload(annotation)
+        )
         self._essence = essence(media_type)
         self._parameters = _parameters(media_type)
 
@@ -51,14 +53,9 @@ def essence(media_type: str) -> str:
 
 def invalid_input(field: str, error: PayloadError, advice: str = "") -> InvalidParamsError:
     """The refusal of a message, naming its faulty part and each fault's JSON Pointer."""
-    details = invalid_params(FieldViolation(field, fault) for fault in faults_of(error)).details
-    cause = f"{InvalidParamsError.message}: {field}: {'; '.join(faults_of(error))}"
+    details = invalid_params(FieldViolation(field, str(fault)) for fault in error.faults).details
+    cause = f"{InvalidParamsError.message}: {field}: {'; '.join(map(str, error.faults))}"
     return InvalidParamsError(cause + advice, details=details)
-
-
-def faults_of(error: PayloadError) -> list[str]:
-    """Each fault's JSON Pointer and cause."""
-    return [str(fault) for fault in error.faults]
 
 
 def _parameters(media_type: str) -> set[tuple[str, str]]:

@@ -8,14 +8,15 @@ from typing import Self, Unpack
 from ..protocol import Operation, Request, Response
 from ..types import AgentCard, AgentInterface, Message, StreamResponse, Task
 from .client import Client, Content
+from .closing import Closing
 from .http.in_process import App
-from .options import CallOptions, ClientOptions
+from .options import CallOptions, ClientOptions, SendOptions
 from .run import Run
 from .stub import BlockingStub
 from .waiting import iterate, wait
 
 
-class BlockingRun:
+class BlockingRun(Closing):
     """A `Run` for code without an event loop."""
 
     def __init__(self, run: Run) -> None:
@@ -42,14 +43,8 @@ class BlockingRun:
     def __iter__(self) -> Iterator[StreamResponse]:
         return iterate(self._run)
 
-    def __enter__(self) -> Self:
-        return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-
-class BlockingClient(BlockingStub):
+class BlockingClient(BlockingStub, Closing):
     """A `Client` for code without an event loop. It is safe to share among threads."""
 
     def __init__(self, card: AgentCard | Client, **options: Unpack[ClientOptions]) -> None:
@@ -71,29 +66,13 @@ class BlockingClient(BlockingStub):
         """The entry of the card that the client uses."""
         return self.client.interface
 
-    def send(
-        self,
-        content: Content,
-        *,
-        task_id: str | None = None,
-        context_id: str | None = None,
-        **options: Unpack[CallOptions],
-    ) -> Task | Message:
+    def send(self, content: Content, **options: Unpack[SendOptions]) -> Task | Message:
         """Send a message, and wait until its task is terminal or interrupted."""
-        return wait(self.client.send(content, task_id=task_id, context_id=context_id, **options))
+        return wait(self.client.send(content, **options))
 
-    def run(
-        self,
-        content: Content,
-        *,
-        task_id: str | None = None,
-        context_id: str | None = None,
-        **options: Unpack[CallOptions],
-    ) -> BlockingRun:
+    def run(self, content: Content, **options: Unpack[SendOptions]) -> BlockingRun:
         """Send a message when first iterated, and follow its task event by event."""
-        return BlockingRun(
-            self.client.run(content, task_id=task_id, context_id=context_id, **options)
-        )
+        return BlockingRun(self.client.run(content, **options))
 
     def follow(self, task_id: str, **options: Unpack[CallOptions]) -> BlockingRun:
         """Follow an existing task, starting with a snapshot of it."""
@@ -102,12 +81,6 @@ class BlockingClient(BlockingStub):
     def close(self) -> None:
         """Close the connections. An app that was started in this process is shut down."""
         wait(self.client.close(), bounded=False)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def _call(
         self, operation: Operation[Request, Response], request: Request, options: CallOptions

@@ -5,23 +5,15 @@
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Sequence
 from functools import partial
-from typing import Any, Self, TypeAlias, Unpack
+from typing import Any, TypeAlias, Unpack
 from uuid import uuid4
 
 from ..protocol import HTTP_JSON_BINDING, JSONRPC_BINDING, Operation, Request, Response
 from ..tables import client as table
 from ..tables.grpc import BINDING as GRPC_BINDING
-from ..types import (
-    AgentCard,
-    AgentInterface,
-    Message,
-    Part,
-    Role,
-    SendMessageRequest,
-    Task,
-)
+from ..types import AgentCard, AgentInterface, Message, Part, Role, SendMessageRequest, Task
 from .channel import Channel
-from .connecting import Connecting
+from .closing import AsyncClosing, Connecting
 from .credentials import Authorizer
 from .endpoints import choose_endpoints, trusted_by
 from .errors import CallTimeoutError
@@ -29,7 +21,7 @@ from .grpc.channels import GrpcChannels
 from .http import in_process
 from .http.discovery import cache_for, discover
 from .http.transport import HttpTransport, connections_for
-from .options import CallOptions, ClientOptions, check_options
+from .options import CallOptions, ClientOptions, SendOptions, check_options
 from .run import Run
 from .stub import AsyncStub
 from .transport import Transport
@@ -39,18 +31,14 @@ Content: TypeAlias = str | Part | Sequence[Part] | Message | SendMessageRequest
 """What to send: from plain text up to a whole request."""
 
 
-class Client(AsyncStub):
+class Client(AsyncStub, AsyncClosing):
     """A client of one agent. It is safe to share among the tasks of one event loop.
 
     Use `Client.connect` to discover the card. A card passed here is trusted as it stands.
     """
 
     def __init__(
-        self,
-        card: AgentCard,
-        *,
-        source: str | None = None,
-        **options: Unpack[ClientOptions],
+        self, card: AgentCard, *, source: str | None = None, **options: Unpack[ClientOptions]
     ) -> None:
         """Make a client for `card`.
 
@@ -99,16 +87,9 @@ class Client(AsyncStub):
         """The entry of the card that the client uses."""
         return self._channel.endpoint.interface
 
-    async def send(
-        self,
-        content: Content,
-        *,
-        task_id: str | None = None,
-        context_id: str | None = None,
-        **options: Unpack[CallOptions],
-    ) -> Task | Message:
+    async def send(self, content: Content, **options: Unpack[SendOptions]) -> Task | Message:
         """Send a message, and wait until its task is terminal or interrupted."""
-        request = _request(content, task_id, context_id)
+        request = _request(content, options)
         run = Run(self._channel, request, options)
         seconds = self._channel.timeout(options, waits_for_task=True)
         try:
@@ -119,19 +100,13 @@ class Client(AsyncStub):
             error.task_id = run.task_id or request.message.task_id
             raise error from None
 
-    def run(
-        self,
-        content: Content,
-        *,
-        task_id: str | None = None,
-        context_id: str | None = None,
-        **options: Unpack[CallOptions],
-    ) -> Run:
+    def run(self, content: Content, **options: Unpack[SendOptions]) -> Run:
         """Send a message when first iterated, and follow its task event by event."""
-        return Run(self._channel, _request(content, task_id, context_id), options)
+        return Run(self._channel, _request(content, options), options)
 
     def follow(self, task_id: str, **options: Unpack[CallOptions]) -> Run:
         """Follow an existing task, starting with a snapshot of it."""
+        check_options(options, CallOptions, "call")
         return Run(self._channel, task_id, options)
 
     async def close(self) -> None:
@@ -139,12 +114,6 @@ class Client(AsyncStub):
         await self._grpc.close()
         if self._owned is not None:
             await self._owned.close()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
 
     async def _call(
         self, operation: Operation[Request, Response], request: Request, options: CallOptions
@@ -180,7 +149,8 @@ async def _connect(agent: str | in_process.App, options: ClientOptions) -> Clien
     return client
 
 
-def _request(content: Content, task_id: str | None, context_id: str | None) -> SendMessageRequest:
+def _request(content: Content, options: SendOptions) -> SendMessageRequest:
+    check_options(options, SendOptions, "call")
     if isinstance(content, str):
         content = Part(text=content)
     if not isinstance(content, Message | SendMessageRequest):
@@ -188,7 +158,6 @@ def _request(content: Content, task_id: str | None, context_id: str | None) -> S
         parts: Any = [content] if isinstance(content, Part) else content
         content = Message(message_id=str(uuid4()), role=Role.USER, parts=parts)
     request = SendMessageRequest(message=content) if isinstance(content, Message) else content
-    given = {"task_id": task_id, "context_id": context_id}
-    if ids := {name: value for name, value in given.items() if value}:
+    if ids := {name: it for name in ("task_id", "context_id") if (it := options.get(name))}:
         return request.model_copy(update={"message": request.message.model_copy(update=ids)})
     return request

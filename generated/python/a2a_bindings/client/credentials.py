@@ -4,9 +4,9 @@
 
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from inspect import isawaitable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import A2AError, PermissionDeniedError, UnauthenticatedError
 from ..tables import client as table
@@ -26,17 +26,12 @@ Credentials: TypeAlias = Credential | Mapping[str, Credential]
 """One credential for the card's first scheme that can take it, or several by scheme name."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Slot:
+class _Slot(NamedTuple):
     """A place in a request."""
 
     location: str
     name: str
     http_scheme: str = ""
-
-    @property
-    def key(self) -> tuple[str, str]:
-        return self.location, self.name.lower()
 
 
 _BEARER = _Slot("header", "authorization", "Bearer")
@@ -57,7 +52,7 @@ class Authorizer:
         for name, credential in _assign(card, credentials, list(scopes)):
             scheme = card.security_schemes.get(name)
             slot = _slot(name, scheme)
-            if any(slot.key == taken.key for taken in self._sources):
+            if any(slot[:2] == taken[:2] for taken in self._sources):
                 continue
             if isinstance(credential, OAuthClient):
                 url = _token_url(credential, scheme, trusts)
@@ -102,7 +97,7 @@ class Authorizer:
                 if slot.http_scheme == "Basic":
                     secret = b64encode(secret.encode()).decode()
                 prefix = slot.http_scheme and f"{slot.http_scheme} "
-                headers[slot.name.lower()] = prefix + secret
+                headers[slot.name] = prefix + secret
         return tokens
 
 
@@ -144,9 +139,9 @@ def _slot(name: str, scheme: SecurityScheme | None) -> _Slot:
     if scheme is None:
         return _BEARER
     if key := scheme.api_key_security_scheme:
-        if key.location.lower() not in ("header", "query", "cookie"):
+        if (location := key.location.lower()) not in ("header", "query", "cookie"):
             raise CredentialsError(table.scheme_takes_no_credential(repr(name)))
-        return _Slot(key.location.lower(), key.name)
+        return _Slot(location, key.name.lower() if location == "header" else key.name)
     if http := scheme.http_auth_security_scheme:
         return _Slot("header", "authorization", http.scheme.capitalize())
     if scheme.mtls_security_scheme is not None:

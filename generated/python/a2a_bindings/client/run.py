@@ -24,7 +24,7 @@ from ..types import (
 )
 from .channel import Channel
 from .errors import CallTimeoutError, did_not_run, is_not_offered, is_transient, may_have_run
-from .options import CallOptions, check_options
+from .options import CallOptions
 from .snapshots import aligned, difference
 from .transport import ends_stream, state_of
 
@@ -38,7 +38,6 @@ class Run:
     def __init__(
         self, channel: Channel, start: SendMessageRequest | str, options: CallOptions
     ) -> None:
-        check_options(options, CallOptions, "call")
         self._channel = channel
         self._options = options
         self._fold = TaskFold()
@@ -95,7 +94,7 @@ class Run:
         try:
             async with aclosing(source):
                 async for received in source:
-                    for event in self._news(received):
+                    for event in self._new_events(received):
                         self._apply(event)
                         yield event
                     # A stream may stay open while its task waits for the caller.
@@ -120,7 +119,7 @@ class Run:
             if not is_transient(error):
                 raise
             if self._task_id is None:
-                if (task := await self._task_that_got(request.message, error)) is None:
+                if (task := await self._task_if_delivered(request.message, error)) is None:
                     raise
                 yield StreamResponse(task=task)
             else:
@@ -152,7 +151,7 @@ class Run:
         task, message = response.task, response.message
         yield StreamResponse(task=task) if task else StreamResponse(message=message)
 
-    async def _task_that_got(self, message: Message, error: A2AError) -> Task | None:
+    async def _task_if_delivered(self, message: Message, error: A2AError) -> Task | None:
         """The task of a later turn whose answer was lost, if the message did reach it."""
         if not message.task_id or did_not_run(error) or isinstance(error, CallTimeoutError):
             return None
@@ -195,7 +194,7 @@ class Run:
             if self._settled:
                 return
 
-    def _news(self, event: StreamResponse) -> Iterator[StreamResponse]:
+    def _new_events(self, event: StreamResponse) -> Iterator[StreamResponse]:
         known = self.task if event.task else None
         if known is None or event.task is None:
             yield event

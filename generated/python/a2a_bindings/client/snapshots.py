@@ -50,8 +50,7 @@ def difference(known: Task, current: Task) -> Iterator[StreamResponse]:
             )
             yield StreamResponse(artifact_update=update)
     if current.status != known.status:
-        yield StreamResponse(
-            status_update=TaskStatusUpdateEvent(
-                task_id=current.id, context_id=context_id, status=current.status
-            )
+        change = TaskStatusUpdateEvent(
+            task_id=current.id, context_id=context_id, status=current.status
         )
+        yield StreamResponse(status_update=change)

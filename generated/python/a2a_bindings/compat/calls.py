@@ -51,12 +51,12 @@ def downgrade_request(operation: Operation[Any, Any], params: Any) -> tuple[str,
     return method["name"], write(method["request"], params)
 
 
-def upgrade_response(operation: Operation[Any, Any], result: Any) -> Any:
-    """Turns the result of a 0.3 call, or one event of its stream, into 1.0."""
+def upgrade_response(operation: Operation[Any, Any], result: Any, *, is_rest: bool = False) -> Any:
+    """Turns the result of a 0.3 call, or an event of its stream, into 1.0. HTTP+JSON's differ."""
     type_name = _method(operation)["response"]
     if type_name == "AgentCard" and isinstance(result, dict):
         return upgrade_card(result)
-    return read(type_name, result)
+    return read(f"Proto{type_name}" if is_rest else type_name, result)
 
 
 def downgrade_route(operation: Operation[Any, Any], params: Any) -> tuple[str, Any]:
@@ -67,14 +67,6 @@ def downgrade_route(operation: Operation[Any, Any], params: Any) -> tuple[str, A
     """
     body = write("Proto" + _method(operation)["request"], params)
     return "/v1" + operation.routes[0].path.replace("extendedAgentCard", "card"), body
-
-
-def upgrade_route_response(operation: Operation[Any, Any], body: Any) -> Any:
-    """Turns an answer over 0.3's HTTP+JSON, or one event of its stream, into 1.0."""
-    type_name = _method(operation)["response"]
-    if type_name == "AgentCard":
-        return upgrade_response(operation, body)
-    return read("Proto" + type_name, body)
 
 
 def downgrade_response(operation: Operation[Any, Any], result: Any) -> Any:

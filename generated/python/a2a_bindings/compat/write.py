@@ -53,8 +53,8 @@ def _record(rule: Rule, dual: bool) -> Convert:
         if not isinstance(value, dict):
             return value
         record = value.copy()
-        for name, is_always_due, write_field in fields:
-            if name in record or is_always_due:
+        for name, runs_when_absent, write_field in fields:
+            if name in record or runs_when_absent:
                 write_field(record)
         if "kind" in rule:
             record["kind"] = rule["kind"]

@@ -4,23 +4,15 @@
 
 from dataclasses import asdict
 
-from pydantic import BaseModel, ValidationError
 from pydantic.alias_generators import to_camel
 
 from ..client import Client, ClientError
+from ..compat.places import find
 from ..errors import InvalidAgentResponseError
 from ..types import Part, Task, TaskState
 from .ranking import Query
 
 _MAX_AGENTS = 100
-
-
-class _Agent(BaseModel):
-    url: str
-
-
-class _Found(BaseModel):
-    agents: list[_Agent]
 
 
 async def call(registry: Client, skill: str, data: dict[str, object]) -> object:
@@ -39,9 +31,8 @@ async def call(registry: Client, skill: str, data: dict[str, object]) -> object:
 async def search(registry: Client, query: Query) -> list[str]:
     """The URLs that the registry's typed skill `search` gives for `query`."""
     given = {to_camel(name): value for name, value in asdict(query).items() if value is not None}
-    output = await call(registry, "search", given | {"limit": _MAX_AGENTS})
-    try:
-        found = _Found.model_validate(output)
-    except ValidationError:
-        raise InvalidAgentResponseError("The registry's search gave no list of agents") from None
-    return [agent.url for agent in found.agents[:_MAX_AGENTS]]
+    found = await call(registry, "search", given | {"limit": _MAX_AGENTS})
+    agents = find(found, "agents")
+    if isinstance(agents, list) and all(isinstance(find(it, "url"), str) for it in agents):
+        return [agent["url"] for agent in agents[:_MAX_AGENTS]]
+    raise InvalidAgentResponseError("The registry's search gave no list of agents")

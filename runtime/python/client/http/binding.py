@@ -4,13 +4,14 @@ import itertools
 import json
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from pydantic_core import to_json
 
 from ... import compat
-from ...compat.calls import downgrade_route, upgrade_route_response
+from ...compat.calls import downgrade_route
 from ...core import wire
 from ...errors import InvalidParamsError
 from ...protocol import (
@@ -83,11 +84,12 @@ def _route(
 
 
 _LEGACY = ("application/json", compat.LEGACY_VERSION, compat.LEGACY_EXTENSIONS_HEADER)
+_upgrade_rest = partial(compat.upgrade_response, is_rest=True)
 BINDINGS = {
     (JSONRPC_BINDING, False): Binding(_json_rpc),
     (HTTP_JSON_BINDING, False): Binding(_http_json, A2A_MEDIA_TYPE),
     (JSONRPC_BINDING, True): Binding(_legacy_json_rpc, *_LEGACY, compat.upgrade_response),
-    (HTTP_JSON_BINDING, True): Binding(_legacy_http_json, *_LEGACY, upgrade_route_response),
+    (HTTP_JSON_BINDING, True): Binding(_legacy_http_json, *_LEGACY, _upgrade_rest),
 }
 """By name, and by whether the version is 0.3."""
 

@@ -3,26 +3,22 @@
 import re
 import threading
 import time
-from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 from ...tables import client as table
 from .exchange import seconds_until
 
 _VALIDATORS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
+_storing = threading.Lock()
 
 
-@dataclass(frozen=True, slots=True)
-class CachedCard:
+class CachedCard(NamedTuple):
     """A card's bytes, unverified, with the headers that came with them."""
 
     body: bytes
     headers: dict[str, str]
     stale_at: float
-
-    @property
-    def is_fresh(self) -> bool:
-        """Whether it may be used without asking the agent."""
-        return time.time() < self.stale_at
+    """From when the agent must be asked again, by `time.time()`."""
 
     @property
     def conditions(self) -> dict[str, str]:
@@ -31,25 +27,18 @@ class CachedCard:
         return {name: value for name, value in values.items() if value and value.isascii()}
 
 
-class CardCache:
-    """A bounded cache by URL."""
+CardCache: TypeAlias = dict[str, CachedCard]
+"""Cards by URL, the oldest first."""
 
-    def __init__(self) -> None:
-        self._entries: dict[str, CachedCard] = {}
-        self._lock = threading.Lock()
 
-    def get(self, url: str) -> CachedCard | None:
-        """The stored card, fresh or not."""
-        return self._entries.get(url)
-
-    def put(self, url: str, body: bytes, headers: dict[str, str]) -> None:
-        """Store a card, or forget it if the headers forbid storing."""
-        with self._lock:
-            self._entries.pop(url, None)
-            if "no-store" not in headers.get("cache-control", "").lower():
-                self._entries[url] = CachedCard(body, headers, time.time() + _lifetime(headers))
-            if len(self._entries) > table.MAX_CACHED_CARDS:
-                del self._entries[next(iter(self._entries))]
+def store(cache: CardCache, url: str, body: bytes, headers: dict[str, str]) -> None:
+    """Store a card, or forget it if the headers forbid storing."""
+    with _storing:
+        cache.pop(url, None)
+        if "no-store" not in headers.get("cache-control", "").lower():
+            cache[url] = CachedCard(body, headers, time.time() + _lifetime(headers))
+        if len(cache) > table.MAX_CACHED_CARDS:
+            del cache[next(iter(cache))]
 
 
 def _lifetime(headers: dict[str, str]) -> float:

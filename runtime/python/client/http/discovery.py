@@ -1,6 +1,7 @@
 """Finds an agent's card."""
 
 import json
+import time
 from base64 import b64encode
 from collections.abc import AsyncIterator, Mapping
 from urllib.parse import urlsplit
@@ -18,16 +19,16 @@ from ..options import ClientOptions
 from ..retry import RetryPolicy, with_retries
 from ..urls import without_query
 from .answers import http_error
-from .card_cache import CardCache
+from .card_cache import CardCache, store
 from .exchange import Connections, HttpRequest, HttpResponse, checked_headers, read_body, send
 
-_shared_cache = CardCache()
+_shared_cache: CardCache = {}
 
 
 def cache_for(options: ClientOptions) -> CardCache:
     """The process's cache, unless the options could change what a URL answers."""
     private = any(name in options for name in ("headers", "sign", "tls", "transport"))
-    return CardCache() if private else _shared_cache
+    return {} if private else _shared_cache
 
 
 async def discover(
@@ -43,7 +44,7 @@ async def discover(
 
     async def fetch(place: str) -> AgentCard:
         cached = cache.get(place)
-        if cached and cached.is_fresh:
+        if cached and time.time() < cached.stale_at:
             return read_card(cached.body, without_query(place), options)
         headers = {
             "accept": "application/json",
@@ -62,14 +63,13 @@ async def discover(
         if cached and status == 304:
             body, stored = cached.body, cached.headers | stored
         elif status == 429 or status > 501:
-            raise http_error(
-                response, body, [*options.get("headers", {}).values(), *offer.values()]
-            )
+            secrets = [*options.get("headers", {}).values(), *offer.values()]
+            raise http_error(response, body, secrets)
         elif status >= 300:
             raise DiscoveryError(table.http_status(without_query(place), status))
         card = read_card(body, without_query(place), options)
         if not offer:
-            cache.put(place, body, stored)
+            store(cache, place, body, stored)
         return card
 
     async def attempt() -> AgentCard:

@@ -119,10 +119,7 @@ class HttpTransport:
         body = await read_body(response, self._limits.max_response_bytes)
         failure = http_error(response, body, [*call.headers.values(), *call.query.values()])
         # In 0.3 only the status tells what went wrong.
-        if (
-            self._has_bare_errors
-            and response.status == 404
-            and "{" in call.operation.routes[0].path
-        ):
+        names_task = "{" in call.operation.routes[0].path
+        if self._has_bare_errors and response.status == 404 and names_task:
             raise TaskNotFoundError(failure.message)
         raise failure

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self, Unpack
 
 from ...client import Client, ClientOptions
-from ...client.connecting import Connecting
+from ...client.closing import AsyncClosing, Connecting
 from ...client.http.in_process import App
 from ..skill import AnySkill, Chunk, Input, Output, Skill
 from ..structured_input import Question
@@ -12,7 +12,7 @@ from .call import FollowOptions, SkillCall, SkillOptions, opening_message
 from .tools import Tool, tools_of
 
 
-class SkillClient:
+class SkillClient(AsyncClosing):
     """A client with one method for each typed skill of an agent."""
 
     _skills: ClassVar[Sequence[tuple[str, AnySkill]]] = ()
@@ -40,12 +40,6 @@ class SkillClient:
     async def close(self) -> None:
         """Closes the client underneath."""
         await self.client.close()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
 
     def _call(
         self,

@@ -30,9 +30,8 @@ def tools_of(
     """A tool for each of the skills that the agent's card shows."""
 
     async def call(skill: AnySkill, is_wrapped: bool, /, **arguments: object) -> object:
-        message = opening_message(
-            skill, arguments.get("input") if is_wrapped else arguments, {}, None
-        )
+        request = arguments.get("input") if is_wrapped else arguments
+        message = opening_message(skill, request, {}, None)
         answers = dict.fromkeys(skill.asks, answer) if answer else None
         output = await SkillCall(client, skill, message, answers, {})
         return skill.output and skill.output.payload.dump(output)
@@ -49,7 +48,6 @@ def tools_of(
         is_wrapped = named.get("type") != "object"
         wrapper = {"type": "object", "properties": {"input": root}, "required": ["input"]}
         schema = (wrapper if is_wrapped else named) | shared
-        tools.append(
-            Tool(name, descriptions.get(skill.id, name), schema, partial(call, skill, is_wrapped))
-        )
+        description = descriptions.get(skill.id, name)
+        tools.append(Tool(name, description, schema, partial(call, skill, is_wrapped)))
     return tools

@@ -5,13 +5,12 @@ from typing import Any, Generic, cast
 from typing_extensions import TypeVar
 
 from ...engine import DeferredTask, Outcome, Parts
-from ...engine.adoption import adopted_outcome
-from ...types import Message, Part, TaskState
+from ...types import Message, Part
 from ..files import check_files, files_in
 from ..skill import Chunk, InputMetadata, Name, Output, OutputMetadata, Skill
 from .context import chunk_parts
-from .questions import question_parts
-from .route import completed, noted_selection, with_note
+from .questions import ask_outcome
+from .route import noted_selection, outcome_of, with_note
 from .selection import read_metadata
 
 Input = TypeVar("Input", default=Any)
@@ -72,19 +71,13 @@ class DeferredSkill(Generic[Output, Chunk, Input, Name, InputMetadata, OutputMet
 
     async def ask(self, question: Name, prompt: str) -> bool:
         """Asks the caller. The skill's handler is then called again, with the answer."""
-        ask, turn = self._skill.asks[question], len(self.untyped.task.history) // 2 + 1
-        parts = question_parts(question, ask, prompt, turn, self._as_text)
-        return await self.finish(Outcome.ask(parts))
+        history = self.untyped.task.history
+        return await self.finish(ask_outcome(self._skill, question, prompt, history, self._as_text))
 
     async def finish(self, result: Output | Outcome) -> bool:
         """Takes what the handler would return. An output that breaks the contract raises."""
-        skill, task, note = self._skill, self.untyped.task, self.untyped.note
-        result = adopted_outcome(result)
-        if not isinstance(result, Outcome):
-            outcome = completed(skill, result, self._as_text, self.output_metadata)
-            return await self.untyped.finish(outcome)
-        if skill.output and result.state is TaskState.COMPLETED:
-            raise TypeError(f"{skill.id} completed without its output. Give the value itself.")
+        task, note = self.untyped.task, self.untyped.note
+        outcome = outcome_of(self._skill, result, self._as_text, self.output_metadata)
         if "input" in note:
-            result = with_note(result, note, task.id, task.context_id or "")
-        return await self.untyped.finish(result)
+            outcome = with_note(outcome, note, task.id, task.context_id or "")
+        return await self.untyped.finish(outcome)

@@ -4,14 +4,12 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from ...core.wire import load_json
 from ...limits import Limits
 from ...tables.server import VALUES_PER_OBJECT
 from ...tables.skills import MAX_SEARCHED_BRACKETS
-
-Container = Literal["object", "array"]
 
 _LIMITS = Limits()
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
@@ -63,7 +61,7 @@ class JsonReader:
                 return Found(value, start) if _fits(value, _LIMITS.max_depth) else None
         return None
 
-    def search(self, text: str, container: Container) -> Iterator[Found]:
+    def search(self, text: str, container: str) -> Iterator[Found]:
         """The outermost objects or arrays. No character is looked at again after a false start."""
         opening, to_bracket = _SYNTAX[container][0], re.compile(_SYNTAX[container][1])
         position, brackets = 0, 0
@@ -84,15 +82,6 @@ class JsonReader:
 def follows_an_object_start(text: str, found: Found) -> bool:
     """Whether the value may be only a piece of an object, such as a malformed one."""
     return _OBJECT_START.search(text, 0, found.start) is not None
-
-
-def is_same(one: Any, other: Any) -> bool:
-    """Whether two JSON values are equal. To Python's `==`, 1 is also true."""
-    if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(is_same(it, other[k]) for k, it in one.items())
-    if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(is_same, one, other))
-    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
 def _fits(value: Any, depth: int) -> bool:

@@ -1,41 +1,38 @@
 """Asks a skill's questions, and repeats one until an answer fits."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...core.schema import PayloadError
+from ...engine import Outcome
 from ...tables import skills as table
 from ...types import Message, Part
-from ..media_types import faults_of
-from ..skill import Ask
+from ..skill import AnySkill, Ask
 from ..structured_input import Question, read_question, tag_of, tagged
 from .outline import outline
 from .text import read_text
 
 
-class Review(NamedTuple):
-    """What a task's messages have settled."""
-
-    answers: dict[str, Any]
-    repeat: list[Part] | None
-    """The last question again, if the last message does not answer it."""
-
-
-def question_parts(name: str, ask: Ask, prompt: str, turn: int, as_text: bool) -> list[Part]:
-    """The content of the status message that asks a question."""
+def ask_outcome(
+    skill: AnySkill, name: str, prompt: str, history: Sequence[Message], as_text: bool
+) -> Outcome:
+    """The outcome that asks one of a skill's questions, after these messages."""
+    ask, turn = skill.asks[name], len(history) // 2 + 1
     metadata = {table.STRUCTURED_INPUT_URI: {"type": "input_schema", "id": f"{name}#{turn}"}}
     schema = Part(data=ask.schema, media_type="application/schema+json", metadata=metadata)
     # One text part, since some frameworks read only the first.
     advice = table.answer_with(outline(ask.schema)) if as_text else ""
-    return [Part(text=prompt + advice), schema]
+    return Outcome.ask([Part(text=prompt + advice), schema])
 
 
-def review(messages: Sequence[Message], asks: Mapping[str, Ask], as_text: bool) -> Review:
-    """Goes through a task's messages: the request, then each question and the reply to it."""
+def review(
+    messages: Sequence[Message], asks: Mapping[str, Ask], as_text: bool
+) -> tuple[dict[str, Any], list[Part] | None]:
+    """The answers so far, and the last question again if the last message does not answer it."""
     answers: dict[str, Any] = {}
     first_asked: dict[str, Message] = {}
     repeat = None
-    # A message's place tells who sent it. Its role is only what the sender claims.
+    # After the request, questions and replies take turns. A role is only what a sender claims.
     for asked, reply in zip(messages[1::2], messages[2::2], strict=False):
         repeat = None
         question = read_question(asked)
@@ -50,9 +47,9 @@ def review(messages: Sequence[Message], asks: Mapping[str, Ask], as_text: bool) 
         except PayloadError as error:
             repeat = [*original, _validation_error(error)]
             if as_text:
-                cause = table.unfit_answer("; ".join(faults_of(error)))
+                cause = table.unfit_answer("; ".join(map(str, error.faults)))
                 repeat[0] = Part(text=cause + (repeat[0].text or ""))
-    return Review(answers, repeat)
+    return answers, repeat
 
 
 def _offered(reply: Message, question: Question, ask: Ask) -> Part | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...core.schema import PayloadError
-from ...engine import Context, Outcome, Result
+from ...engine import Context, Outcome
 from ...engine.adoption import adopted_outcome
 from ...engine.outcome import agent_message
 from ...tables.skills import SKILL_DETAILS_URI
@@ -26,23 +26,22 @@ class Route:
 
     async def begin(
         self, selection: Selection, request: object, message: Message, context: Context
-    ) -> Result:
+    ) -> Outcome:
         """Runs the skill's first turn."""
-        result = await self._run(request, context, {}, not selection.is_labelled)
-        if isinstance(result, Outcome) and not selection.is_labelled:
-            data = selection.part.data if selection.part else None
-            note = {
-                "taskId": context.task_id,
-                "skillId": self.skill.id,
-                "inputMode": self.skill.input.media_type,
-                "input": data,
-            }
-            return with_note(result, note, context.task_id, context.context_id)
-        return result
+        outcome = await self._run(request, context, {}, not selection.is_labelled)
+        if selection.is_labelled:
+            return outcome
+        note = {
+            "taskId": context.task_id,
+            "skillId": self.skill.id,
+            "inputMode": self.skill.input.media_type,
+            "input": selection.part.data if selection.part else None,
+        }
+        return with_note(outcome, note, context.task_id, context.context_id)
 
     async def resume(
         self, selection: Selection, part: Part, message: Message, context: Context
-    ) -> Result:
+    ) -> Outcome:
         """Runs a later turn, unless the latest message fails to answer the question."""
         messages, as_text = [*context.history, message], not selection.is_labelled
         answers, repeat = review(messages, self.skill.asks, as_text)
@@ -52,19 +51,18 @@ class Route:
 
     async def _run(
         self, request: object, context: Context, answers: Mapping[str, object], as_text: bool
-    ) -> Result:
-        skill = self.skill
-        typed = SkillContext(skill, context, answers, as_text)
-        result = adopted_outcome(await self.handler(request, typed))
-        if not isinstance(result, Outcome):
-            return completed(skill, result, as_text, typed.output_metadata)
-        if skill.output and result.state is TaskState.COMPLETED:
+    ) -> Outcome:
+        typed = SkillContext(self.skill, context, answers, as_text)
+        result = await self.handler(request, typed)
+        return outcome_of(self.skill, result, as_text, typed.output_metadata)
+
+
+def outcome_of(skill: AnySkill, result: object, as_text: bool, metadata: object) -> Outcome:
+    """How a turn ends, given what its handler returned."""
+    if isinstance(output := adopted_outcome(result), Outcome):
+        if skill.output and output.state is TaskState.COMPLETED:
             raise TypeError(f"{skill.id} completed without its output. Return the value itself.")
-        return result
-
-
-def completed(skill: AnySkill, output: object, as_text: bool, metadata: object = None) -> Outcome:
-    """The end of a task."""
+        return output
     if skill.output is None:
         return Outcome.complete()
     try:

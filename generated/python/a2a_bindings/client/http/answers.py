@@ -11,13 +11,7 @@ from pydantic import ValidationError
 
 from ...compat.answers import AnswerRepair
 from ...core import wire
-from ...errors import (
-    A2AError,
-    InvalidAgentResponseError,
-    UnavailableError,
-    from_jsonrpc,
-    from_status,
-)
+from ...errors import A2AError, InvalidAgentResponseError, from_jsonrpc, from_status
 from ...tables import client as table
 from ...types import StreamResponse
 from ..errors import not_run
@@ -103,7 +97,7 @@ def http_error(response: HttpResponse, body: bytes, secrets: Iterable[str]) -> A
     promised = (
         status == 503
         and error.retry_after is not None
-        and any(detail.get("reason") == UnavailableError.reason for detail in error.details)
+        and any(detail.get("reason") == error.reason for detail in error.details)
     )
     return not_run(error) if promised else error
 

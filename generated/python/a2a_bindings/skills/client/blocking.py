@@ -4,20 +4,20 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from inspect import isawaitable
 from typing import Any, Generic, Self, TypeVar, Unpack
 
 from ...client import BlockingClient, ClientOptions
+from ...client.closing import Closing
 from ...client.http.in_process import App
 from ...client.waiting import iterate, wait
 from ...types import Message, Part, Task
 from ..skill import Chunk, Input, Output, Skill
-from .call import FollowOptions, Metadata, SkillCall, SkillOptions, opening_message
+from .call import FollowOptions, Metadata, SkillCall, SkillOptions, awaited, opening_message
 
 T = TypeVar("T")
 
 
-class BlockingSkillCall(Generic[Output, Chunk, Metadata]):
+class BlockingSkillCall(Closing, Generic[Output, Chunk, Metadata]):
     """A call that has been sent. Take its `result()`, or iterate it for the chunks first."""
 
     def __init__(self, call: SkillCall[Output, Chunk, Metadata]) -> None:
@@ -58,14 +58,8 @@ class BlockingSkillCall(Generic[Output, Chunk, Metadata]):
     def __iter__(self) -> Iterator[Chunk]:
         return iterate(self._call)
 
-    def __enter__(self) -> Self:
-        return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-
-class BlockingSkillClient:
+class BlockingSkillClient(Closing):
     """A blocking client with one method for each typed skill of an agent."""
 
     def __init__(self, client: BlockingClient) -> None:
@@ -81,12 +75,6 @@ class BlockingSkillClient:
         """Closes the client underneath."""
         self.client.close()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def _call(
         self,
         skill: Skill[Input, Output, Chunk],
@@ -95,9 +83,8 @@ class BlockingSkillClient:
         answers: Mapping[str, object] | None = None,
         metadata: object = None,
     ) -> BlockingSkillCall[Output, Chunk, Any]:
-        return self._follow(
-            skill, opening_message(skill, request, options, metadata), options, answers
-        )
+        message = opening_message(skill, request, options, metadata)
+        return self._follow(skill, message, options, answers)
 
     def _follow(
         self,
@@ -121,7 +108,6 @@ def _on_a_thread(callback: Callable[[T], object]) -> Callable[[T], Awaitable[obj
     """Lets a callback block, as `input` does, without stopping the loop that all clients share."""
 
     async def call(argument: T) -> object:
-        result = await asyncio.to_thread(callback, argument)
-        return await result if isawaitable(result) else result
+        return await awaited(await asyncio.to_thread(callback, argument))
 
     return call

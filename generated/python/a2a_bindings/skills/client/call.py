@@ -214,7 +214,7 @@ class SkillCall(Generic[Output, Chunk, Metadata]):
         holder = event.status_update or event.task
         report = holder and holder.status.state is TaskState.WORKING and holder.status.message
         if report and self._on_progress:
-            await _called(self._on_progress, report)
+            await awaited(self._on_progress(report))
 
     def _collect(self, artifact: Artifact, first_new: int, total: int) -> None:
         self._parts_seen[artifact.artifact_id] = total
@@ -233,7 +233,7 @@ class SkillCall(Generic[Output, Chunk, Metadata]):
             raise error
         answer = self._answers[question.name]
         if callable(answer):
-            answer = await _called(answer, question)
+            answer = await awaited(answer(question))
         else:
             del self._answers[question.name]
         self._answered.add(question.id)
@@ -267,17 +267,15 @@ def opening_message(
         check_files(files, skill.input_files)
     except ContentTypeNotSupportedError as error:
         raise not_run(error) from None
-    given = (
-        None
-        if kind is None or metadata is None
-        else _checked_part(kind, metadata, "message.metadata")
-    )
+    given = None
+    if kind and metadata is not None:
+        given = _checked_part(kind, metadata, "message.metadata").data
     return Message(
         message_id=options.get("message_id") or str(uuid4()),
         context_id=options.get("context_id"),
         role=Role.USER,
         parts=[_checked_part(skill.input, request), *files],
-        metadata=given.data if given else None,
+        metadata=given,
     )
 
 
@@ -295,6 +293,6 @@ def _parts_of(end: Task | Message | None) -> list[Part]:
     return [part for holder in holders if holder for part in holder.parts]
 
 
-async def _called(callback: Callable[[T], object], argument: T) -> object:
-    result = callback(argument)
+async def awaited(result: object) -> object:
+    """What a callback gives, be it async or not."""
     return await result if isawaitable(result) else result

@@ -13,7 +13,7 @@ from .authored.agent import Agent
 from .options import AgentOptions
 from .route import Route
 from .router import Router
-from .versions import Version, Versions
+from .versions import Versions
 
 Output = TypeVar("Output")
 
@@ -36,16 +36,11 @@ class SkillAgent(Agent):
         earlier: Sequence["SkillAgent"] = (),
         **options: Unpack[AgentOptions],
     ) -> None:
-        router = Router(
-            card,
-            extended_card,
-            [Route(skill, as_async(handler)) for skill, handler in routes.items()],
-            on_message,
-            message_timeout_seconds,
-        )
-        self._versions: list[Version] = [Version(router, list(routes))]
-        self._versions += [version for agent in earlier for version in agent._versions]
-        served = Versions(self._versions[0], self._versions[1:]) if earlier else router
+        served = [Route(skill, as_async(handler)) for skill, handler in routes.items()]
+        router = Router(card, extended_card, served, on_message, message_timeout_seconds)
+        older = [version for agent in earlier for version in agent._versions]
+        self._versions: list[Router] = [router, *older]
+        front = Versions(router, older) if older else router
         super().__init__(
-            served.card, admit=served.admit, extended_card=served.extended_card, **options
+            front.card, admit=front.admit, extended_card=front.extended_card, **options
         )

@@ -13,7 +13,7 @@ from ...tables.engine import CONVERSATION_MESSAGES
 from ...types import Artifact, Message, Part
 from ..files import check_files, files_in
 from ..skill import Skill
-from .questions import question_parts
+from .questions import ask_outcome
 from .selection import read_metadata
 from .text import text_of
 
@@ -123,10 +123,7 @@ class SkillContext(Generic[Chunk, Name, Answers, InputMetadata, OutputMetadata])
 
     def ask(self, question: Name, prompt: str) -> Outcome:
         """Return this to ask the caller. The handler is then called again, with the answer."""
-        turn = len(self.untyped.history) // 2 + 1
-        return Outcome.ask(
-            question_parts(question, self._skill.asks[question], prompt, turn, self._as_text)
-        )
+        return ask_outcome(self._skill, question, prompt, self.untyped.history, self._as_text)
 
 
 def chunk_parts(skill: Skill[Any, Any, Any], value: object, as_text: bool) -> Parts:

@@ -5,7 +5,7 @@
 from collections.abc import Sequence
 from contextvars import ContextVar
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 from pydantic_core import to_jsonable_python
 
@@ -63,15 +63,13 @@ class Router:
         message_timeout_seconds: int | None = None,
     ) -> None:
         full_card = extended_card or card
+        self.skills = [route.skill for route in routes]
         self._routes = {route.skill.id: route for route in routes}
         self._declared = {skill.id: skill for skill in full_card.skills}
         self._public = {skill.id for skill in card.skills}
-        self._selector = Selector((route.skill for route in routes), self._declared)
+        self._selector = Selector(self.skills, self._declared)
         schemas = schemas_of(full_card)
-        self._schemas: dict[str, Any] = {
-            route.skill.id: schemas.get(route.skill.input.media_type.lower(), {})
-            for route in routes
-        }
+        self._schemas = {it.id: schemas.get(it.input.media_type.lower(), {}) for it in self.skills}
         self._usages = {
             name: Usage.of(self._declared[name], schema) for name, schema in self._schemas.items()
         }
@@ -130,9 +128,8 @@ class Router:
         message = context.request.message
         check_files(files_in([*context.history[::2], message]), route.skill.input_files)
         first = context.history[0] if context.history else message
-        return await route.begin(
-            *await self._read(selection, first, context.call), message, context
-        )
+        selection, request = await self._read(selection, first, context.call)
+        return await route.begin(selection, request, message, context)
 
     def _check_visible(self, selection: Selection, call: CallContext) -> None:
         if call.caller is None and selection.skill_id not in self._public:

@@ -5,14 +5,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ...core.schema import PayloadError
+from ...core.schema import PayloadError, identity
 from ...core.wire import FieldViolation
 from ...errors import InvalidParamsError, invalid_params
 from ...tables import skills as table
 from ...types import Message, Part
 from ..media_types import essence
 from ..skill import AnySkill
-from .json_in_text import JsonReader, is_same, latest_turn
+from .json_in_text import JsonReader, latest_turn
 from .outline import arms
 from .text import read_text
 
@@ -43,12 +43,8 @@ class Selector:
         """By media type, by the message's or the request's metadata, or by an envelope."""
         if labelled := self.by_media_type(message):
             return labelled
-        given = [
-            each.get(key)
-            for each in (message.metadata, metadata)
-            if each
-            for key in table.SKILL_ID_KEYS
-        ]
+        holders = filter(None, (message.metadata, metadata))
+        given = [each.get(key) for each in holders for key in table.SKILL_ID_KEYS]
         names = [Selection(name) for name in given if isinstance(name, str) and name]
         named = next((each for each in names if each.skill_id in self._ids), None)
         envelopes = list(self._envelopes(message))
@@ -130,9 +126,8 @@ def _data_or_text(message: Message, schema: Any) -> Part:
 
 def read_metadata(skill: AnySkill, message: Message) -> object:
     """The metadata as the skill takes it, less what selects a skill. Raises `PayloadError`."""
-    own = {
-        key: it for key, it in (message.metadata or {}).items() if key not in table.SKILL_ID_KEYS
-    }
+    given = (message.metadata or {}).items()
+    own = {key: it for key, it in given if key not in table.SKILL_ID_KEYS}
     return skill.input_metadata and skill.input_metadata.payload.parse(own)
 
 
@@ -150,10 +145,10 @@ def _is_plain_data(part: Part) -> bool:
 
 def _only(envelopes: Sequence[Selection]) -> Selection | None:
     """The one call that they all make."""
-    calls = [[each.skill_id, each.part and each.part.data] for each in envelopes]
-    for other, call in zip(envelopes[1:], calls[1:], strict=True):
-        if not is_same(call, calls[0]):
-            raise _second_input(other.field)
+    calls = [identity([each.skill_id, each.part and each.part.data]) for each in envelopes]
+    for envelope, call in zip(envelopes, calls, strict=True):
+        if call != calls[0]:
+            raise _second_input(envelope.field)
     return envelopes[0] if envelopes else None
 
 

@@ -2,25 +2,17 @@
 
 """Payloads as text, for callers who send and read nothing else."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from pydantic_core import to_json
 
-from ...core.schema import PayloadError
+from ...core.schema import PayloadError, identity
 from ...tables import skills as table
 from ...types import Part
-from .json_in_text import (
-    Container,
-    JsonReader,
-    follows_an_object_start,
-    is_same,
-    latest_turn,
-    unfenced,
-)
+from .json_in_text import JsonReader, follows_an_object_start, latest_turn, unfenced
 from .outline import arms, choices_of
 
-_CONTAINERS: tuple[Container, ...] = ("object", "array")
+_CONTAINERS = ("object", "array")
 
 
 def text_of(data: object, end: str = "") -> Part:
@@ -46,7 +38,8 @@ def read_text(text: str, schema: Any) -> Any:
     prose = latest_turn(text)
     for container in _CONTAINERS:
         if types & {container, None} and (found := list(reader.search(prose, container))):
-            if not all(is_same(each.value, found[0].value) for each in found):
+            first = identity(found[0].value)
+            if any(identity(each.value) != first for each in found):
                 raise PayloadError("", table.SEVERAL_VALUES)
             if not follows_an_object_start(prose, found[0]):
                 return found[0].value
@@ -63,7 +56,7 @@ def _named(text: str, choices: list[Any], types: set[Any]) -> list[Any]:
     named = [each for each in choices if isinstance(each, str) and each.lower() == word]
     if named or "string" in types:
         return named if len(named) == 1 else []
-    spellings: Iterable[tuple[object, Iterable[str], str]] = (
+    spellings = (
         (True, table.YES, "boolean"),
         (False, table.NO, "boolean"),
         (None, table.NOTHING, "null"),

@@ -4,7 +4,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from ...core.agent_id import agent_id
 from ...engine import Admission
@@ -12,31 +11,23 @@ from ...server import CallContext
 from ...tables import package as table
 from ...types import AgentCard, AgentSkill, Message, Task
 from ..media_types import essence
-from ..skill import AnySkill
 from .route import note_of
 from .router import Router
-
-
-class Version(NamedTuple):
-    """One contract's router, and its typed skills."""
-
-    router: Router
-    skills: Sequence[AnySkill]
 
 
 class Versions:
     """The admit hook of an agent that has earlier versions, and the cards that it should serve."""
 
-    def __init__(self, current: Version, earlier: Sequence[Version]) -> None:
-        self._current = current.router
+    def __init__(self, current: Router, earlier: Sequence[Router]) -> None:
+        self._current = current
         self._earlier: dict[str, tuple[Router, AgentSkill]] = {}
         taken = {essence(skill.input.media_type) for skill in current.skills}
-        self.card, extended = current.router.card, current.router.extended_card
-        for router, skills in earlier:
+        self.card, extended = current.card, current.extended_card
+        for router in earlier:
             old = router.extended_card or router.card
             _check(self.card, old)
             declared = {skill.id: skill for skill in old.skills}
-            for skill in skills:
+            for skill in router.skills:
                 media_type = essence(skill.input.media_type)
                 if media_type in taken or media_type in self._earlier:
                     raise ValueError(table.same_major_version(old.version))

@@ -12,21 +12,20 @@ from typing import Any, TypedDict, TypeVar, Unpack, overload
 from pydantic.alias_generators import to_camel
 from pydantic_core import to_jsonable_python
 
-from ....core.threads import as_async
 from ....engine import Admit, Handler
 from ....engine.agent import Agent as PlainAgent
 from ....engine.service import Engine
 from ....server.http.router import Router as HttpRouter
 from ....server.pipeline import Pipeline
 from ....types import AgentCard, SecurityRequirement
+from ...media_types import PartType
 from ...skill import AnySkill, Ask, Skill
 from ..options import AgentOptions
 from ..route import Route
 from ..router import Router
 from .card import ROLES, answer_role, card_of, media_type, self_contained
 from .contract import Declaration, contract_of
-from .payload import own_part_type
-from .signature import Signature, signature_of
+from .signature import signature_of
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -79,7 +78,7 @@ class Agent(PlainAgent):
         **options: Unpack[AgentOptions],
     ) -> None:
         self._keys: dict[str, Any] | None = None
-        self._declared: dict[str, tuple[Declaration, Callable[..., object]]] = {}
+        self._declared: dict[str, Declaration] = {}
         is_plain = handler or admit or not isinstance(card, str)
         if is_plain and version is None and description is None and contract is None:
             super().__init__(card, handler, admit=admit, extended_card=extended_card, **options)
@@ -123,8 +122,7 @@ class Agent(PlainAgent):
         given = {to_camel(key): _as_json(value) for key, value in own.items() if value}
         if given["id"] in self._declared:
             raise ValueError(f"The agent already has the skill {given['id']}.")
-        declaration = Declaration(given, signature_of(function), examples)
-        self._declared[given["id"]] = declaration, function
+        self._declared[given["id"]] = Declaration(given, signature_of(function), examples)
         return function
 
     @cached_property
@@ -136,7 +134,7 @@ class Agent(PlainAgent):
         """The contract that the skills amount to."""
         if self._keys is None or not self._declared:
             raise TypeError("The agent has no skills. Add one with @agent.skill.")
-        return contract_of(self._keys, [declaration for declaration, _ in self._declared.values()])
+        return contract_of(self._keys, list(self._declared.values()))
 
     def write_contract(self, path: str | PathLike[str], *, check: bool = False) -> None:
         """Saves the contract as JSON. With `check` it only compares, and raises if stale."""
@@ -165,11 +163,7 @@ class Agent(PlainAgent):
         return self._engine
 
     def _routes(self, contract: Mapping[str, Any]) -> list[Route]:
-        pairs = zip(contract["skills"], self._declared.values(), strict=True)
-        return [
-            _route(contract, keys, declaration.signature, function)
-            for keys, (declaration, function) in pairs
-        ]
+        return [_route(contract, it, self._declared[it["id"]]) for it in contract["skills"]]
 
     def _assemble(self) -> None:
         contract = self.contract()
@@ -183,19 +177,15 @@ class Agent(PlainAgent):
         )
 
 
-def _route(
-    contract: Mapping[str, Any],
-    keys: Mapping[str, Any],
-    signature: Signature,
-    function: Callable[..., object],
-) -> Route:
-    parts = {
-        key: own_part_type(media_type(contract, keys, ROLES[key]), payload)
+def _route(contract: Mapping[str, Any], keys: Mapping[str, Any], declared: Declaration) -> Route:
+    signature = declared.signature
+    parts: dict[str, PartType[Any]] = {
+        key: PartType(media_type(contract, keys, ROLES[key]), payload)
         for key, payload in signature.payloads.items()
     }
     asks = {
         name: Ask(
-            answer=own_part_type(media_type(contract, keys, answer_role(name)), payload),
+            answer=PartType(media_type(contract, keys, answer_role(name)), payload),
             schema=self_contained(keys["asks"][name], contract),
         )
         for name, payload in signature.asks.items()
@@ -212,12 +202,7 @@ def _route(
         output_metadata=parts.get("outputMetadata"),
         timeout_seconds=keys.get("timeoutSeconds"),
     )
-    call = as_async(function)
-
-    async def handle(request: object, context: Any) -> object:
-        return await call(**signature.arguments(request, context))
-
-    return Route(skill, handle)
+    return Route(skill, signature.handler)
 
 
 def _as_json(value: object) -> Any:

@@ -1,10 +1,12 @@
 """The card of a contract, as the generator derives it. A test holds the two to each other."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Any
 
+from ....core.json_schemas import with_definitions
+from ....engine.agent import default_card
 from ....tables import skills as table
 from ....tables.package import AGENT_ID_URI
 from ....types import AgentCard
@@ -35,13 +37,7 @@ def answer_role(question: str) -> str:
 
 def self_contained(schema: Keys, contract: Keys) -> dict[str, Any]:
     """A schema with the definitions that it needs."""
-    needed, pending = {}, [schema]
-    while pending:
-        for name in _references(pending.pop()):
-            if name not in needed and name in contract.get("$defs", ()):
-                needed[name] = contract["$defs"][name]
-                pending.append(needed[name])
-    return {**schema, "$defs": needed} if needed else dict(schema)
+    return with_definitions(schema, contract.get("$defs", {}).get)
 
 
 def card_of(contract: Keys, skills: Sequence[Keys]) -> AgentCard:
@@ -61,13 +57,8 @@ def card_of(contract: Keys, skills: Sequence[Keys]) -> AgentCard:
             {"mediaType": modes[role], "schema": self_contained(root, contract)}
             for role, root in roots.items()
         ]
-        hints.append(
-            _given(
-                skillId=skill["id"],
-                canonicalInputMode=modes["input"],
-                canonicalOutputMode=modes.get("output"),
-            )
-        )
+        hint = _given(canonicalInputMode=modes["input"], canonicalOutputMode=modes.get("output"))
+        hints.append({"skillId": skill["id"], **hint})
         detail = _given(
             chunkMode=modes.get("chunk"),
             questions=questions,
@@ -78,43 +69,28 @@ def card_of(contract: Keys, skills: Sequence[Keys]) -> AgentCard:
         details += [{"skillId": skill["id"], **detail}] if detail else []
         entries.append(_entry(skill, modes, [each["answerMode"] for each in questions]))
 
-    has_questions = any(skill.get("asks") for skill in skills)
+    draft = "2020-12" if any(skill.get("asks") for skill in skills) else None
     ours = (
         (table.MEDIA_TYPES_URI, table.MEDIA_TYPES_ABOUT, "schemas", schemas),
         (table.INVOCATION_HINTS_URI, table.INVOCATION_HINTS_ABOUT, "skills", hints),
-        (
-            table.STRUCTURED_INPUT_URI,
-            table.STRUCTURED_INPUT_ABOUT,
-            "jsonschema_draft",
-            has_questions and "2020-12",
-        ),
+        (table.STRUCTURED_INPUT_URI, table.STRUCTURED_INPUT_ABOUT, "jsonschema_draft", draft),
         (table.SKILL_DETAILS_URI, table.SKILL_DETAILS_ABOUT, "skills", details),
         (AGENT_ID_URI, table.AGENT_ID_ABOUT, "id", contract.get("id")),
     )
-    capabilities = {
-        "streaming": True,
-        "pushNotifications": True,
-        **contract.get("capabilities", {}),
-    }
-    capabilities["extensions"] = [
-        *capabilities.get("extensions", ()),
-        *(
-            {"uri": uri, "description": about, "params": {key: it}}
-            for uri, about, key, it in ours
-            if it
-        ),
-    ]
+    declared = contract.get("capabilities", {})
+    extensions = list(declared.get("extensions", ()))
+    for uri, about, key, value in ours:
+        if value:
+            extensions.append({"uri": uri, "description": about, "params": {key: value}})
+    capabilities = {"streaming": True, "pushNotifications": True, **declared}
     return AgentCard.model_validate(
         {
             "description": contract["name"],
             "defaultInputModes": ["text/plain"],
             "defaultOutputModes": ["text/plain"],
-            # The server replaces it.
-            "supportedInterfaces": [
-                {"url": "/", "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}
-            ],
+            "supportedInterfaces": default_card(contract["name"]).supported_interfaces,
             **contract,
-            "capabilities": capabilities,
+            "capabilities": capabilities | {"extensions": extensions},
             "skills": entries,
         }
     )
@@ -135,15 +111,6 @@ def _entry(skill: Keys, modes: Mapping[str, str], answer_modes: Sequence[str]) -
 
 def _given(**keys: object) -> dict[str, object]:
     return {key: value for key, value in keys.items() if value}
-
-
-def _references(value: object) -> Iterator[str]:
-    if isinstance(value, dict):
-        if isinstance(reference := value.get("$ref"), str):
-            yield reference.rpartition("/")[2]
-        value = list(value.values())
-    for item in value if isinstance(value, list) else ():
-        yield from _references(item)
 
 
 def _label(name: str) -> str:

@@ -1,13 +1,14 @@
 """Reads a skill's types from its function's annotations."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from types import NoneType, UnionType
 from typing import Any, NamedTuple, Never, Union, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, create_model
 from typing_extensions import is_typeddict
 
+from ....core.threads import as_async
 from ....engine import Context, Outcome
 from ..context import SkillContext
 from .payload import OwnPayload
@@ -19,8 +20,8 @@ class Signature(NamedTuple):
     payloads: dict[str, OwnPayload[Any]]
     """By their keys in a contract, such as `input`."""
     asks: dict[str, OwnPayload[Any]]
-    arguments: Callable[[Any, SkillContext[Any, Any, Any, Any, Any]], dict[str, Any]]
-    """Gives the function's arguments for a request."""
+    handler: Callable[[Any, Any], Awaitable[object]]
+    """Calls the function with a request and a context."""
 
 
 def signature_of(function: Callable[..., object]) -> Signature:
@@ -30,10 +31,9 @@ def signature_of(function: Callable[..., object]) -> Signature:
     for key in (*parameters, "return"):
         if key not in hints:
             raise TypeError(f"The skill {name} needs a type annotation for `{key}`.")
-    if any(
-        it.kind not in (it.POSITIONAL_OR_KEYWORD, it.KEYWORD_ONLY) for it in parameters.values()
-    ):
-        raise TypeError(f"Each parameter of the skill {name} must be one that can be named.")
+    for it in parameters.values():
+        if it.kind not in (it.POSITIONAL_OR_KEYWORD, it.KEYWORD_ONLY):
+            raise TypeError(f"Each parameter of the skill {name} must be one that can be named.")
     if inspect.isasyncgenfunction(function) or inspect.isgeneratorfunction(function):
         raise TypeError(f"The skill {name} cannot yield. To stream, await `context.chunk`.")
     # A context may be optional, so that the function can also be called without one.
@@ -60,18 +60,20 @@ def signature_of(function: Callable[..., object]) -> Signature:
             extra="ignore" if inputs else "forbid",
             alias_generator={_field_name(key): key for key in inputs}.__getitem__,
         )
-        payloads["input"] = create_model(
-            f"{name.title().replace('_', '')}Input", __config__=config, **fields
-        )
+        title = f"{name.title().replace('_', '')}Input"
+        payloads["input"] = create_model(title, __config__=config, **fields)
 
-    def arguments(request: Any, context: SkillContext[Any, Any, Any, Any, Any]) -> dict[str, Any]:
+    call = as_async(function)
+
+    async def handler(request: Any, context: SkillContext[Any, Any, Any, Any, Any]) -> object:
         own = {key: request if is_whole else getattr(request, _field_name(key)) for key in inputs}
-        return own | dict.fromkeys(plain, context.untyped) | dict.fromkeys(typed, context)
+        own |= dict.fromkeys(plain, context.untyped) | dict.fromkeys(typed, context)
+        return await call(**own)
 
     return Signature(
         {key: OwnPayload(it) for key, it in payloads.items()},
         {key: OwnPayload(it) for key, it in asks.items()},
-        arguments,
+        handler,
     )
 
 

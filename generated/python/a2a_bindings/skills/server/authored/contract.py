@@ -3,11 +3,14 @@
 """The contract of skills that are declared in code."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from math import inf
+from typing import Any, NamedTuple
 
 from pydantic import PydanticUserError, TypeAdapter
+from pydantic.json_schema import JsonSchemaMode
 from pydantic_core import to_json
 
+from ....core.wire import whole
 from ....tables import skills as table
 from ..outline import Schema, arms, choices_of
 from .payload import OwnPayload
@@ -30,13 +33,12 @@ def contract_of(keys: Mapping[str, Any], declarations: Sequence[Declaration]) ->
     """Its schemas are as the generator would spell them, so that it gives the same card."""
     skills = [dict(each.keys) for each in declarations]
     places: list[tuple[dict[str, Any], str]] = []
-    adapters: list[tuple[int, Literal["validation", "serialization"], TypeAdapter[Any]]] = []
+    adapters: list[tuple[int, JsonSchemaMode, TypeAdapter[Any]]] = []
     for skill, (_, signature, _) in zip(skills, declarations, strict=True):
         for key, payload in sorted(signature.payloads.items()):
             adapter = _adapter(payload, f"{key} of the skill {skill['id']}")
-            adapters.append(
-                (len(places), "serialization" if key in _RESULTS else "validation", adapter)
-            )
+            mode: JsonSchemaMode = "serialization" if key in _RESULTS else "validation"
+            adapters.append((len(places), mode, adapter))
             places.append((skill, key))
         for name, payload in signature.asks.items():
             adapter = _adapter(payload, f"answer {name} of the skill {skill['id']}")
@@ -71,7 +73,7 @@ def _respelt(value: Any, keyword: str = "") -> Any:
     if isinstance(value, list):
         return [_respelt(item, keyword) for item in value]
     if not isinstance(value, dict) or keyword in ("const", "default", "enum", "examples"):
-        return int(value) if isinstance(value, float) and value.is_integer() else value
+        return whole(value)
     if keyword in ("$defs", "patternProperties", "properties"):
         return {name: _respelt(schema) for name, schema in value.items()}
     return {
@@ -103,9 +105,7 @@ def _example(schema: Any, root: Schema, depth: int = 0) -> list[Any]:
             return [] if "pattern" in arm or "format" in arm else [text]
         case "integer" | "number":
             least = max(arm.get("minimum", 1), arm.get("exclusiveMinimum", 0) + 1)
-            fits = least <= arm.get("maximum", least) and least < arm.get(
-                "exclusiveMaximum", least + 1
-            )
+            fits = least <= arm.get("maximum", inf) and least < arm.get("exclusiveMaximum", inf)
             return [least] if fits and "multipleOf" not in arm else []
         case "array":
             items = _example(arm.get("items"), root, depth + 1)

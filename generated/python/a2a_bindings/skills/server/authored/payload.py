@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails, PydanticSerializationError, to_json
 
+from ....core.faults import pointer_to
 from ....core.schema import Fault, Payload, PayloadError
 from ....tables.schemas import MAX_FAULTS
-from ...media_types import PartType
 
 T = TypeVar("T")
 
@@ -18,14 +18,10 @@ T = TypeVar("T")
 class OwnPayload(Payload[T]):
     """Any type that pydantic knows."""
 
-    def __init__(self, annotation: Any) -> None:
-        super().__init__(annotation)
-        self.annotation = annotation
-
     @cached_property
     def adapter(self) -> TypeAdapter[T]:
         """Made late, since a model may refer to one that is defined after the skill."""
-        return TypeAdapter(self.annotation)
+        return TypeAdapter(self._annotation)
 
     def parse(self, value: object) -> T:
         """Reads a JSON value, or raises `PayloadError`."""
@@ -47,13 +43,6 @@ class OwnPayload(Payload[T]):
             raise PayloadError("", str(error)) from None
 
 
-def own_part_type(media_type: str, payload: OwnPayload[T]) -> PartType[T]:
-    """Parts that hold the author's own type."""
-    part_type: PartType[T] = PartType(media_type, payload.annotation)
-    part_type.payload = payload
-    return part_type
-
-
 def _with_integers(value: Any) -> object:
     """Protobuf peers write every number as a float, so 40.0 is an integer."""
     if isinstance(value, dict):
@@ -72,16 +61,12 @@ def _payload_error(error: ValidationError, value: object) -> PayloadError:
 
 def _pointer(entry: ErrorDetails, value: Any) -> str:
     """Follows a location through the value, past the names of a union's arms that pydantic adds."""
-    pointer = ""
+    path = []
     for position, key in enumerate(entry["loc"], 1):
-        keys = (
-            value
-            if isinstance(value, dict)
-            else range(len(value) if isinstance(value, list) else 0)
-        )
-        if key in keys:
+        length = len(value) if isinstance(value, list) else 0
+        if key in (value if isinstance(value, dict) else range(length)):
             value = value[key]
         elif entry["type"] != "missing" or position < len(entry["loc"]):
             continue
-        pointer += "/" + str(key).replace("~", "~0").replace("/", "~1")
-    return pointer
+        path.append(key)
+    return pointer_to(path)
