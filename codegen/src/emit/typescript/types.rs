@@ -382,12 +382,15 @@ impl Speller<'_> {
     }
 }
 
-/// Whether it is a scalar whose reader is made from its rules.
+/// Whether its reader is made from rules or from other readers.
 fn has_rules(shape: &Shape) -> bool {
     match shape {
         Shape::Nullable(inner) => has_rules(inner),
         Shape::String(_) => *shape != Shape::string(),
-        other => matches!(other, Shape::Integer(_) | Shape::Number(_)),
+        Shape::Integer(_) | Shape::Number(_) | Shape::List(_) | Shape::Tuple(_) | Shape::Map(_) => {
+            true
+        }
+        _ => false,
     }
 }
 
