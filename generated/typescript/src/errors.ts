@@ -42,7 +42,6 @@ export class A2AError extends Error {
     return isInstance(value, this);
   }
 
-  override name = "A2AError";
   /** The JSON-RPC error code. */
   code: number;
   /** The status in the HTTP+JSON binding. */
@@ -60,6 +59,7 @@ export class A2AError extends Error {
   constructor(message?: string, options: A2AErrorOptions = {}) {
     const kind = new.target;
     super(message || kind.defaultMessage, options);
+    this.name = kind[KIND];
     this.code = kind.code;
     this.httpStatus = kind.httpStatus;
     this.grpcStatus = kind.grpcStatus;
@@ -100,7 +100,7 @@ export class TaskNotFoundError extends A2AError {
   static override readonly grpcStatus = "NOT_FOUND";
   static override readonly reason = "TASK_NOT_FOUND";
   static override readonly defaultMessage = "Task not found";
-  override readonly name = "TaskNotFoundError";
+  declare readonly name: "TaskNotFoundError";
 }
 
 /** The task is past the point where it can be stopped. */
@@ -111,7 +111,7 @@ export class TaskNotCancelableError extends A2AError {
   static override readonly grpcStatus = "FAILED_PRECONDITION";
   static override readonly reason = "TASK_NOT_CANCELABLE";
   static override readonly defaultMessage = "Task cannot be canceled";
-  override readonly name = "TaskNotCancelableError";
+  declare readonly name: "TaskNotCancelableError";
 }
 
 /** The agent does not send updates to webhooks. */
@@ -122,7 +122,7 @@ export class PushNotificationNotSupportedError extends A2AError {
   static override readonly grpcStatus = "FAILED_PRECONDITION";
   static override readonly reason = "PUSH_NOTIFICATION_NOT_SUPPORTED";
   static override readonly defaultMessage = "Push notifications are not supported";
-  override readonly name = "PushNotificationNotSupportedError";
+  declare readonly name: "PushNotificationNotSupportedError";
 }
 
 /** The agent does not offer the operation, or not for a task in this state. */
@@ -133,7 +133,7 @@ export class UnsupportedOperationError extends A2AError {
   static override readonly grpcStatus = "FAILED_PRECONDITION";
   static override readonly reason = "UNSUPPORTED_OPERATION";
   static override readonly defaultMessage = "This operation is not supported";
-  override readonly name = "UnsupportedOperationError";
+  declare readonly name: "UnsupportedOperationError";
 }
 
 /** The agent cannot take or produce a media type that the request names. */
@@ -144,7 +144,7 @@ export class ContentTypeNotSupportedError extends A2AError {
   static override readonly grpcStatus = "INVALID_ARGUMENT";
   static override readonly reason = "CONTENT_TYPE_NOT_SUPPORTED";
   static override readonly defaultMessage = "Content type is not supported";
-  override readonly name = "ContentTypeNotSupportedError";
+  declare readonly name: "ContentTypeNotSupportedError";
 }
 
 /** The agent's answer breaks the protocol. */
@@ -155,7 +155,7 @@ export class InvalidAgentResponseError extends A2AError {
   static override readonly grpcStatus = "INTERNAL";
   static override readonly reason = "INVALID_AGENT_RESPONSE";
   static override readonly defaultMessage = "Invalid agent response";
-  override readonly name = "InvalidAgentResponseError";
+  declare readonly name: "InvalidAgentResponseError";
 }
 
 /** The agent declares an extended card but has none. */
@@ -166,7 +166,7 @@ export class ExtendedAgentCardNotConfiguredError extends A2AError {
   static override readonly grpcStatus = "FAILED_PRECONDITION";
   static override readonly reason = "EXTENDED_AGENT_CARD_NOT_CONFIGURED";
   static override readonly defaultMessage = "No extended agent card is configured";
-  override readonly name = "ExtendedAgentCardNotConfiguredError";
+  declare readonly name: "ExtendedAgentCardNotConfiguredError";
 }
 
 /** The agent requires an extension that the client did not ask for. */
@@ -177,7 +177,7 @@ export class ExtensionSupportRequiredError extends A2AError {
   static override readonly grpcStatus = "FAILED_PRECONDITION";
   static override readonly reason = "EXTENSION_SUPPORT_REQUIRED";
   static override readonly defaultMessage = "A required extension was not requested";
-  override readonly name = "ExtensionSupportRequiredError";
+  declare readonly name: "ExtensionSupportRequiredError";
 }
 
 /** The agent does not speak the protocol version of the request. */
@@ -188,7 +188,7 @@ export class VersionNotSupportedError extends A2AError {
   static override readonly grpcStatus = "FAILED_PRECONDITION";
   static override readonly reason = "VERSION_NOT_SUPPORTED";
   static override readonly defaultMessage = "Protocol version is not supported";
-  override readonly name = "VersionNotSupportedError";
+  declare readonly name: "VersionNotSupportedError";
 }
 
 /** The request's body is not JSON. */
@@ -199,7 +199,7 @@ export class JSONParseError extends A2AError {
   static override readonly grpcStatus = "INVALID_ARGUMENT";
   static override readonly reason = "JSON_PARSE";
   static override readonly defaultMessage = "Invalid JSON payload";
-  override readonly name = "JSONParseError";
+  declare readonly name: "JSONParseError";
 }
 
 /** The request is JSON, but not a well-formed request. */
@@ -210,7 +210,7 @@ export class InvalidRequestError extends A2AError {
   static override readonly grpcStatus = "INVALID_ARGUMENT";
   static override readonly reason = "INVALID_REQUEST";
   static override readonly defaultMessage = "Request payload validation error";
-  override readonly name = "InvalidRequestError";
+  declare readonly name: "InvalidRequestError";
 }
 
 /** No operation has this method name or route. */
@@ -221,7 +221,7 @@ export class MethodNotFoundError extends A2AError {
   static override readonly grpcStatus = "NOT_FOUND";
   static override readonly reason = "METHOD_NOT_FOUND";
   static override readonly defaultMessage = "Method not found";
-  override readonly name = "MethodNotFoundError";
+  declare readonly name: "MethodNotFoundError";
 }
 
 /** A field of the request is missing or wrong. */
@@ -232,7 +232,7 @@ export class InvalidParamsError extends A2AError {
   static override readonly grpcStatus = "INVALID_ARGUMENT";
   static override readonly reason = "INVALID_PARAMS";
   static override readonly defaultMessage = "Invalid parameters";
-  override readonly name = "InvalidParamsError";
+  declare readonly name: "InvalidParamsError";
 }
 
 /** The server failed. */
@@ -243,7 +243,7 @@ export class InternalError extends A2AError {
   static override readonly grpcStatus = "INTERNAL";
   static override readonly reason = "INTERNAL_ERROR";
   static override readonly defaultMessage = "Internal error";
-  override readonly name = "InternalError";
+  declare readonly name: "InternalError";
 }
 
 /** The request has no valid credentials. */
@@ -255,7 +255,7 @@ export class UnauthenticatedError extends A2AError {
   static override readonly reason = "UNAUTHENTICATED";
   static override readonly defaultMessage = "Authentication is required";
   static override readonly isTransport = true;
-  override readonly name = "UnauthenticatedError";
+  declare readonly name: "UnauthenticatedError";
 }
 
 /** The caller is known, but may not do this. */
@@ -267,7 +267,7 @@ export class PermissionDeniedError extends A2AError {
   static override readonly reason = "PERMISSION_DENIED";
   static override readonly defaultMessage = "Permission denied";
   static override readonly isTransport = true;
-  override readonly name = "PermissionDeniedError";
+  declare readonly name: "PermissionDeniedError";
 }
 
 /** The request is larger than the server accepts. */
@@ -279,7 +279,7 @@ export class PayloadTooLargeError extends A2AError {
   static override readonly reason = "PAYLOAD_TOO_LARGE";
   static override readonly defaultMessage = "Payload too large";
   static override readonly isTransport = true;
-  override readonly name = "PayloadTooLargeError";
+  declare readonly name: "PayloadTooLargeError";
 }
 
 /** The caller has sent too many requests. This one did not run. */
@@ -291,7 +291,7 @@ export class RateLimitedError extends A2AError {
   static override readonly reason = "RATE_LIMITED";
   static override readonly defaultMessage = "Too many requests";
   static override readonly isTransport = true;
-  override readonly name = "RateLimitedError";
+  declare readonly name: "RateLimitedError";
 }
 
 /** The server is overloaded, stopping or cut off from something it needs. */
@@ -303,7 +303,7 @@ export class UnavailableError extends A2AError {
   static override readonly reason = "UNAVAILABLE";
   static override readonly defaultMessage = "Service unavailable";
   static override readonly isTransport = true;
-  override readonly name = "UnavailableError";
+  declare readonly name: "UnavailableError";
 }
 
 /** Every error of the protocol. */

@@ -60,36 +60,66 @@ export interface Limits {
   readonly idleTimeoutSeconds: number;
 }
 
+// One by one, so that a client's bundle holds only its own.
+export const maxBodyBytes = 64 * 2**20;
+export const maxDepth = 100;
+export const maxValues = 500000;
+export const maxParts = 10000;
+export const maxBufferedBytes = 64 * 2**20;
+export const maxRunningTasks = 10000;
+export const maxTaskBytes = 128 * 2**20;
+export const maxStreams = 10000;
+export const maxWebhooksPerTask = 32;
+export const maxResponseBytes = 256 * 2**20;
+export const maxEventBytes = 256 * 2**20;
+export const maxCardBytes = 8 * 2**20;
+export const maxSubscriberBacklogBytes = 64 * 2**20;
+export const stallSeconds = 5;
+export const maxMemoryTasks = 20000;
+export const maxMemoryBytes = 120 * 2**20;
+export const defaultPageSize = 50;
+export const maxPageSize = 100;
+export const taskTimeoutSeconds = 3600;
+export const keepAliveSeconds = 15;
+export const drainSeconds = 25;
+export const replicaLeaseSeconds = 20;
+export const requestTimeoutSeconds = 300;
+export const webhookTimeoutSeconds = 10;
+export const maxWebhookAttempts = 20;
+export const requestsPerMinute = 0;
+export const authFailuresPerMinute = 60;
+export const idleTimeoutSeconds = 620;
+
 /** The defaults, which are the same in every language. */
 export const DEFAULT_LIMITS: Limits = {
-  maxBodyBytes: 64 * 2**20,
-  maxDepth: 100,
-  maxValues: 500000,
-  maxParts: 10000,
-  maxBufferedBytes: 64 * 2**20,
-  maxRunningTasks: 10000,
-  maxTaskBytes: 128 * 2**20,
-  maxStreams: 10000,
-  maxWebhooksPerTask: 32,
-  maxResponseBytes: 256 * 2**20,
-  maxEventBytes: 256 * 2**20,
-  maxCardBytes: 8 * 2**20,
-  maxSubscriberBacklogBytes: 64 * 2**20,
-  stallSeconds: 5,
-  maxMemoryTasks: 20000,
-  maxMemoryBytes: 120 * 2**20,
-  defaultPageSize: 50,
-  maxPageSize: 100,
-  taskTimeoutSeconds: 3600,
-  keepAliveSeconds: 15,
-  drainSeconds: 25,
-  replicaLeaseSeconds: 20,
-  requestTimeoutSeconds: 300,
-  webhookTimeoutSeconds: 10,
-  maxWebhookAttempts: 20,
-  requestsPerMinute: 0,
-  authFailuresPerMinute: 60,
-  idleTimeoutSeconds: 620,
+  maxBodyBytes,
+  maxDepth,
+  maxValues,
+  maxParts,
+  maxBufferedBytes,
+  maxRunningTasks,
+  maxTaskBytes,
+  maxStreams,
+  maxWebhooksPerTask,
+  maxResponseBytes,
+  maxEventBytes,
+  maxCardBytes,
+  maxSubscriberBacklogBytes,
+  stallSeconds,
+  maxMemoryTasks,
+  maxMemoryBytes,
+  defaultPageSize,
+  maxPageSize,
+  taskTimeoutSeconds,
+  keepAliveSeconds,
+  drainSeconds,
+  replicaLeaseSeconds,
+  requestTimeoutSeconds,
+  webhookTimeoutSeconds,
+  maxWebhookAttempts,
+  requestsPerMinute,
+  authFailuresPerMinute,
+  idleTimeoutSeconds,
 };
 
 /** The given limits, with the default of each that is left out or undefined. */

@@ -2,7 +2,7 @@
 
 /** Serving and calling with Node's own HTTP modules. */
 
-export * from "./client/http/node.js";
+export { nodeFetch } from "./client/http/node.js";
 export { nodeHandler } from "./server/http/listener.js";
 export * from "./server/serving.js";
 export * from "./skills/server/authored/node.js";

@@ -54,14 +54,9 @@ export class Authorizer {
       }
       if (taken.has(key)) continue;
       taken.add(key);
-      const source =
-        typeof credential === "object"
-          ? credential.tokens(
-              scheme,
-              { required: scopes.get(name) ?? [], ofSkills: skillScopes(card, name) },
-              setting,
-            )
-          : () => (typeof credential === "string" ? credential : credential());
+      const asked = { required: scopes.get(name) ?? [], ofSkills: skillScopes(card, name) };
+      const given = typeof credential === "string" ? () => credential : credential;
+      const source = "tokens" in given ? given.tokens(scheme, asked, setting) : () => given();
       this.#placed.push([slot, source]);
     }
   }

@@ -45,8 +45,8 @@ export class Run implements AsyncIterable<StreamResponse> {
     if (typeof start === "string") this.#taskId = start;
     this.#events =
       typeof start === "string"
-        ? this.#news(this.#watch({ id: start }, 0))
-        : this.#news(this.#send(start), start.message.taskId);
+        ? this.#newEvents(this.#watch({ id: start }, 0))
+        : this.#newEvents(this.#send(start), start.message.taskId);
   }
 
   /** The task with every event so far applied. */
@@ -75,7 +75,7 @@ export class Run implements AsyncIterable<StreamResponse> {
    * Passes events on, with each snapshot after the first turned into what is new in it.
    * A later turn's opening snapshot may be stale, and still show the question of the turn before.
    */
-  async *#news(source: Events, continued?: string): Events {
+  async *#newEvents(source: Events, continued?: string): Events {
     let mayBeStale = !!continued;
     try {
       for await (const received of source) {
@@ -112,7 +112,7 @@ export class Run implements AsyncIterable<StreamResponse> {
       if (!isTransient(error)) throw error;
       this.#settled = false;
       if (!this.#taskId) {
-        const task = await this.#taskThatGot(request, error);
+        const task = await this.#taskIfDelivered(request, error);
         if (!task) throw error;
         yield { task };
       }
@@ -139,7 +139,7 @@ export class Run implements AsyncIterable<StreamResponse> {
   }
 
   /** The task of a later turn whose answer was lost, if the message did reach it. */
-  async #taskThatGot({ message, tenant }: SendMessageRequest, error: unknown) {
+  async #taskIfDelivered({ message, tenant }: SendMessageRequest, error: unknown) {
     const { taskId: id, messageId } = message;
     if (!id || didNotRun(error) || error instanceof CallTimeoutError) return undefined;
     const task = await this.#channel

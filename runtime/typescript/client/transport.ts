@@ -53,21 +53,25 @@ export type ClientInterceptor = (call: ClientCall, proceed: Proceed) => Promise<
 export function chain(interceptors: readonly ClientInterceptor[], transport: Transport): Proceed {
   return interceptors.reduceRight<Proceed>(
     (rest, intercept) => (call) => intercept(call, rest),
-    (call) => (call.operation.streaming ? begun(transport.stream(call)) : transport.unary(call)),
+    (call) =>
+      call.operation.streaming ? afterFirstEvent(transport.stream(call)) : transport.unary(call),
   );
 }
 
-async function begun(events: AsyncGenerator<StreamResponse, void>) {
-  const { value: first } = await events.next();
-  if (!first) throw new StreamEndedError(STREAM_ENDED);
-  return (async function* () {
-    try {
-      yield first;
-      yield* events;
-    } finally {
-      await events.return();
-    }
-  })();
+/** All the events, once the first has come. A generator around them would slow each down. */
+async function afterFirstEvent(events: AsyncGenerator<StreamResponse, void>) {
+  let first: IteratorResult<StreamResponse, void> | undefined = await events.next();
+  if (first.done) throw new StreamEndedError(STREAM_ENDED);
+  const whole: AsyncIterableIterator<StreamResponse> = {
+    next() {
+      const next = Promise.resolve(first ?? events.next());
+      first = undefined;
+      return next;
+    },
+    return: () => events.return(),
+    [Symbol.asyncIterator]: () => whole,
+  };
+  return whole;
 }
 
 /** The state that an event reports, if it reports one. */

@@ -10,11 +10,10 @@ import { read } from "./read.js";
 import type { Method } from "./rules.js";
 import { write } from "./write.js";
 
-type AnyOperation = (typeof OPERATIONS)[number];
 type Named = { readonly name: string };
 
 /** The operation that a 0.3 method stands for. */
-export function legacyOperation(method: string): AnyOperation | undefined {
+export function legacyOperation(method: string): Operation | undefined {
   const name = MAPPING.methods.find((it) => it.name === method)?.operation;
   return OPERATIONS.find((operation) => operation.name === name);
 }
@@ -30,12 +29,10 @@ export function replacementFor(method: string): string | undefined {
  *
  * @throws {MethodNotFoundError} 0.3 has no such method.
  */
-export function upgradeRequest(method: string, params: unknown): [AnyOperation, unknown] {
+export function upgradeRequest(method: string, params: unknown): [Operation, unknown] {
   const operation = legacyOperation(method);
-  if (!operation) {
-    throw new MethodNotFoundError(replacementFor(method) ?? "A2A 0.3 has no such method");
-  }
-  return [operation, read(methodOf(operation).request, params ?? {})];
+  if (operation) return [operation, read(methodOf(operation).request, params ?? {})];
+  throw new MethodNotFoundError(replacementFor(method) ?? "A2A 0.3 has no such method");
 }
 
 /**
@@ -48,10 +45,11 @@ export function downgradeRequest(operation: Named, params: unknown): [string, un
   return [method.name, write(method.request, params)];
 }
 
-/** Turns the result of a 0.3 call, or one event of its stream, into 1.0. */
-export function upgradeResponse(operation: Named, result: unknown): unknown {
+/** Turns the result of a 0.3 call, or an event of its stream, into 1.0. HTTP+JSON's differ. */
+export function upgradeResponse(operation: Named, result: unknown, isRest = false): unknown {
   const type = methodOf(operation).response;
-  return type === "AgentCard" && isObject(result) ? upgradeCard(result) : read(type, result);
+  if (type === "AgentCard" && isObject(result)) return upgradeCard(result);
+  return read(isRest ? `Proto${type}` : type, result);
 }
 
 /**
@@ -62,12 +60,6 @@ export function upgradeResponse(operation: Named, result: unknown): unknown {
 export function downgradeRoute(operation: Operation<unknown>, params: unknown): [string, unknown] {
   const body = write(`Proto${methodOf(operation).request}`, params);
   return [`/v1${operation.routes[0].path.replace("extendedAgentCard", "card")}`, body];
-}
-
-/** Turns an answer over 0.3's HTTP+JSON, or one event of its stream, into 1.0. */
-export function upgradeRouteResponse(operation: Named, body: unknown): unknown {
-  const type = methodOf(operation).response;
-  return type === "AgentCard" ? upgradeResponse(operation, body) : read(`Proto${type}`, body);
 }
 
 /** Turns the result of an operation, or one event of its stream, into 0.3. */

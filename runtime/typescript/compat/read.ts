@@ -75,10 +75,10 @@ function readUnion({ arms, tags, flat }: UnionRule, value: Fields): unknown {
     return value;
   }
   // The tag names the arm. Keys decide between several, and when there is no tag.
-  const shown = (arm: Arm) => arm.hints?.some((key) => has(value, key));
+  const isHinted = (arm: Arm) => arm.hints?.some((key) => has(value, key));
   const tag = letters(tags.map((key) => value[key]).find((tag) => tag != null));
   const named = arms.filter((arm) => arm.kinds.some((kind) => letters(kind) === tag));
-  const arm = named.find(shown) ?? named.at(-1) ?? (!has(value, tags[0]) && arms.find(shown));
+  const arm = named.find(isHinted) ?? named.at(-1) ?? (!has(value, tags[0]) && arms.find(isHinted));
   if (!arm) return value;
   const inner = read(arm.type, value) as Fields;
   for (const key of flat ? tags : [tags[0]]) take(inner, key);

@@ -1,9 +1,9 @@
 /** Reading a card's security. Whatever is in doubt makes it stricter, never weaker. */
 
-import { isObject } from "../core/wire.js";
+import { attempt, isObject } from "../core/wire.js";
 import { SecurityScheme } from "../types.js";
 import { MAPPING } from "./mapping.js";
-import { attempt, type Fields, find, items, letters, mapValues, take } from "./places.js";
+import { type Fields, find, items, letters, mapValues, take } from "./places.js";
 import { read } from "./read.js";
 
 /** One alternative. Null is one that makes no sense, which the model refuses. */
@@ -41,12 +41,8 @@ function settleRequirements(owner: Fields, schemes: Schemes): Fields {
   for (const key of ["securityRequirements", "security_requirements", "security"]) {
     const stated = owner[key];
     delete owner[key];
-    if (!isBlank(stated)) {
-      combined = both(
-        combined,
-        items(stated).map((it) => readRequirement(it, schemes)),
-      );
-    }
+    const alternatives = () => items(stated).map((it) => readRequirement(it, schemes));
+    if (!isBlank(stated)) combined = both(combined, alternatives());
   }
   const block = owner.authentication ?? owner.auth;
   const isSuperseded = combined.length > 0 || isBlank(block);

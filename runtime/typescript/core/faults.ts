@@ -57,11 +57,23 @@ export function faultsOf(value: unknown, read: Reader<unknown>): ParseError[] {
   return faults;
 }
 
+/** Given the faults of a value in each arm of a union, reports those of the union. */
+export function reportUnion(value: unknown, arms: ParseError[][], exclusive: boolean): void {
+  const matches = arms.filter((faults) => faults.length === 0).length;
+  if (matches === 1 || (matches > 1 && !exclusive)) return;
+  const nearest = matches === 0 ? nearestArm(value, arms) : undefined;
+  (nearest ?? [notOneMatch(matches)]).forEach(report);
+}
+
+export function notOneMatch(matches: number): ParseError {
+  return new ParseError(`fits ${matches > 1 ? "more than one" : "none"} of the allowed schemas`);
+}
+
 /**
  * Of the arms whose faults are all inside the value: that which misses the fewest fields, then that
  * with the fewest faults, then that with the deepest.
  */
-export function nearestArm(value: unknown, arms: ParseError[][]): ParseError[] | undefined {
+function nearestArm(value: unknown, arms: ParseError[][]): ParseError[] | undefined {
   const missing = (faults: ParseError[]) =>
     faults.filter((it) => !Object.hasOwn(Object(value), it.keys[0] ?? "")).length;
   const depth = (faults: ParseError[]) => Math.max(...faults.map((it) => it.keys.length));

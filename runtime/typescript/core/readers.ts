@@ -2,7 +2,7 @@
 
 import { FORMATS } from "../formats.js";
 import type { Pattern } from "./automaton.js";
-import { at, faultsOf, isListing, nearestArm, report } from "./faults.js";
+import { at, faultsOf, isListing, notOneMatch, reportUnion } from "./faults.js";
 import {
   array,
   fail,
@@ -113,8 +113,8 @@ export function nullable<T>(read: Reader<T>): Reader<T | null> {
 }
 
 interface Size {
-  min?: number | undefined;
-  max?: number | undefined;
+  min?: number;
+  max?: number;
 }
 
 export function checkSize(size: number, { min = 0, max = Infinity }: Size, unit: string): void {
@@ -128,25 +128,22 @@ interface TextRules extends Size {
 }
 
 export function text(rules: TextRules): Reader<string> {
+  const { min = 0, max = Infinity, format, patterns = [] } = rules;
   return (value) => {
     const text = string(value);
     // A character is one or two code units, so most texts need no counting.
-    if (text.length < 2 * (rules.min ?? 0) || text.length > (rules.max ?? Infinity)) {
+    if (text.length < 2 * min || text.length > max) {
       let length = 0;
       for (const _ of text) length++;
       checkSize(length, rules, "characters");
     }
-    if (rules.format && !FORMATS[rules.format].test(text)) {
-      fail(`expected the format ${rules.format}`);
-    }
-    const unmet = rules.patterns?.find((pattern) => !pattern.test(text));
-    return unmet ? fail(`expected a match for ${unmet.source}`) : text;
+    if (format && !FORMATS[format].test(text)) fail(`expected the format ${format}`);
+    for (const it of patterns) if (!it.test(text)) fail(`expected a match for ${it.source}`);
+    return text;
   };
 }
 
-interface NumberRules {
-  min?: number;
-  max?: number;
+interface NumberRules extends Size {
   above?: number;
   below?: number;
   multipleOf?: number[];
@@ -190,13 +187,17 @@ interface ListRules extends Size {
   unique?: boolean;
 }
 
+export function checkItems(items: unknown[], rules: ListRules): void {
+  checkSize(items.length, rules, "items");
+  if (rules.unique && new Set(items.map(identity)).size < items.length) {
+    fail("expected no item twice");
+  }
+}
+
 export function list<T>(read: Reader<T>, rules: ListRules = {}): Reader<T[]> {
   return (value) => {
     const from = array(value);
-    checkSize(from.length, rules, "items");
-    if (rules.unique && new Set(from.map(identity)).size < from.length) {
-      fail("expected no item twice");
-    }
+    checkItems(from, rules);
     const to = from.slice() as T[];
     for (let index = 0; index < from.length; index++) to[index] = at(index, from[index], read);
     return to;
@@ -275,33 +276,27 @@ export function tagged<T>(value: unknown, key: string, arms: Record<string, Read
  * the cost of throwing, `kinds` has the first letter of each arm's JSON type, or `*`.
  */
 export function firstMatch<T>(value: unknown, arms: Reader<T>[], exclusive = false, kinds = ""): T {
-  if (isListing()) return reportUnion(value, arms, exclusive) as T;
+  const takesFirst = !exclusive || isTolerant;
+  if (isListing()) {
+    const faults: ParseError[][] = [];
+    for (const read of arms) {
+      faults.push(faultsOf(value, read));
+      if (takesFirst && faults.at(-1)?.length === 0) break;
+    }
+    reportUnion(value, faults, exclusive);
+    return value as T;
+  }
   const matches: T[] = [];
   const kind = Array.isArray(value) ? "a" : (typeof value)[0];
   for (const [index, read] of arms.entries()) {
     if (kinds && kinds[index] !== kind && kinds[index] !== "*") continue;
     try {
       matches.push(read(value));
-      if (!exclusive || isTolerant) break;
+      if (takesFirst) break;
     } catch (error) {
       if (!(error instanceof ParseError)) throw error;
     }
   }
-  return matches.length === 1 ? (matches[0] as T) : notOneMatch(matches.length);
-}
-
-function reportUnion(value: unknown, arms: Reader<unknown>[], exclusive: boolean): unknown {
-  const faults: ParseError[][] = [];
-  for (const read of arms) {
-    faults.push(faultsOf(value, read));
-    if (faults.at(-1)?.length === 0 && (!exclusive || isTolerant)) return value;
-  }
-  const matches = faults.filter((it) => it.length === 0).length;
-  if (matches === 1) return value;
-  const nearest = matches === 0 ? nearestArm(value, faults) : undefined;
-  return nearest ? nearest.forEach(report) : notOneMatch(matches);
-}
-
-function notOneMatch(matches: number): never {
-  return fail(`fits ${matches > 1 ? "more than one" : "none"} of the allowed schemas`);
+  if (matches.length !== 1) throw notOneMatch(matches.length);
+  return matches[0] as T;
 }

@@ -1,11 +1,11 @@
 /** The readers of the protocol's parsers. They take all of ProtoJSON and give its canonical form. */
 
 import {
+  array,
   at,
-  entries,
+  attempt,
   fail,
   isObject,
-  items,
   type JsonObject,
   json,
   missing,
@@ -70,18 +70,23 @@ export function struct(value: unknown): JsonObject {
 }
 
 export function list<T>(read: Reader<T>): Reader<T[]> {
-  return (value) => items(value, read);
+  return (value) => items(array(value), read);
 }
 
 export function nonEmptyList<T>(read: Reader<T>): Reader<T[]> {
-  return (value) => {
-    const list = items(value, read);
-    return list.length > 0 ? list : fail("must not be empty");
-  };
+  return (value) => (isEmptyList(value) ? fail("must not be empty") : items(array(value), read));
+}
+
+function items<T>(from: unknown[], read: Reader<T>): T[] {
+  const to = from.slice() as T[];
+  for (let index = 0; index < from.length; index++) to[index] = at(index, from[index], read);
+  return to;
 }
 
 export function map<T>(read: Reader<T>): Reader<Record<string, T>> {
-  return (value) => entries(value, read);
+  // Assigning would let a key named `__proto__` replace the prototype.
+  return (value) =>
+    Object.fromEntries(Object.entries(object(value)).map(([key, it]) => [key, at(key, it, read)]));
 }
 
 /** Reads an enum by name or by number. `numbers` gives each name's number, in the same order. */
@@ -114,16 +119,12 @@ export function base64(value: unknown): string {
 
 /** Decoding, in pieces that fit the processor's cache, is many times faster than a pattern. */
 function isBase64(digits: string): boolean {
-  try {
-    for (let start = 0; start < digits.length; start += BASE64_PIECE) {
-      const piece = digits.slice(start, start + BASE64_PIECE);
-      // `atob` passes over white space and padding, which leaves too few bytes.
-      if (atob(piece).length !== (piece.length * 3) >> 2) return false;
-    }
-    return true;
-  } catch {
-    return false;
+  for (let start = 0; start < digits.length; start += BASE64_PIECE) {
+    const piece = digits.slice(start, start + BASE64_PIECE);
+    // `atob` passes over white space and padding, which leaves too few bytes.
+    if (attempt(() => atob(piece))?.length !== (piece.length * 3) >> 2) return false;
   }
+  return true;
 }
 
 /** Reads RFC 3339, and gives UTC with 0, 3, 6 or 9 decimals. */

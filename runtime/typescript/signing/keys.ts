@@ -1,18 +1,16 @@
 /** The keys that sign cards, and those that are trusted to have. */
 
 import {
-  base64url,
   type CryptoKey,
   decodeProtectedHeader,
   FlattenedSign,
-  flattenedVerify,
   importJWK,
   importPKCS8,
   importSPKI,
   type JWK,
 } from "jose";
-import { attempt, find, items } from "../compat/places.js";
-import { isObject } from "../core/wire.js";
+import { find, items } from "../compat/places.js";
+import { attempt, isObject } from "../core/wire.js";
 import type { AgentCard, AgentCardSignature } from "../types.js";
 import { verifyCard } from "./card.js";
 
@@ -55,20 +53,10 @@ export class SigningKey {
 }
 
 /** A public key with the one algorithm that it is used with. */
-class TrustedKey {
-  constructor(
-    readonly algorithm: Algorithm,
-    readonly kid: string | undefined,
-    private readonly key: CryptoKey,
-  ) {}
-
-  verifies(payload: string, signature: Signature): Promise<boolean> {
-    const jws = { ...signature, payload: base64url.encode(payload) };
-    return flattenedVerify(jws, this.key, { algorithms: [this.algorithm] }).then(
-      () => true,
-      () => false,
-    );
-  }
+interface TrustedKey {
+  readonly algorithm: Algorithm;
+  readonly key: CryptoKey;
+  readonly kid?: string;
 }
 
 /** The public keys whose signatures a caller accepts. */
@@ -83,7 +71,7 @@ export class TrustStore {
   static async fromPem(pem: string, kid?: string): Promise<TrustStore> {
     const found = await load((algorithm) => importSPKI(firstBlock(pem), algorithm));
     if (!found) throw invalid("a public key in PEM (BEGIN PUBLIC KEY)");
-    return new TrustStore([new TrustedKey(found.algorithm, kid, found.key)]);
+    return new TrustStore([{ ...found, kid }]);
   }
 
   /**
@@ -117,13 +105,13 @@ async function fromJwk(jwk: JWK): Promise<TrustedKey | undefined> {
   if ((use ?? "sig") !== "sig" || !items(operations ?? "verify").includes("verify")) return;
   const found = await load((algorithm) => importJWK({ kty, crv, x, y, n, e }, algorithm));
   if (!found || (alg ?? found.algorithm) !== found.algorithm) return;
-  return new TrustedKey(found.algorithm, kid, found.key);
+  return { ...found, kid };
 }
 
 /** A key with its algorithm, if it is of a supported type. */
 async function load(
   importAs: (algorithm: Algorithm) => Promise<CryptoKey | Uint8Array>,
-): Promise<{ algorithm: Algorithm; key: CryptoKey } | undefined> {
+): Promise<TrustedKey | undefined> {
   for (const algorithm of ALGORITHMS) {
     const key = await importAs(algorithm).catch(() => undefined);
     if (!key || key instanceof Uint8Array) continue;

@@ -1,12 +1,13 @@
-/** The client over the global `fetch`, and over `nodeFetch`. */
+/** The client over Node's HTTP modules, which is its default there, and over `fetch`. */
 
 import assert from "node:assert/strict";
-import { subscribe } from "node:diagnostics_channel";
+import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { createServer, type RequestListener } from "node:http";
-import type { AddressInfo } from "node:net";
+import http, { createServer, type RequestListener } from "node:http";
+import { type AddressInfo, createServer as createTcpServer } from "node:net";
 import { type TestContext, test } from "node:test";
 import { setTimeout as delay } from "node:timers/promises";
+import { promisify } from "node:util";
 import { createGzip, gzipSync } from "node:zlib";
 import { context, propagation, trace } from "@opentelemetry/api";
 import { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-hooks";
@@ -14,13 +15,14 @@ import { W3CTraceContextPropagator } from "@opentelemetry/core";
 import { BasicTracerProvider } from "@opentelemetry/sdk-trace-base";
 import {
   AgentCard,
+  CallTimeoutError,
   Client,
   type ClientOptions,
+  didNotRun,
   ResponseTooLargeError,
   TaskState,
   TransportError,
 } from "a2a-bindings";
-import { nodeFetch } from "a2a-bindings/node";
 
 const TASK = { id: "t", status: { state: TaskState.Completed } };
 const WORKING = { task: { id: "t", status: { state: TaskState.Working } } };
@@ -32,7 +34,10 @@ async function clientOf(t: TestContext, answer: RequestListener, options: Client
   const server = createServer(answer);
   t.after(() => server.close().closeAllConnections());
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return clientAt(`http://127.0.0.1:${(server.address() as AddressInfo).port}`, options);
+}
+
+function clientAt(url: string, options: ClientOptions = {}) {
   const card = AgentCard.parse({
     name: "peer",
     capabilities: { streaming: true },
@@ -41,15 +46,60 @@ async function clientOf(t: TestContext, answer: RequestListener, options: Client
   return new Client(card, { retry: { attempts: 1 }, ...options });
 }
 
-test("a global fetch that is replaced gets the calls", async (t) => {
+test("a mock of node:http, such as nock's, gets the calls", async (t) => {
   const client = await clientOf(t, (_, response) => response.end(JSON.stringify(TASK)));
-  const { mock } = t.mock.method(globalThis, "fetch");
+  const { mock } = t.mock.method(http, "request");
 
   assert.deepEqual(await client.getTask({ id: "t" }), TASK);
   assert.equal(mock.callCount(), 1);
 });
 
-test("nodeFetch inflates a compressed answer, up to the limit", async (t) => {
+test("where the environment names a proxy, the global fetch gets the calls", async (t) => {
+  const { card } = await clientOf(t, (_, response) => response.writeHead(500).end());
+  const program = `
+    import { Client } from "a2a-bindings";
+    globalThis.fetch = async () => Response.json(${JSON.stringify(TASK)});
+    console.log((await new Client(${JSON.stringify(card)}).getTask({ id: "t" })).id);`;
+  const flags = ["--input-type=module", "--eval", program];
+  const options = { cwd: import.meta.dirname, env: { HTTPS_PROXY: "http://127.0.0.1:1" } };
+
+  assert.equal((await promisify(execFile)(process.execPath, flags, options)).stdout, "t\n");
+});
+
+test("a host that never completes a connection is given up, and the call did not run", async (t) => {
+  const server = createTcpServer((socket) => t.after(() => socket.destroy()));
+  t.after(() => server.close());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const client = clientAt(`https://127.0.0.1:${(server.address() as AddressInfo).port}`);
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+
+  const rejection = assert.rejects(client.getTask({ id: "t" }), didNotRun);
+  await once(server, "connection");
+  t.mock.timers.tick(10_000);
+  await rejection;
+});
+
+for (const [name, options] of Object.entries({ "by default": {}, "over fetch": { fetch } })) {
+  test(`${name}, a call that times out hangs up, before and after the headers`, async (t) => {
+    const closings: Promise<unknown>[] = [];
+    const answer: RequestListener = (request, response) => {
+      closings.push(once(response, "close"));
+      if (request.url?.includes("body")) response.write("{");
+      if (request.url?.includes("idle")) response.writeHead(200, EVENTS).write(frame(WORKING));
+    };
+    const client = await clientOf(t, answer, options);
+
+    for (const id of ["head", "body"]) {
+      await assert.rejects(client.getTask({ id }, { timeoutMs: 250 }), CallTimeoutError);
+    }
+    const events = client.subscribeToTask({ id: "idle" }, { idleTimeoutMs: 20 });
+    await events.next();
+    await assert.rejects(events.next(), CallTimeoutError);
+    assert.equal((await Promise.all(closings)).length, 3);
+  });
+}
+
+test("a compressed answer is inflated, up to the limit", async (t) => {
   const client = await clientOf(
     t,
     (request, response) => {
@@ -57,7 +107,7 @@ test("nodeFetch inflates a compressed answer, up to the limit", async (t) => {
       const body = gzipSync(" ".repeat(Number(request.url?.split("/")[2])) + JSON.stringify(TASK));
       response.writeHead(200, { "content-encoding": "gzip" }).end(body);
     },
-    { limits: { maxResponseBytes: 1_000_000 }, fetch: nodeFetch() },
+    { limits: { maxResponseBytes: 1_000_000 } },
   );
 
   assert.deepEqual(await client.getTask({ id: "900000" }), TASK);
@@ -122,15 +172,17 @@ test("a kind of repair is logged once", async (t) => {
   assert.match(`${warn.mock.calls[0]?.arguments}`, /GetTask .* filled in Artifact.artifactId/);
 });
 
-test("an instrumented fetch sends one traceparent", async (t) => {
+test("an instrumented library sends one traceparent", async (t) => {
   context.setGlobalContextManager(new AsyncLocalStorageContextManager());
   propagation.setGlobalPropagator(new W3CTraceContextPropagator());
   trace.setGlobalTracerProvider(new BasicTracerProvider());
-  // This is how OpenTelemetry's undici instrumentation adds its header.
-  subscribe("undici:request:create", (message) => {
-    const { request } = message as { request: { addHeader(name: string, value: string): void } };
-    const traced = trace.setSpan(context.active(), trace.getTracer("undici").startSpan("GET"));
-    propagation.inject(traced, request, { set: (to, name, value) => to.addHeader(name, value) });
+  // This is how OpenTelemetry's instrumentation of node:http adds its header.
+  const { request } = http;
+  t.mock.method(http, "request", (url: URL, options: http.RequestOptions) => {
+    const made = request(url, options);
+    const traced = trace.setSpan(context.active(), trace.getTracer("http").startSpan("GET"));
+    propagation.inject(traced, made, { set: (to, name, value) => to.appendHeader(name, value) });
+    return made;
   });
   let sent: unknown;
   const client = await clientOf(t, (request, response) => {

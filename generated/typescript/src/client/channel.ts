@@ -3,7 +3,7 @@
 /** Carries operations to one agent, with retries and failover. */
 
 import { checkedParams, InvalidParamsError } from "../errors.js";
-import { DEFAULT_LIMITS } from "../limits.js";
+import { requestTimeoutSeconds } from "../limits.js";
 import type { Operation } from "../protocol.js";
 import * as table from "../tables/client.js";
 import { clientSpan, type Span } from "../telemetry/index.js";
@@ -39,7 +39,7 @@ export class Channel {
   /** The milliseconds allowed to a call with these options. */
   timeoutMs(options: CallOptions, waitsForTask: boolean): number {
     const { limits, timeoutMs } = this.defaults;
-    const seconds = limits?.requestTimeoutSeconds ?? DEFAULT_LIMITS.requestTimeoutSeconds;
+    const seconds = limits?.requestTimeoutSeconds ?? requestTimeoutSeconds;
     return options.timeoutMs ?? timeoutMs ?? (waitsForTask ? table.SEND_TIMEOUT_MS : seconds * 1e3);
   }
 

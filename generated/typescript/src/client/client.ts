@@ -52,11 +52,8 @@ export class Client extends Stub {
       interceptors.unshift(new Authorizer(card, credentials, setting).intercept);
     }
     const http = (entry: AgentInterface) => new HttpTransport(entry, options);
-    const transports = {
-      [JSONRPC_BINDING]: http,
-      [HTTP_JSON_BINDING]: http,
-      ...options.transports,
-    };
+    const builtIn = { [JSONRPC_BINDING]: http, [HTTP_JSON_BINDING]: http };
+    const transports = { ...builtIn, ...options.transports };
     const endpoints = chooseEndpoints(card, base, { ...options, interceptors, transports });
     this.#channel = new Channel(card, endpoints, options);
   }

@@ -14,37 +14,31 @@ export class ClientError extends A2AError {
 /** The agent could not be reached, or the connection to it broke. */
 export class TransportError extends ClientError {
   static override readonly [KIND]: string = "TransportError";
-  override name = "TransportError";
 }
 
 /** The agent did not answer in time. It may still be working. */
 export class CallTimeoutError extends TransportError {
   static override readonly [KIND]: string = "CallTimeoutError";
-  override name = "CallTimeoutError";
 }
 
 /** A stream closed before its task reached a terminal or interrupted state. */
 export class StreamEndedError extends TransportError {
   static override readonly [KIND]: string = "StreamEndedError";
-  override name = "StreamEndedError";
 }
 
 /** There is no usable Agent Card, or the card offers no interface the client may use. */
 export class DiscoveryError extends ClientError {
   static override readonly [KIND]: string = "DiscoveryError";
-  override name = "DiscoveryError";
 }
 
 /** A credential could not be obtained, or cannot be sent as the card asks. */
 export class CredentialsError extends ClientError {
   static override readonly [KIND]: string = "CredentialsError";
-  override name = "CredentialsError";
 }
 
 /** A response, an event or a card is larger than the client's limit. */
 export class ResponseTooLargeError extends ClientError {
   static override readonly [KIND]: string = "ResponseTooLargeError";
-  override name = "ResponseTooLargeError";
 }
 
 // A registered symbol, so that every copy of the bindings reads the mark.

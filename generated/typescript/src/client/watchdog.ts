@@ -7,20 +7,15 @@ import { CallTimeoutError } from "./errors.js";
 /** Aborts one call when its time is up, or when its caller's signal says so. */
 export class Watchdog {
   readonly #controller = new AbortController();
-  readonly #outer: AbortSignal | undefined;
-  readonly #abort = () => this.#controller.abort(this.#outer?.reason);
+  readonly signal = this.#controller.signal;
+  readonly #abort = () => this.#controller.abort(this.outer?.reason);
   #timer: Timer | undefined;
   /** When the time is up, by `Date.now()`. */
   deadline = Infinity;
 
-  constructor(outer?: AbortSignal) {
+  constructor(private readonly outer?: AbortSignal) {
     outer?.throwIfAborted();
     outer?.addEventListener("abort", this.#abort, { once: true });
-    this.#outer = outer;
-  }
-
-  get signal(): AbortSignal {
-    return this.#controller.signal;
   }
 
   /** Allows `ms` from now, in place of any earlier allowance. */
@@ -43,7 +38,7 @@ export class Watchdog {
   /** Lets go of the timer and of the caller's signal. */
   release(): void {
     this.disarm();
-    this.#outer?.removeEventListener("abort", this.#abort);
+    this.outer?.removeEventListener("abort", this.#abort);
   }
 }
 

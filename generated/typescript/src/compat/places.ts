@@ -69,12 +69,3 @@ export function mapValues<T>(object: Fields, change: (value: unknown) => T): Rec
 export function letters(word: unknown): string {
   return typeof word === "string" ? word.replace(/[-_ +.]/g, "").toLowerCase() : "";
 }
-
-/** The action's result, or `undefined` if it throws. */
-export function attempt<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
-}

@@ -46,19 +46,16 @@ export function automaton(source: string, compiled: string): Pattern {
 }
 
 class Automaton implements Pattern {
-  readonly #compiled: Compiled;
   readonly #states = new Map<string, State>();
   #cachedSteps = 0;
 
   constructor(
     readonly source: string,
-    compiled: Compiled,
-  ) {
-    this.#compiled = compiled;
-  }
+    private readonly compiled: Compiled,
+  ) {}
 
   test(text: string): boolean {
-    const [, , passes] = this.#compiled;
+    const [, , passes] = this.compiled;
     const marks = new Int32Array(text.length + 1);
     marks[0] = AT_START;
     marks[text.length] = text ? AT_END : AT_START | AT_END;
@@ -81,7 +78,7 @@ class Automaton implements Pattern {
   }
 
   #step(start: number, from: State, marks: number, character: number): State {
-    const [classes, nodes] = this.#compiled;
+    const [classes, nodes] = this.compiled;
     const reached = new Set([start, ...from.nodes]);
     const advanced = new Set<number>();
     for (const node of reached) {
@@ -98,11 +95,8 @@ class Automaton implements Pattern {
       this.#states.clear();
       this.#cachedSteps = 0;
     }
-    const to = this.#state(
-      start,
-      [...advanced].sort((a, b) => a - b),
-      reached.has(ACCEPT),
-    );
+    const alive = [...advanced].sort((a, b) => a - b);
+    const to = this.#state(start, alive, reached.has(ACCEPT));
     from.steps.set(marks * CODE_POINTS + character, to);
     return to;
   }

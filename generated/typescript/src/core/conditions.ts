@@ -9,9 +9,9 @@
 
 import type { FORMATS } from "../formats.js";
 import { automaton, type Pattern } from "./automaton.js";
-import { at, faultsOf, isListing, nearestArm, report } from "./faults.js";
-import { isObject, type Json, ParseError } from "./parser.js";
-import { checkSize, has, identity, isReadingResult, list, number, text } from "./readers.js";
+import { at, faultsOf, isListing, report, reportUnion } from "./faults.js";
+import { isObject, type Json, ParseError, typeOf } from "./parser.js";
+import { checkItems, checkSize, has, identity, isReadingResult, number, text } from "./readers.js";
 
 type Schema = boolean | Keywords;
 
@@ -57,8 +57,9 @@ interface Keywords {
   dependentSchemas?: Record<string, Schema>;
 }
 
+type Key = string | number;
 /** The keys or indexes of a value that a schema has looked at. */
-type Evaluated = Set<string | number>;
+type Evaluated = Set<Key>;
 
 /** Takes each schema as JSON text by its key, and the automata of some patterns by their source. */
 export function conditions(
@@ -90,8 +91,9 @@ class Conditions {
     if (schema === false) refuse("no value is allowed here");
     if (typeof schema === "boolean") return;
     const evaluated: Evaluated = new Set();
-    if (schema.type && ![schema.type].flat().some((type) => hasType(value, type))) {
-      refuse(`expected the type ${[schema.type].flat().join(" or ")}`);
+    const types = [schema.type ?? typeOf(value)].flat();
+    if (!types.includes(typeOf(value)) && !(types.includes("integer") && Number.isInteger(value))) {
+      refuse(`expected the type ${types.join(" or ")}`);
     }
     for (const allowed of [schema.enum, "const" in schema ? [schema.const] : undefined]) {
       const own = allowed && identity(value);
@@ -126,14 +128,7 @@ class Conditions {
     for (const arms of [schema.anyOf, schema.oneOf]) {
       if (arms === undefined) continue;
       const faults = arms.map((arm) => this.#try(arm, value, evaluated));
-      const matches = faults.filter((it) => it.length === 0).length;
-      if (matches === 0) {
-        (nearestArm(value, faults) ?? [new ParseError("fits none of the allowed schemas")]).forEach(
-          report,
-        );
-      } else if (matches > 1 && arms === schema.oneOf) {
-        refuse("fits more than one of the allowed schemas");
-      }
+      reportUnion(value, faults, arms === schema.oneOf);
     }
     if (schema.not !== undefined && this.#try(schema.not, value).length === 0) {
       refuse(`must not fit ${JSON.stringify(schema.not)}`);
@@ -144,12 +139,7 @@ class Conditions {
     }
   }
 
-  #member(
-    schema: Schema | undefined,
-    key: string | number,
-    value: unknown,
-    evaluated: Evaluated,
-  ): void {
+  #member(schema: Schema | undefined, key: Key, value: unknown, evaluated: Evaluated): void {
     if (schema === undefined) return;
     evaluated.add(key);
     at(key, value, () => this.#check(schema, value, new Set()));
@@ -167,9 +157,7 @@ class Conditions {
       if (!evaluated.has(index)) this.#member(schema.unevaluatedItems, index, item, evaluated);
     }
     if (contains !== undefined) checkSize(matches, { min, max }, "items that fit `contains`");
-    list(() => null, { min: schema.minItems, max: schema.maxItems, unique: schema.uniqueItems })(
-      items,
-    );
+    checkItems(items, { min: schema.minItems, max: schema.maxItems, unique: schema.uniqueItems });
   }
 
   #object(schema: Keywords, from: Record<string, unknown>, evaluated: Evaluated): void {
@@ -203,9 +191,8 @@ class Conditions {
   }
 
   #string({ minLength: min, maxLength: max, format, pattern }: Keywords, value: string): void {
-    text({ min, max, format, patterns: pattern === undefined ? [] : [this.#pattern(pattern)] })(
-      value,
-    );
+    const patterns = pattern === undefined ? [] : [this.#pattern(pattern)];
+    text({ min, max, format, patterns })(value);
   }
 
   #schema(key: string): Schema {
@@ -228,14 +215,8 @@ function refuse(description: string): void {
   report(new ParseError(description));
 }
 
-function hasType(value: unknown, type: string): boolean {
-  if (type === "integer") return Number.isInteger(value);
-  return type === (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
-}
-
 function checkNumber(schema: Keywords, value: number): void {
   const { minimum: min, maximum: max, exclusiveMinimum: above, exclusiveMaximum: below } = schema;
-  number({ min, max, above, below, multipleOf: schema.multipleOf ? [schema.multipleOf] : [] })(
-    value,
-  );
+  const multipleOf = schema.multipleOf ? [schema.multipleOf] : [];
+  number({ min, max, above, below, multipleOf })(value);
 }

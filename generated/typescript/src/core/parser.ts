@@ -77,8 +77,7 @@ export function parser<T>(read: Reader<T>): Parser<T> {
       return { value: parse(value) };
     } catch (error) {
       if (!(error instanceof ParseError)) throw error;
-      const faults = error.faults.length > 0 ? error.faults : [error];
-      return { issues: faults.map((it) => ({ message: it.description, path: it.keys })) };
+      return { issues: allFaults(error).map((it) => ({ message: it.description, path: it.keys })) };
     }
   };
   return { parse, "~standard": { version: 1, vendor: "a2a-bindings", validate } };
@@ -90,6 +89,11 @@ export function enumeration<T, const Members>(
   members: Members,
 ): Parser<T> & Members {
   return { ...members, ...parser(read) };
+}
+
+/** The faults that an error lists, or else the error itself. */
+export function allFaults(error: ParseError): ParseError[] {
+  return error.faults.length > 0 ? error.faults : [error];
 }
 
 export function fail(description: string): never {
@@ -168,16 +172,16 @@ function unwritable(what: string | number): never {
   return fail(`JSON cannot hold ${what}`);
 }
 
-export function items<T>(value: unknown, read: Reader<T>): T[] {
-  const from = array(value);
-  const to = from.slice() as T[];
-  for (let index = 0; index < from.length; index++) to[index] = at(index, from[index], read);
-  return to;
+/** The action's result, or `undefined` if it throws. */
+export function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
 }
 
-export function entries<T>(value: unknown, read: Reader<T>): Record<string, T> {
-  // Assigning would let a key named `__proto__` replace the prototype.
-  return Object.fromEntries(
-    Object.entries(object(value)).map(([key, entry]) => [key, at(key, entry, read)]),
-  );
+/** The name that JSON Schema has for a value's type. An integer is a `number`. */
+export function typeOf(value: unknown): string {
+  return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
 }

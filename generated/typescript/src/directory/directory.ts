@@ -107,7 +107,7 @@ export class Directory {
     await this.#refresh(registry);
     if (registry.client && registry.isUp) {
       try {
-        const urls = await search(registry.client, query, AbortSignal.timeout(PROBE.timeoutMs));
+        const urls = await search(registry.client, query);
         const unlisted = [...new Set(urls)].filter((url) => !this.#listed.has(url));
         return unlisted.map((url) => this.#remember(url));
       } catch (error) {
@@ -176,9 +176,7 @@ export class Directory {
 async function readFile(path: string, limit: number): Promise<string> {
   // An import, even a dynamic one, would keep this module out of browser bundles.
   const { createReadStream } = process.getBuiltinModule("node:fs");
-  const chunks: Uint8Array[] = [];
-  for await (const chunk of createReadStream(path, { end: limit })) chunks.push(chunk);
-  const body = Buffer.concat(chunks);
+  const body = Buffer.concat(await createReadStream(path, { end: limit }).toArray());
   if (body.length > limit) throw new DiscoveryError(`${path} is larger than ${limit} bytes`);
   return new TextDecoder().decode(body);
 }

@@ -44,9 +44,7 @@ export class Registration {
   }
 
   /** The registration that `REGISTRY_URL` and `REGISTRY_KEY` ask for, if any. */
-  static fromEnvironment(
-    environment: Record<string, string | undefined>,
-  ): Registration | undefined {
+  static fromEnvironment(environment: Partial<Record<string, string>>): Registration | undefined {
     const { REGISTRY_URL: registry, REGISTRY_KEY: key } = environment;
     try {
       return registry ? new Registration(registry, key ? { credentials: key } : {}) : undefined;
@@ -79,7 +77,7 @@ export class Registration {
     const signal = AbortSignal.timeout(CALL_MS);
     try {
       const registry = await Client.connect(this.#registry, { ...this.#options, signal });
-      await call(registry, skill, request, signal);
+      await call(registry, skill, request);
       return true;
     } catch (error) {
       const reason = JSON.stringify(`${error}`);

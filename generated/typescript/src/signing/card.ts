@@ -3,9 +3,10 @@
 /** Signing a card, and reading one only as far as a signature covers it. */
 
 import canonicalize from "canonicalize";
+import { base64url, flattenedVerify } from "jose";
 import { readCard } from "../compat/index.js";
-import { attempt, find } from "../compat/places.js";
-import { isObject } from "../core/wire.js";
+import { find } from "../compat/places.js";
+import { attempt, isObject } from "../core/wire.js";
 import { AgentCard } from "../types.js";
 import type { SigningKey, TrustStore } from "./keys.js";
 
@@ -38,20 +39,19 @@ export async function verifyCard(json: unknown, trust: TrustStore): Promise<Agen
     throw new SignatureError("the card is not signed");
   }
   // The specification's form, then the whole document, as a 0.3 or a newer agent signs it.
-  const payloads = [
-    attempt(() => payloadOf(AgentCard.parse(json))),
-    attempt(() => payloadOf(json)),
-  ].filter((payload) => payload !== undefined);
+  const forms = [attempt(() => AgentCard.parse(json)), json];
+  const payloads = forms.flatMap((form) => (form && attempt(() => payloadOf(form))) ?? []);
 
   let failure = "no signature of the card is by a trusted key";
   for (const entry of json.signatures.slice(0, MAX_SIGNATURES)) {
     const [header, signature] = [find(entry, "protected"), find(entry, "signature")];
     if (typeof header !== "string" || typeof signature !== "string") continue;
     const candidate = { protected: header, signature };
-    for (const key of trust.keysFor(candidate)) {
+    for (const { key, algorithm } of trust.keysFor(candidate)) {
       failure = "the signature does not match the card";
       for (const payload of payloads) {
-        if (await key.verifies(payload, candidate)) {
+        const jws = { ...candidate, payload: base64url.encode(payload) };
+        if (await flattenedVerify(jws, key, { algorithms: [algorithm] }).catch(() => false)) {
           return { ...readCard(JSON.parse(payload)), signatures: [candidate] };
         }
       }

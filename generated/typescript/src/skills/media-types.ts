@@ -2,19 +2,14 @@
 
 /** The draft Media Type Schemas: a data part's media type names the schema that it fits. */
 
-import {
-  type Json,
-  type JsonObject,
-  ParseError,
-  type Parser,
-  parseResult,
-} from "../core/schema.js";
+import { allFaults, type Json, type JsonObject, ParseError, type Parser } from "../core/parser.js";
+import { parseResult } from "../core/readers.js";
 import { InvalidAgentResponseError, InvalidParamsError, invalidParams } from "../errors.js";
 import { DATA_REQUIRED, MEDIA_TYPES_URI } from "../tables/skills.js";
 import type { AgentCard, Part } from "../types.js";
 
 /** A media type, and the type of the data that parts with it hold. */
-export interface PartType<T> {
+export interface PartType<T = unknown> {
   readonly mediaType: string;
   readonly parser: Parser<T>;
 }
@@ -25,7 +20,7 @@ export function essence(mediaType = ""): string {
 }
 
 /** Whether the part has this media type, with all of its parameters. */
-export function labels({ mediaType }: PartType<unknown>, { mediaType: given = "" }: Part): boolean {
+export function labels({ mediaType }: PartType, { mediaType: given = "" }: Part): boolean {
   return (
     given === mediaType ||
     (essence(given) === essence(mediaType) &&
@@ -34,7 +29,7 @@ export function labels({ mediaType }: PartType<unknown>, { mediaType: given = ""
 }
 
 /** A part that holds a copy of the value. Throws a `ParseError` if it breaks the contract. */
-export function typedPart({ mediaType, parser }: PartType<unknown>, value: unknown): Part {
+export function typedPart({ mediaType, parser }: PartType, value: unknown): Part {
   return { data: parser.parse(value) as Json, mediaType };
 }
 
@@ -73,18 +68,11 @@ function faultsOf(error: unknown): string[] {
   );
 }
 
-/** The faults that an error lists, or else the error itself. */
-export function allFaults(error: ParseError): ParseError[] {
-  return error.faults.length > 0 ? error.faults : [error];
-}
-
 /** The card's JSON Schemas by media type, in lower case. */
 export function schemasOf(card: AgentCard): Map<string, JsonObject> {
   const extension = card.capabilities.extensions?.find(({ uri }) => uri === MEDIA_TYPES_URI);
-  const entries = (extension?.params?.schemas ?? []) as {
-    mediaType: string;
-    schema?: JsonObject;
-  }[];
+  type Entry = { mediaType: string; schema?: JsonObject };
+  const entries = (extension?.params?.schemas ?? []) as Entry[];
   return new Map(entries.map(({ mediaType, schema }) => [mediaType.toLowerCase(), schema ?? {}]));
 }
 

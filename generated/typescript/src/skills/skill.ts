@@ -6,7 +6,7 @@ import type { Json } from "../core/wire.js";
 import type { PartType } from "./media-types.js";
 
 /** A question that a skill may ask, with the type of its answer. */
-export interface Ask<Name = string> extends PartType<unknown> {
+export interface Ask<Name = string> extends PartType {
   readonly name: Name;
   /** The answer's JSON Schema, which is sent with the question. */
   readonly schema: Json;

@@ -35,9 +35,8 @@ export const JSON_RPC: Binding = {
 };
 
 export const HTTP_JSON: Binding = {
-  version: PROTOCOL_VERSION,
+  ...JSON_RPC,
   mediaType: A2A_MEDIA_TYPE,
-  extensionsHeader: EXTENSIONS_HEADER,
   encode(url, operation, request) {
     const fields: Record<string, unknown> = { ...(request as object) };
     const path = (fields.tenant ? "/{tenant}" : "") + operation.routes[0].path;

@@ -1,6 +1,7 @@
 import { MAX_CACHED_CARDS } from "../../tables/client.js";
+import type { HttpResponse } from "./exchange.js";
 
-/** A card's text, unverified, with the headers that came with it. */
+/** A card's text, unverified, with the headers that say how long it keeps. */
 export interface CachedCard {
   body: string;
   headers: Record<string, string>;
@@ -11,8 +12,12 @@ export interface CachedCard {
 /** Cards by URL, kept for as long as their HTTP headers allow. */
 export type CardCache = Map<string, CachedCard>;
 
-/** Stores a card, or forgets it if the headers forbid storing. */
-export function store(cache: CardCache, url: string, body: string, headers: CachedCard["headers"]) {
+/** Stores a card, or forgets it if the headers forbid storing. A 304 updates those it had. */
+export function store(cache: CardCache, url: string, body: string, response: HttpResponse): void {
+  const headers = { ...(response.status === 304 && cache.get(url)?.headers) };
+  for (const name of ["cache-control", "age", "expires", "etag", "last-modified"]) {
+    headers[name] = response.headers.get(name) ?? headers[name] ?? "";
+  }
   const { "cache-control": control = "", age, expires = "" } = headers;
   const maxAge = /\bmax-age="?(\d+)/i.exec(control)?.[1];
   const expiry = maxAge ? Date.now() + (+maxAge - (Number(age) || 0)) * 1000 : Date.parse(expires);

@@ -1,7 +1,8 @@
 /** Finds an agent's card. */
 
 import { equal } from "../../core/equal.js";
-import { withDefaultLimits } from "../../limits.js";
+import { attempt } from "../../core/parser.js";
+import { maxCardBytes, requestTimeoutSeconds } from "../../limits.js";
 import {
   HTTP_JSON_BINDING,
   JSONRPC_BINDING,
@@ -22,6 +23,7 @@ import { checkedHeaders, type HttpResponse, send } from "./exchange.js";
 
 type Fields = Record<string, string>;
 
+const BINDINGS = [JSONRPC_BINDING, HTTP_JSON_BINDING, "GRPC"];
 const sharedCache: CardCache = new Map();
 
 /** The process's cache, unless the options could change what a URL answers. */
@@ -35,14 +37,15 @@ export async function discover(
   cache: CardCache,
   options: ClientOptions,
 ): Promise<AgentCard> {
-  const limits = withDefaultLimits(options.limits);
+  const maxBytes = options.limits?.maxCardBytes ?? maxCardBytes;
+  const seconds = options.limits?.requestTimeoutSeconds ?? requestTimeoutSeconds;
   const watchdog = new Watchdog(options.signal);
-  const { signal } = watchdog.arm(options.timeoutMs ?? limits.requestTimeoutSeconds * 1000);
+  const { signal } = watchdog.arm(options.timeoutMs ?? seconds * 1000);
 
   async function get(url: URL, given: Fields, validators: Fields): Promise<[HttpResponse, string]> {
     const request = { method: "GET", url, headers: { ...checkedHeaders(given), ...validators } };
     const response = await send(request, signal, options, true);
-    return [response, await response.text(limits.maxCardBytes)];
+    return [response, await response.text(maxBytes)];
   }
 
   async function load(place: URL): Promise<AgentCard> {
@@ -71,12 +74,11 @@ export async function discover(
     }
     const body = unchanged?.body ?? text;
     const card = await parseCard(body, source, options);
-    const stored = { ...unchanged?.headers, ...Object.fromEntries(response.headers) };
-    if (!offer) store(cache, place.href, body, stored);
+    if (!offer) store(cache, place.href, body, response);
     return card;
   }
 
-  async function attempt(): Promise<AgentCard> {
+  async function search(): Promise<AgentCard> {
     const reasons = [];
     for (const place of cardUrls(url)) {
       try {
@@ -90,7 +92,7 @@ export async function discover(
   }
 
   try {
-    return await withRetries(attempt, watchdog, true, options.retry);
+    return await withRetries(search, watchdog, true, options.retry);
   } catch (error) {
     throw markNotRun(error);
   } finally {
@@ -107,7 +109,7 @@ export async function parseCard(
   try {
     const document = JSON.parse(text);
     if (trust) return await trust.verifyCard(document);
-    return plainCard(document) ?? (await import("./lenient.js")).readCard(document);
+    return attempt(() => plainCard(document)) ?? (await import("./lenient.js")).readCard(document);
   } catch (cause) {
     throw new DiscoveryError(`${source}: ${(cause as Error).message}`, { cause });
   }
@@ -115,28 +117,19 @@ export async function parseCard(
 
 /** The card, if it is 1.0 with nothing that the lenient reading would change. */
 function plainCard(document: Record<string, unknown>): AgentCard | undefined {
-  try {
-    // These count for nothing beside a list of interfaces.
-    const { url, preferredTransport, additionalInterfaces, protocolVersion, ...rest } = document;
-    const card = AgentCard.parse(rest);
-    const modes = card.skills.flatMap((it) => [it.inputModes ?? [], it.outputModes ?? []]);
-    const isPlain =
-      equal(card, rest) &&
-      !card.securitySchemes &&
-      [card.defaultInputModes, card.defaultOutputModes, ...modes]
-        .flat()
-        .every((it) => it.includes("/")) &&
-      card.skills.every((it) => it.id && it.name) &&
-      card.supportedInterfaces.length > 0 &&
-      card.supportedInterfaces.every(
-        (it) =>
-          /^\d\.\d$/.test(it.protocolVersion) &&
-          [JSONRPC_BINDING, HTTP_JSON_BINDING, "GRPC"].includes(it.protocolBinding),
-      );
-    return isPlain ? card : undefined;
-  } catch {
-    return undefined;
-  }
+  // These count for nothing beside a list of interfaces.
+  const { url, preferredTransport, additionalInterfaces, protocolVersion, ...rest } = document;
+  const card = AgentCard.parse(rest);
+  const { skills, defaultInputModes, defaultOutputModes } = card;
+  const modes = skills.flatMap((it) => [it.inputModes ?? [], it.outputModes ?? []]);
+  const isPlain =
+    equal(card, rest) &&
+    !card.securitySchemes &&
+    [defaultInputModes, defaultOutputModes, ...modes].flat().every((it) => it.includes("/")) &&
+    card.supportedInterfaces.every(
+      (it) => /^\d\.\d$/.test(it.protocolVersion) && BINDINGS.includes(it.protocolBinding),
+    );
+  return isPlain ? card : undefined;
 }
 
 /** The well-known paths below the URL, itself, and those at its origin; or a file's URL. */
@@ -156,16 +149,10 @@ async function* offers(
   const challenge = refusal.headers.get("www-authenticate") ?? "";
   const [isBearer, isBasic] = [/bearer/i.test(challenge), /basic/i.test(challenge)];
   for (const credential of isSingle(credentials) ? [credentials] : Object.values(credentials)) {
-    let authorizer: Authorizer;
-    try {
-      authorizer = new Authorizer({ skills: [] } as never, credential, {
-        trusts: () => false,
-        fetch,
-      });
-    } catch {
-      // OAuth with no token URL of its own needs the card.
-      continue;
-    }
+    const setting = { trusts: () => false, fetch };
+    const authorizer = attempt(() => new Authorizer({ skills: [] } as never, credential, setting));
+    // OAuth with no token URL of its own needs the card.
+    if (!authorizer) continue;
     const headers: Fields = {};
     await authorizer.place({ headers, query: {}, signal });
     const secret = `${headers.authorization}`.slice("Bearer ".length);

@@ -1,40 +1,68 @@
-import { Agent as HttpAgent, request as httpRequest, type IncomingMessage } from "node:http";
-import { type AgentOptions, Agent as HttpsAgent, request as httpsRequest } from "node:https";
-import { pipeline, Readable } from "node:stream";
-import { createGunzip } from "node:zlib";
-import { KEEP_ALIVE_MS } from "../../tables/client.js";
-import { afterPauses, type Fetch } from "./exchange.js";
+/** Requests over Node's own HTTP modules, which take a third of the time that its `fetch` does. */
+
+import type { IncomingMessage } from "node:http";
+import type { AgentOptions } from "node:https";
+import type { Socket } from "node:net";
+import type { Readable } from "node:stream";
+import { env } from "../../core/settings.js";
+import { CONNECT_TIMEOUT_MS, KEEP_ALIVE_MS } from "../../tables/client.js";
+import type { Fetch, FetchResponse } from "./exchange.js";
+import { afterPauses, defaultFetch as globalFetch } from "./global-fetch.js";
 
 /**
- * A `fetch` for a client's options, on Node's own HTTP stack. It takes TLS settings such as a
- * client certificate (`cert`, `key`) or a private authority (`ca`).
+ * `nodeFetch` under Node itself. Elsewhere the global `fetch` is the native way, and where the
+ * environment names a proxy it is what an application has set up for that.
+ */
+export function defaultFetch(): Fetch {
+  const { process, navigator } = globalThis as Partial<typeof globalThis>;
+  const isNode = process?.getBuiltinModule && /^Node/.test(navigator?.userAgent ?? "Node");
+  const names = ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"];
+  return isNode && !names.some(env) ? nodeFetch() : globalFetch();
+}
+
+/**
+ * A `fetch` for a client's options, with TLS settings such as a client certificate (`cert`, `key`)
+ * or a private authority (`ca`).
  */
 export function nodeFetch(tls: AgentOptions = {}): Fetch {
+  // An import, even a dynamic one, would keep the client out of browser bundles.
+  const { getBuiltinModule } = globalThis.process;
+  const [http, https] = [getBuiltinModule("node:http"), getBuiltinModule("node:https")];
   const pooling = { keepAlive: true, timeout: KEEP_ALIVE_MS };
-  const plain = new HttpAgent(pooling);
-  const secure = new HttpsAgent({ ...pooling, ...tls });
-  return afterPauses((url, { method, headers, body, signal }) =>
-    new Promise<IncomingMessage>((resolve, reject) => {
-      const [request, agent] =
-        url.protocol === "https:" ? [httpsRequest, secure] : [httpRequest, plain];
-      headers = { "accept-encoding": "gzip", ...headers };
-      request(url, { method, headers, signal, agent }, resolve).on("error", reject).end(body);
-    }).then(toResponse),
+  const [plain, secure] = [new http.Agent(pooling), new https.Agent({ ...pooling, ...tls })];
+  return afterPauses(
+    (url, { method, headers, body, signal }) =>
+      new Promise((resolve, reject) => {
+        const [module, agent] = url.protocol === "https:" ? [https, secure] : [http, plain];
+        headers = { "accept-encoding": "gzip", ...headers };
+        const request = module.request(url, { method, headers, signal, agent });
+        request.on("socket", limitConnecting).on("error", reject);
+        request.on("response", (message) => resolve(toResponse(message))).end(body);
+      }),
   );
 }
 
-function toResponse(message: IncomingMessage): Response {
-  const status = message.statusCode;
-  const headers = Object.entries(message.headers).map(([name, value]): [string, string] => [
-    name,
-    `${value}`,
-  ]);
-  if (status === 204 || status === 205 || status === 304) {
-    message.resume();
-    return new Response(null, { status, headers });
-  }
-  const isCompressed = message.headers["content-encoding"] === "gzip";
-  // A failure reaches the reader through the last stream.
-  const body = isCompressed ? pipeline(message, createGunzip(), () => {}) : message;
-  return new Response(Readable.toWeb(body) as ReadableStream<Uint8Array>, { status, headers });
+/** Gives up on a host that takes no connection, so that the client can try another. */
+function limitConnecting(socket: Socket): void {
+  if (!socket.connecting) return;
+  const timeOut = () => socket.destroy(Object.assign(new Error(), { code: "CONNECT_TIMEOUT" }));
+  const timer = setTimeout(timeOut, CONNECT_TIMEOUT_MS);
+  const ready = "encrypted" in socket ? "secureConnect" : "connect";
+  for (const event of [ready, "close"]) socket.once(event, () => clearTimeout(timer));
+}
+
+function toResponse(message: IncomingMessage): FetchResponse {
+  const get = (name: string) => message.headers[name]?.toString() ?? null;
+  const body = /gzip|deflate/i.test(get("content-encoding") ?? "") ? inflated(message) : message;
+  const chunks = body[Symbol.asyncIterator]();
+  const reader = { read: () => chunks.next(), cancel: async () => message.destroy() };
+  return { status: message.statusCode ?? 0, headers: { get }, body: { getReader: () => reader } };
+}
+
+function inflated(message: IncomingMessage): Readable {
+  const { getBuiltinModule } = globalThis.process;
+  const { createUnzip, constants } = getBuiltinModule("node:zlib");
+  // An empty body is no fault. Any fault reaches the reader through the last stream.
+  const unzip = createUnzip({ finishFlush: constants.Z_SYNC_FLUSH });
+  return getBuiltinModule("node:stream").pipeline(message, unzip, () => {});
 }

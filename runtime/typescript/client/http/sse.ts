@@ -9,56 +9,50 @@ const encoder = /* @__PURE__ */ new TextEncoder();
 /** Reads server-sent events from bytes that may be split anywhere. */
 export class EventDecoder {
   readonly #text = new TextDecoder();
-  readonly #limit: number;
-  readonly #isLines: boolean;
   #line: string;
   #lineBytes = 0;
-  #data: string[] = [];
-  #dataBytes = 0;
   #afterCr = false;
-  #name = "";
+  #event = { name: "", data: "", bytes: 0 };
 
-  /** Holds at most `limit` bytes of an unfinished event. */
-  constructor(limit: number, isLines: boolean) {
-    this.#isLines = isLines;
+  /** Holds at most `limit` bytes of an unfinished event. With `isLines`, each line is an event. */
+  constructor(
+    private readonly limit: number,
+    private readonly isLines: boolean,
+  ) {
     this.#line = isLines ? "data:" : "";
-    this.#limit = limit;
   }
 
   /** Takes the body's next bytes, or none at its end, and yields the data of each whole event. */
   *feed(chunk: Uint8Array | undefined): Generator<string> {
     // The end of the body ends an event too, unless that was cut off.
     let text = chunk ? this.#text.decode(chunk, { stream: true }) : "\r\r";
-    // Each line of JSON is framed as an event.
-    if (this.#isLines) text = text.replaceAll("\n", "\n\ndata:");
-    const pieces = text.slice(this.#afterCr && text[0] === "\n" ? 1 : 0).split(/\r\n?|\n/);
+    const isAscii = text.length === chunk?.length;
+    if (this.isLines) text = text.replaceAll("\n", "\n\ndata:");
+    const start = this.#afterCr && text[0] === "\n" ? 1 : 0;
     if (text) this.#afterCr = text.endsWith("\r");
+    const pieces = text.slice(start).replace(/\r\n?/g, "\n").split("\n");
     let left = pieces.length;
     for (const piece of pieces) {
-      this.#line += piece;
-      this.#lineBytes += /[\u0080-\uffff]/.test(piece)
-        ? encoder.encode(piece).length
-        : piece.length;
-      if (this.#dataBytes + this.#lineBytes > this.#limit) {
-        throw new ResponseTooLargeError(eventTooLarge(this.#limit));
+      const [line, event] = [this.#line + piece, this.#event];
+      this.#lineBytes += isAscii ? piece.length : encoder.encode(piece).length;
+      if (event.bytes + this.#lineBytes > this.limit) {
+        throw new ResponseTooLargeError(eventTooLarge(this.limit));
       }
       // The last piece has no line end yet.
-      if (!--left) return;
-      const line = this.#line;
+      this.#line = --left ? "" : line;
+      if (!left) return;
       if (line.startsWith("data:")) {
-        this.#data.push(line.slice(line[5] === " " ? 6 : 5));
-        this.#dataBytes += this.#lineBytes;
+        event.data += (event.bytes ? "\n" : "") + line.slice(line[5] === " " ? 6 : 5);
+        event.bytes += this.#lineBytes;
       } else if (line.startsWith("event:")) {
-        this.#name = line.slice(line[6] === " " ? 7 : 6);
+        event.name = line.slice(line[6] === " " ? 7 : 6);
+      } else if (!line) {
+        this.#event = { name: "", data: "", bytes: 0 };
+        // What is no object carries no event: `ping`, `[DONE]` and their like.
+        const isObject = chunk ? event.data.trimStart()[0] === "{" : jsonObject(event.data);
+        if (isObject && !KEEP_ALIVE_EVENTS.includes(event.name)) yield event.data;
       }
-      this.#line = "";
       this.#lineBytes = 0;
-      if (line) continue;
-      const data = this.#data.splice(0).join("\n");
-      this.#dataBytes = 0;
-      const isKeepAlive = KEEP_ALIVE_EVENTS.some((name) => name === this.#name);
-      this.#name = "";
-      if (data && !isKeepAlive && (chunk || jsonObject(data))) yield data;
     }
   }
 }

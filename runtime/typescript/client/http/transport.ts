@@ -2,7 +2,7 @@
 
 import { isLegacyVersion } from "../../compat/versions.js";
 import { TaskNotFoundError } from "../../errors.js";
-import { type Limits, withDefaultLimits } from "../../limits.js";
+import { maxEventBytes, maxResponseBytes } from "../../limits.js";
 import { JSONRPC_BINDING, VERSION_HEADER } from "../../protocol.js";
 import { JSON_LINES } from "../../tables/client.js";
 import type { AgentInterface, StreamResponse } from "../../types.js";
@@ -10,7 +10,6 @@ import { markNotRun } from "../errors.js";
 import type { ClientOptions } from "../options.js";
 import type { ClientCall, Transport } from "../transport.js";
 import { parseUrl } from "../urls.js";
-import { Watchdog } from "../watchdog.js";
 import { AnswerReader, httpError } from "./answers.js";
 import { type Binding, HTTP_JSON, JSON_RPC } from "./binding.js";
 import { checkedHeaders, type HttpRequest, type HttpResponse, send } from "./exchange.js";
@@ -26,7 +25,7 @@ export class HttpTransport implements Transport {
   #binding: Binding | undefined;
   readonly #url: URL;
   readonly #options: ClientOptions;
-  readonly #limits: Limits;
+  readonly #maxBytes: number;
 
   constructor({ url, protocolBinding, protocolVersion }: AgentInterface, options: ClientOptions) {
     this.#isRpc = protocolBinding.toUpperCase() === JSONRPC_BINDING;
@@ -34,69 +33,59 @@ export class HttpTransport implements Transport {
     if (!this.#isLegacy) this.#binding = this.#isRpc ? JSON_RPC : HTTP_JSON;
     this.#url = parseUrl(url);
     this.#options = options;
-    this.#limits = withDefaultLimits(options.limits);
+    this.#maxBytes = options.limits?.maxResponseBytes ?? maxResponseBytes;
   }
 
   async unary(call: ClientCall): Promise<unknown> {
-    const [response, reader] = await this.#open(call, call.signal);
-    return reader.read(await response.text(this.#limits.maxResponseBytes));
+    const [response, reader] = await this.#open(call);
+    return reader.read(await response.text(this.#maxBytes));
   }
 
   async *stream(call: ClientCall): AsyncGenerator<StreamResponse, void> {
-    const idle = new Watchdog(call.signal);
-    try {
-      const [response, reader] = await this.#open(call, idle.signal);
-      const type = response.headers.get("content-type")?.toLowerCase() ?? "";
-      const isLines = JSON_LINES.some((word) => type.includes(word));
-      if (!isLines && !type.includes(EVENT_STREAM)) {
-        // Some agents answer with one plain result, and most send an early error that way.
-        for (const data of documents(await response.text(this.#limits.maxResponseBytes))) {
-          const event = await reader.read(data);
-          if (event) yield event as StreamResponse;
-        }
-        return;
+    const [response, reader] = await this.#open(call);
+    const type = response.headers.get("content-type")?.toLowerCase() ?? "";
+    const isLines = JSON_LINES.some((word) => type.includes(word));
+    if (!isLines && !type.includes(EVENT_STREAM)) {
+      // Some agents answer with one plain result, and most send an early error that way.
+      for (const data of documents(await response.text(this.#maxBytes))) {
+        const event = await reader.read(data);
+        if (event) yield event as StreamResponse;
       }
-      let decoder: EventDecoder | undefined;
-      // Until the first event, the call's own timeout applies.
-      let hasBegun = false;
-      try {
-        for (;;) {
-          if (hasBegun) idle.arm(call.idleTimeoutMs);
-          const chunk = await response.next();
-          idle.disarm();
-          // Some agents label lines of JSON as server-sent events.
-          decoder ??= new EventDecoder(
-            this.#limits.maxEventBytes,
-            isLines || chunk?.[0] === OPEN_BRACE,
-          );
-          for (const data of decoder.feed(chunk)) {
-            // What is no object carries no event: `ping`, `[DONE]` and their like.
-            let event = /^\s*{/.test(data) && reader.read(data);
-            if (event instanceof Promise) event = await event;
-            if (!event) continue;
-            hasBegun = true;
-            yield event as StreamResponse;
-          }
-          if (!chunk) return;
+      return;
+    }
+    const limit = this.#options.limits?.maxEventBytes ?? maxEventBytes;
+    let decoder: EventDecoder | undefined;
+    // Until the first event, the call's own timeout applies.
+    let idleMs: number | undefined;
+    try {
+      for (;;) {
+        const chunk = await response.next(idleMs);
+        // Some agents label lines of JSON as server-sent events.
+        decoder ??= new EventDecoder(limit, isLines || chunk?.[0] === OPEN_BRACE);
+        for (const data of decoder.feed(chunk)) {
+          let event = reader.read(data);
+          if (event instanceof Promise) event = await event;
+          if (!event) continue;
+          idleMs = call.idleTimeoutMs;
+          yield event as StreamResponse;
         }
-      } finally {
-        response.close();
+        if (!chunk) return;
       }
     } finally {
-      idle.release();
+      response.close();
     }
   }
 
   /** Sends the call, and returns a successful response with its reader. */
-  async #open(call: ClientCall, signal: AbortSignal): Promise<[HttpResponse, AnswerReader]> {
+  async #open(call: ClientCall): Promise<[HttpResponse, AnswerReader]> {
     this.#binding ??= (await import("./lenient.js"))[
       this.#isRpc ? "LEGACY_JSON_RPC" : "LEGACY_HTTP_JSON"
     ];
-    const response = await send(this.#encode(call, this.#binding), signal, this.#options);
+    const response = await send(this.#encode(call, this.#binding), call.signal, this.#options);
     if (response.status < 300) {
       return [response, new AnswerReader(call, this.#binding, this.#logged, this.#options.logger)];
     }
-    const body = await response.text(this.#limits.maxResponseBytes);
+    const body = await response.text(this.#maxBytes);
     const error = httpError(response, body, [call.headers, call.query].flatMap(Object.values));
     // In 0.3 only the status tells what went wrong.
     const namesTask = this.#isLegacy && !this.#isRpc && call.operation.routes[0].path.includes("{");

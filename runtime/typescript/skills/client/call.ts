@@ -81,19 +81,12 @@ export class SkillCall<Output, Chunk = never, Metadata = never>
     client: Client,
     skill: Skill<unknown, Output, Chunk>,
     start: { request: unknown } | { taskId: string },
-    {
-      answers = {},
-      onProgress,
-      contextId,
-      messageId,
-      files = [],
-      metadata,
-      ...options
-    }: Options = {},
+    given: Options = {},
   ) {
+    const { answers = {}, onProgress, contextId, messageId, files = [], metadata, ...rest } = given;
     this.#client = client;
     this.#skill = skill;
-    this.#options = { ...options, extensions: [...(options.extensions ?? []), ...CALL_EXTENSIONS] };
+    this.#options = { ...rest, extensions: [...(rest.extensions ?? []), ...CALL_EXTENSIONS] };
     this.#onProgress = onProgress;
     this.#answers = new Map(Object.entries(answers));
     try {
@@ -102,9 +95,9 @@ export class SkillCall<Output, Chunk = never, Metadata = never>
       } else {
         checkFiles(files, skill.inputFiles);
         const kind = metadata === undefined ? undefined : skill.inputMetadata;
-        const given = kind && (checkedPart(kind, metadata, "message.metadata").data as JsonObject);
+        const data = kind && (checkedPart(kind, metadata, "message.metadata").data as JsonObject);
         const parts = [checkedPart(skill.input, start.request), ...files];
-        this.#send({ parts, contextId, messageId, metadata: given });
+        this.#send({ parts, contextId, messageId, metadata: data });
       }
     } catch (error) {
       this.#failure = { error: markNotRun(error) };
@@ -291,11 +284,7 @@ export class SkillCall<Output, Chunk = never, Metadata = never>
 }
 
 /** Refuses a value that breaks the contract, with the error that the agent would send. */
-function checkedPart(
-  type: PartType<unknown>,
-  value: unknown,
-  field = "message.parts[0].data",
-): Part {
+function checkedPart(type: PartType, value: unknown, field = "message.parts[0].data"): Part {
   try {
     return typedPart(type, value);
   } catch (error) {

@@ -1,12 +1,12 @@
 /** What the handler of a typed skill is given. */
 
-import { type Context, Outcome, type Parts } from "../../engine/index.js";
+import type { Context, Outcome, Parts } from "../../engine/index.js";
 import type { Caller } from "../../server/index.js";
 import type { Artifact, Message, Part } from "../../types.js";
 import { checkFiles, filesIn } from "../files.js";
 import { typedPart } from "../media-types.js";
-import { askOf, type Skill } from "../skill.js";
-import { questionParts } from "./questions.js";
+import type { Skill } from "../skill.js";
+import { askOutcome } from "./questions.js";
 import { textPart } from "./text.js";
 
 /**
@@ -131,17 +131,4 @@ export function sendChunk<T>(
   // An author's own schema may validate asynchronously.
   if (part.data instanceof Promise) return part.data.then((data) => send({ ...part, data }));
   return send(part);
-}
-
-/** The outcome that asks one of a skill's questions, after these messages. */
-export function askOutcome(
-  skill: Skill,
-  question: string,
-  prompt: string,
-  history: readonly Message[],
-  asText: boolean,
-): Outcome {
-  const ask = askOf(skill, question);
-  if (!ask) throw new TypeError(`The contract of ${skill.id} has no question ${question}.`);
-  return Outcome.ask(questionParts(ask, prompt, Math.floor(history.length / 2) + 1, asText));
 }

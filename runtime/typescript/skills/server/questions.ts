@@ -1,43 +1,46 @@
 /** Asks a skill's questions, and repeats one until an answer fits. */
 
 import { textOf } from "../../core/fold.js";
-import { ParseError } from "../../core/parser.js";
+import { allFaults, ParseError } from "../../core/parser.js";
+import { Outcome } from "../../engine/index.js";
 import * as table from "../../tables/skills.js";
 import type { Message, Part } from "../../types.js";
-import { allFaults, describe, readPart } from "../media-types.js";
+import { describe, readPart } from "../media-types.js";
 import { type Ask, askOf, type Skill } from "../skill.js";
 import { type Question, readQuestion, tagged, tagOf } from "../structured-input.js";
 import { outline, type Schema } from "./outline.js";
 import { readText } from "./text.js";
 
-/** What a task's messages have settled. */
-export interface Review {
-  readonly answers: Record<string, unknown>;
-  /** The last question again, if the last message does not answer it. */
-  readonly repeat?: Part[];
-}
-
-/** The content of the status message that asks a question. */
-export function questionParts(ask: Ask, prompt: string, turn: number, asText: boolean): Part[] {
-  const tag = { type: "input_schema", id: `${ask.name}#${turn}` };
+/** The outcome that asks one of a skill's questions, after these messages. */
+export function askOutcome(
+  skill: Skill,
+  question: string,
+  prompt: string,
+  history: readonly Message[],
+  asText: boolean,
+): Outcome {
+  const ask = askOf(skill, question);
+  if (!ask) throw new TypeError(`The contract of ${skill.id} has no question ${question}.`);
+  const tag = { type: "input_schema", id: `${ask.name}#${Math.floor(history.length / 2) + 1}` };
   const metadata = { [table.STRUCTURED_INPUT_URI]: tag };
   // One text part, since some frameworks read only the first.
   const text = asText ? prompt + table.answerWith(outline(ask.schema as Schema)) : prompt;
-  return [{ text }, { data: ask.schema, mediaType: "application/schema+json", metadata }];
+  const schema = { data: ask.schema, mediaType: "application/schema+json", metadata };
+  return Outcome.ask([{ text }, schema]);
 }
 
-/** Goes through a task's messages: the request, then each question and the reply to it. */
+/** The answers so far, and the last question again if the last message does not answer it. */
 export async function review(
   messages: readonly Message[],
   skill: Skill,
   asText: boolean,
-): Promise<Review> {
+): Promise<{ answers: Record<string, unknown>; repeat?: Part[] }> {
   // With no prototype, a question may be named `constructor`.
   const answers: Record<string, unknown> = Object.create(null);
   const firstAsked = new Map<string, Part[]>();
   let repeat: Part[] | undefined;
   for (const [index, reply] of messages.entries()) {
-    // A message's place tells who sent it. Its role is only what the sender claims.
+    // After the request, questions and replies take turns. A role is only what a sender claims.
     const asked = index % 2 === 0 ? messages[index - 1] : undefined;
     const question = asked && readQuestion(asked);
     const ask = question && askOf(skill, question.name);

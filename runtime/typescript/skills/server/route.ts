@@ -18,6 +18,8 @@ export interface Route {
   handle(request: unknown, context: unknown): unknown;
 }
 
+type Ids = Pick<Context, "taskId" | "contextId">;
+
 /** Runs the skill's first turn. */
 export async function begin(
   route: Route,
@@ -29,13 +31,9 @@ export async function begin(
   const outcome = await run(route, request, context, Object.create(null), asText);
   if (!asText) return outcome;
   const { taskId } = context;
-  const note = {
-    taskId,
-    skillId: selection.skillId,
-    inputMode: route.skill.input.mediaType,
-    input: selection.part?.data ?? null,
-  };
-  return withNote(outcome, note, taskId, context.contextId);
+  const { id: skillId, input: type } = route.skill;
+  const note = { taskId, skillId, inputMode: type.mediaType, input: selection.part?.data ?? null };
+  return withNote(outcome, note, context);
 }
 
 /** Runs a later turn, unless the latest message fails to answer the question. */
@@ -60,22 +58,20 @@ async function run(
   const metadata = await readMetadata(skill, context.history[0] ?? context.request.message);
   const typed = new SkillContext(skill, context, answers, asText, metadata);
   const result = await handle(request, typed);
-  if (!(result instanceof Outcome)) {
-    return completed(skill, result, asText, typed.outputMetadata);
-  }
-  if (skill.output && result.state === TaskState.Completed) {
-    throw new TypeError(`${skill.id} completed without its output. Return the value itself.`);
-  }
-  return result;
+  return outcomeOf(skill, result, asText, typed.outputMetadata);
 }
 
-/** The end of a task. */
-export async function completed(
+/** How a turn ends, given what its handler returned. */
+export async function outcomeOf(
   skill: Skill,
   output: unknown,
   asText: boolean,
-  metadata?: unknown,
+  metadata: unknown,
 ): Promise<Outcome> {
+  if (output instanceof Outcome) {
+    if (!skill.output || output.state !== TaskState.Completed) return output;
+    throw new TypeError(`${skill.id} completed without its output. Return the value itself.`);
+  }
   if (!skill.output) return Outcome.complete();
   let part: Part;
   try {
@@ -111,12 +107,7 @@ export function notedSelection(task: Task): Selection | undefined {
 }
 
 /** Keeps the skill and its input with a task that goes on. Its first message may not tell. */
-export function withNote(
-  pause: Outcome,
-  note: JsonObject,
-  taskId: string,
-  contextId: string,
-): Outcome {
+export function withNote(pause: Outcome, note: JsonObject, { taskId, contextId }: Ids): Outcome {
   if (pause.state === TaskState.Working) return Outcome.defer(pause.message, note);
   if (!isInterrupted(pause.state)) return pause;
   const message = agentMessage(pause.message ?? "", taskId, contextId);

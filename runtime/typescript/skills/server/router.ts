@@ -65,6 +65,7 @@ export async function handOver(
 export class Router {
   readonly card: AgentCard;
   readonly extendedCard: AgentCard | undefined;
+  readonly routes: readonly Route[];
   readonly #targets = new Map<string, Target>();
   readonly #selector: Selector;
   readonly #guide: string;
@@ -90,10 +91,8 @@ export class Router {
       });
     }
     const ids = full.skills.map(({ id }) => id);
-    this.#selector = new Selector(
-      routes.map(({ skill }) => skill),
-      ids,
-    );
+    this.routes = routes;
+    this.#selector = new Selector(routes, ids);
     this.#guide = guide(card, this.#targets, table.MAX_GUIDE_CHARS);
     this.card = withGuide(card, this.#targets);
     this.extendedCard = extendedCard && withGuide(extendedCard, this.#targets);

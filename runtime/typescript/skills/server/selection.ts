@@ -28,11 +28,11 @@ export class Selector {
   readonly #ids: Set<string>;
   readonly #byEssence = new Map<string, Skill[]>();
 
-  constructor(skills: readonly Skill[], ids: Iterable<string>) {
+  constructor(routes: readonly { skill: Skill }[], ids: Iterable<string>) {
     this.#ids = new Set(ids);
     // Among media types that differ only in their parameters, the most specific one wins.
-    const specificity = ({ input }: Skill) => input.mediaType.split(";").length;
-    for (const skill of skills.toSorted((a, b) => specificity(b) - specificity(a))) {
+    const specificity = ({ skill }: { skill: Skill }) => skill.input.mediaType.split(";").length;
+    for (const { skill } of routes.toSorted((a, b) => specificity(b) - specificity(a))) {
       const key = essence(skill.input.mediaType);
       this.#byEssence.set(key, [...(this.#byEssence.get(key) ?? []), skill]);
     }
@@ -57,9 +57,8 @@ export class Selector {
   byMediaType(message: Message): Selection | undefined {
     let found: Selection | undefined;
     for (const [index, part] of message.parts.entries()) {
-      const skill = this.#byEssence
-        .get(essence(part.mediaType))
-        ?.find((s) => labels(s.input, part));
+      const candidates = this.#byEssence.get(essence(part.mediaType));
+      const skill = candidates?.find(({ input }) => labels(input, part));
       if (!skill) continue;
       if (found) throw secondInput(`message.parts[${index}]`);
       found = { skillId: skill.id, part, field: `message.parts[${index}].data`, isLabelled: true };
@@ -110,7 +109,7 @@ export function unmarkedInput(message: Message, skillId: string, schema: Schema)
   const part = dataOrText(message, schema);
   // Taken for the input, a miswritten envelope would run the skill without its arguments.
   const isEnvelope = isObject(part.data) && part.data.skill === skillId;
-  if (isEnvelope && ![...arms(schema, schema)].some((it) => "skill" in Object(it.properties))) {
+  if (isEnvelope && !arms(schema, schema).some((it) => "skill" in Object(it.properties))) {
     throw new ParseError(table.NO_INPUT_KEY);
   }
   return part;
@@ -134,8 +133,7 @@ function dataOrText(message: Message, schema: Schema): Part {
 /** A message's metadata as the skill takes it, less what selects a skill. Throws a `ParseError`. */
 export function readMetadata({ inputMetadata }: Skill, { metadata = {} }: Message): unknown {
   if (!inputMetadata) return undefined;
-  const selecting: readonly string[] = table.SKILL_ID_KEYS;
-  const own = Object.entries(metadata).filter(([key]) => !selecting.includes(key));
+  const own = Object.entries(metadata).filter(([key]) => !table.SKILL_ID_KEYS.includes(key));
   return inputMetadata.parser.parse(Object.fromEntries(own));
 }
 

@@ -2,7 +2,6 @@
 
 /** Reads what an agent answers over HTTP: a result, which may need repairs, or an error. */
 
-import type { AnswerRepair } from "../../compat/answers.js";
 import { isObject, ParseError } from "../../core/wire.js";
 import {
   type A2AError,
@@ -11,18 +10,19 @@ import {
   InvalidAgentResponseError,
 } from "../../errors.js";
 import * as table from "../../tables/client.js";
-import type { Message, StreamResponse } from "../../types.js";
+import type { StreamResponse } from "../../types.js";
 import { markNotRun } from "../errors.js";
 import type { ClientCall } from "../transport.js";
-import { origin } from "../urls.js";
 import type { Binding } from "./binding.js";
 import { type HttpResponse, jsonObject, retryAfter } from "./exchange.js";
+
+export type Ids = { taskId?: string; contextId?: string };
 
 /** Reads the answers of one call. */
 export class AnswerReader {
   /** The ids of the first event that names its task. */
-  #ids: Record<string, string | undefined> | undefined;
-  #repair: AnswerRepair | undefined;
+  #ids: Ids | undefined;
+  #repair: ((result: unknown, ids?: Ids) => unknown) | undefined;
 
   /** `logged` has the repairs that need not be logged again. */
   constructor(
@@ -57,15 +57,8 @@ export class AnswerReader {
   }
 
   async #repaired(result: unknown): Promise<unknown> {
-    this.#repair ??= new (await import("./lenient.js")).AnswerRepair();
-    const { operation, request } = this.call;
-    const { id, message: sent } = request as { id?: string; message?: Message };
-    this.#repair.ids = this.#ids ?? { taskId: sent?.taskId ?? id };
-    const repaired = this.#repair.repair(operation, result);
-    const news = [...this.#repair.notes].filter((note) => !this.logged.has(note)).sort();
-    for (const note of news) this.logged.add(note);
-    const agent = origin(this.call.interface.url);
-    if (news.length) this.logger.warn(table.repaired(operation.name, agent, news.join(", ")));
+    this.#repair ??= (await import("./lenient.js")).repairer(this.call, this.logged, this.logger);
+    const repaired = this.#repair(result, this.#ids);
     try {
       return repaired === undefined ? undefined : this.#parse(repaired);
     } catch (cause) {
@@ -88,12 +81,10 @@ function idsOf({ task, statusUpdate, artifactUpdate, message }: StreamResponse) 
 export function httpError(response: HttpResponse, body: string, secrets: string[]): A2AError {
   const { status, url } = response;
   const { error: given, jsonrpc } = jsonObject(body) ?? {};
+  const quote = () => excerpt(body, [...secrets, url.search.slice(1)]);
   const found = isObject(given)
     ? given
-    : {
-        message:
-          table.httpStatus("The agent", status) + excerpt(body, [...secrets, url.search.slice(1)]),
-      };
+    : { message: table.httpStatus("The agent", status) + quote() };
   // A gateway's failure counts as the agent being unavailable.
   const meant = status === 502 || status === 504 ? 503 : status;
   let error = errorFromStatus(meant, { details: found.data, ...found });
@@ -112,13 +103,8 @@ export function httpError(response: HttpResponse, body: string, secrets: string[
 function excerpt(body: string, secrets: string[]): string {
   const words = secrets.flatMap((each) => each.split(/[ ;=&]/));
   const hidden = [...secrets, ...words.filter((word) => word.length >= table.SECRET_CHARS)];
-  const text = hidden.reduce(
-    (rest, it) => (it ? rest.replaceAll(it, "*") : rest),
-    body.slice(0, 2 ** 16),
-  );
-  const line = text
-    .replace(/[\p{Cc} ]+/gu, " ")
-    .trim()
-    .slice(0, table.EXCERPT_CHARS);
-  return line && `: ${line}`;
+  let text = body.slice(0, 2 ** 16);
+  for (const secret of hidden) if (secret) text = text.replaceAll(secret, "*");
+  const line = text.replace(/[\p{Cc} ]+/gu, " ").trim();
+  return line && `: ${line.slice(0, table.EXCERPT_CHARS)}`;
 }

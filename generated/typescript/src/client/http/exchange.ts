@@ -2,13 +2,16 @@
 
 /** One HTTP exchange: redirects, size limits, and network faults as our own errors. */
 
-import { isObject, type JsonObject } from "../../core/wire.js";
+import { joinBytes } from "../../core/bytes.js";
+import { attempt, isObject, type JsonObject } from "../../core/parser.js";
+import { after } from "../../core/timers.js";
 import { InvalidAgentResponseError, InvalidParamsError } from "../../errors.js";
 import * as table from "../../tables/client.js";
 import { untraced } from "../../telemetry/index.js";
-import { markNotRun, ResponseTooLargeError, TransportError } from "../errors.js";
+import { CallTimeoutError, markNotRun, ResponseTooLargeError, TransportError } from "../errors.js";
 import { origin, parseUrl, withoutQuery } from "../urls.js";
 import { abortable } from "../watchdog.js";
+import { defaultFetch } from "./node.js";
 
 /** A request as HTTP carries it. Header names are in lower case. */
 export interface HttpRequest {
@@ -22,11 +25,20 @@ export interface HttpRequest {
 export type Fetch = (
   url: URL,
   init: Omit<HttpRequest, "url"> & { signal: AbortSignal; redirect: "manual" },
-) => Promise<Response>;
+) => Promise<FetchResponse>;
+
+/** The part of a `Response` that the client reads. */
+export interface FetchResponse {
+  readonly status: number;
+  readonly headers: Pick<Headers, "get">;
+  readonly body: { getReader(): BodyReader } | null;
+}
+
+type BodyReader = { read(): Promise<{ value?: Uint8Array }>; cancel(): Promise<unknown> };
 
 /** How requests are sent. */
 export interface HttpOptions {
-  /** Carries the requests in place of the global `fetch`. */
+  /** Carries the requests. Defaults to `nodeFetch()` under Node, else to the global `fetch`. */
   fetch?: Fetch;
   /**
    * Adds the headers that sign each HTTP request to the agent, its card's included, once nothing
@@ -40,35 +52,20 @@ const NEVER_CONNECTED = /CONN.*REFUSED|ENOTFOUND|EAI_AGAIN|CONNECT_TIMEOUT|CERT|
 
 const decoder = /* @__PURE__ */ new TextDecoder();
 
-// Taken now, before a test can swap it for a timer that never fires.
-const { setImmediate } = globalThis;
+let shared: Fetch | undefined;
 
-/**
- * Lets the event loop notice the connections that closed while the process was busy or frozen. A
- * send that is written to one of them fails, and cannot be repeated.
- */
-export function afterPauses(fetch: Fetch): Fetch {
-  let answeredAt = 0;
-  return async (url, init) => {
-    if (setImmediate && Date.now() - answeredAt > table.PAUSE_MS) {
-      await new Promise((resolve) => setImmediate(() => setImmediate(resolve)));
-    }
-    const response = await fetch(url, init);
-    answeredAt = Date.now();
-    return response;
-  };
-}
-
-// An instrumented `fetch` would add a second `traceparent`, and a receiver then reads neither.
-const globalFetch = /* @__PURE__ */ afterPauses((url, init) =>
-  init.headers.traceparent ? untraced(() => fetch(url, init)) : fetch(url, init),
-);
+const byDefault: Fetch = (url, init) => {
+  shared ??= defaultFetch();
+  const fetch = shared;
+  // An instrumented library would add a second `traceparent`, and a receiver then reads neither.
+  return init.headers.traceparent ? untraced(() => fetch(url, init)) : fetch(url, init);
+};
 
 /** Sends a request, and follows redirects. One that leaves the origin drops the headers. */
 export async function send(
   { method, url, headers, body }: HttpRequest,
   signal: AbortSignal,
-  { fetch = globalFetch, sign }: HttpOptions,
+  { fetch = byDefault, sign }: HttpOptions,
   mayLeaveOrigin = false,
 ): Promise<HttpResponse> {
   for (let redirects = 0; ; redirects++) {
@@ -108,27 +105,34 @@ export async function send(
 /** A response whose body is read piece by piece, which fails as soon as `signal` aborts. */
 export class HttpResponse {
   readonly status: number;
-  readonly headers: Headers;
-  readonly #reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
-  readonly url: URL;
-  readonly #signal: AbortSignal;
+  readonly headers: FetchResponse["headers"];
+  readonly #reader: BodyReader | undefined;
 
-  constructor(response: Response, url: URL, signal: AbortSignal) {
+  constructor(
+    response: FetchResponse,
+    readonly url: URL,
+    private readonly signal: AbortSignal,
+  ) {
     this.status = response.status;
     this.headers = response.headers;
     this.#reader = response.body?.getReader();
-    this.url = url;
-    this.#signal = signal;
   }
 
-  /** The next bytes, or undefined at the end. */
-  async next(): Promise<Uint8Array | undefined> {
-    try {
-      return (await this.#reader?.read())?.value;
-    } catch (error) {
-      this.#signal.throwIfAborted();
-      throw markNotRun(networkError(this.url, error), false);
-    }
+  /** The next bytes, or undefined at the end. Fails if they take longer than `idleMs`. */
+  async next(idleMs = Infinity): Promise<Uint8Array | undefined> {
+    let failure: Error | undefined;
+    const giveUp = () => {
+      failure = new CallTimeoutError(table.noAnswer(idleMs / 1000));
+      this.close();
+    };
+    const timer = idleMs < Infinity ? after(idleMs / 1000, giveUp) : undefined;
+    const read = await this.#reader?.read().catch((error): undefined => {
+      failure ??= markNotRun(networkError(this.url, error), false);
+    });
+    clearTimeout(timer);
+    this.signal.throwIfAborted();
+    if (failure) throw failure;
+    return read?.value;
   }
 
   /** The whole body, which may be at most `limit` bytes. */
@@ -143,10 +147,7 @@ export class HttpResponse {
       }
       chunks.push(chunk);
     }
-    // No await comes between these calls, so they can share one decoder.
-    return chunks
-      .map((chunk, index) => decoder.decode(chunk, { stream: index < chunks.length - 1 }))
-      .join("");
+    return decoder.decode(joinBytes(chunks));
   }
 
   /** Drops what is left. */
@@ -186,10 +187,6 @@ export function retryAfter(response: HttpResponse): number | undefined {
 
 /** The JSON object in `text`, if that is what it holds. */
 export function jsonObject(text: string): JsonObject | undefined {
-  try {
-    const value = JSON.parse(text);
-    return isObject(value) ? (value as JsonObject) : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = attempt(() => JSON.parse(text));
+  return isObject(value) ? (value as JsonObject) : undefined;
 }

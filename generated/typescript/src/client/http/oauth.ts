@@ -8,7 +8,7 @@ import type { SecurityScheme } from "../../types.js";
 import { base64, type Scopes, type SecretSource, type Setting } from "../credentials.js";
 import { CredentialsError } from "../errors.js";
 import { origin, parseUrl, withoutQuery } from "../urls.js";
-import { jsonObject, retryAfter, send } from "./exchange.js";
+import { type HttpResponse, jsonObject, retryAfter, send } from "./exchange.js";
 
 /** Where an `OAuthClient` asks for tokens, and for what. */
 export interface OAuthOptions {
@@ -153,7 +153,7 @@ export class OAuthClient {
   }
 }
 
-function failure(message: string, response: Awaited<ReturnType<typeof send>>): Error {
+function failure(message: string, response: HttpResponse): Error {
   return response.status >= 500 || response.status === 429
     ? new UnavailableError(message, { retryAfter: retryAfter(response) })
     : new CredentialsError(message);

@@ -12,7 +12,6 @@ import { type Question, readQuestion } from "../structured-input.js";
 export class TaskError extends ClientError {
   static override readonly [KIND]: string = "TaskError";
   static readonly summary: string = "The task stopped";
-  override name = "TaskError";
   /** The task as it stood then. */
   readonly task: Task;
 
@@ -27,35 +26,30 @@ export class TaskError extends ClientError {
 export class TaskFailedError extends TaskError {
   static override readonly [KIND]: string = "TaskFailedError";
   static override readonly summary = "The task failed";
-  override name = "TaskFailedError";
 }
 
 /** The agent declined the task. */
 export class TaskRejectedError extends TaskError {
   static override readonly [KIND]: string = "TaskRejectedError";
   static override readonly summary = "The task was rejected";
-  override name = "TaskRejectedError";
 }
 
 /** The task was canceled. */
 export class TaskCanceledError extends TaskError {
   static override readonly [KIND]: string = "TaskCanceledError";
   static override readonly summary = "The task was canceled";
-  override name = "TaskCanceledError";
 }
 
 /** The task waits for authorization. Any message to it continues it. */
 export class AuthRequiredError extends TaskError {
   static override readonly [KIND]: string = "AuthRequiredError";
   static override readonly summary = "The task needs authorization";
-  override name = "AuthRequiredError";
 }
 
 /** The task waits on a question that the call cannot answer. Follow it to answer later. */
 export class InputRequiredError extends TaskError {
   static override readonly [KIND]: string = "InputRequiredError";
   static override readonly summary = "The task needs an answer";
-  override name = "InputRequiredError";
 
   /** The question, unless the agent asked in plain words alone. */
   get question(): Question | undefined {

@@ -5,7 +5,7 @@
 import type { AgentOptions, Handler, Outcome } from "../../engine/index.js";
 import { Agent } from "./authored/agent.js";
 import { type Contract, Router } from "./router.js";
-import { type Version, Versions } from "./versions.js";
+import { Versions } from "./versions.js";
 
 /** Returns a skill's output, or an `Outcome`: a question, a rejection or a failure. */
 export type SkillHandler<Input, Output, Context> = (
@@ -23,14 +23,13 @@ export interface SkillAgentOptions extends Omit<AgentOptions, "extendedCard"> {
 
 /** The base of each generated agent. */
 export class SkillAgent extends Agent {
-  readonly #versions: readonly Version[];
+  readonly #versions: readonly Router[];
 
   constructor(contract: Contract, options: SkillAgentOptions = {}) {
     const router = new Router(contract, options.onMessage);
-    const current = { router, routes: contract.routes };
     const earlier = options.earlier?.flatMap((agent) => agent.#versions) ?? [];
-    const served = earlier.length > 0 ? new Versions(current, earlier) : router;
+    const served = earlier.length > 0 ? new Versions(router, earlier) : router;
     super(served.card, served, { ...options, extendedCard: served.extendedCard });
-    this.#versions = [current, ...earlier];
+    this.#versions = [router, ...earlier];
   }
 }

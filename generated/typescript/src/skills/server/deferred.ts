@@ -2,13 +2,14 @@
 
 /** A deferred task of a typed skill. */
 
-import { type DeferredTask, Outcome, type Parts } from "../../engine/index.js";
-import { type Message, type Part, TaskState } from "../../types.js";
+import type { DeferredTask, Outcome, Parts } from "../../engine/index.js";
+import type { Message, Part } from "../../types.js";
 import { checkFiles, filesIn } from "../files.js";
 import { labels, readPart } from "../media-types.js";
 import type { Skill } from "../skill.js";
-import { askOutcome, sendChunk } from "./context.js";
-import { completed, notedSelection, withNote } from "./route.js";
+import { sendChunk } from "./context.js";
+import { askOutcome } from "./questions.js";
+import { notedSelection, outcomeOf, withNote } from "./route.js";
 import { readMetadata } from "./selection.js";
 
 /**
@@ -92,18 +93,9 @@ export class DeferredSkill<
 
   /** Takes what the handler would return. Rejects if an output breaks the contract. */
   async finish(result: Output | Outcome): Promise<boolean> {
-    const { untyped } = this;
-    const { task, note } = untyped;
-    if (!(result instanceof Outcome)) {
-      return untyped.finish(
-        await completed(this.#skill, result, this.#asText, this.outputMetadata),
-      );
-    }
-    if (this.#skill.output && result.state === TaskState.Completed) {
-      throw new TypeError(`${this.#skill.id} completed without its output. Give the value itself.`);
-    }
-    return untyped.finish(
-      "input" in note ? withNote(result, note, task.id, task.contextId ?? "") : result,
-    );
+    const { task, note } = this.untyped;
+    const outcome = await outcomeOf(this.#skill, result, this.#asText, this.outputMetadata);
+    const ids = { taskId: task.id, contextId: task.contextId ?? "" };
+    return this.untyped.finish("input" in note ? withNote(outcome, note, ids) : outcome);
   }
 }

@@ -2,12 +2,10 @@
 
 /** Finds JSON in text that a person or a model wrote, in time linear in its length. */
 
-import type { Json } from "../../core/parser.js";
+import { attempt, type Json } from "../../core/parser.js";
 import { DEFAULT_LIMITS } from "../../limits.js";
 import { VALUES_PER_OBJECT } from "../../tables/server.js";
 import { MAX_SEARCHED_BRACKETS } from "../../tables/skills.js";
-
-export type Container = "object" | "array";
 
 /** How a value starts, and what ends a run of its scalars: a bracket, a quote or no JSON at all. */
 const SYNTAX = {
@@ -44,18 +42,14 @@ export class JsonReader {
   parse(text: string, start = 0): Found | undefined {
     const values = countValues(text, this.#valuesLeft);
     if (values > this.#valuesLeft) return undefined;
-    let value: Json;
-    try {
-      value = JSON.parse(text);
-    } catch {
-      return undefined;
-    }
+    const value: Json | undefined = attempt(() => JSON.parse(text));
+    if (value === undefined) return undefined;
     this.#valuesLeft -= values;
     return fits(value, DEFAULT_LIMITS.maxDepth) ? { value, start } : undefined;
   }
 
   /** The outermost objects or arrays. No character is looked at again after a false start. */
-  search(text: string, container: Container): Found[] {
+  search(text: string, container: keyof typeof SYNTAX): Found[] {
     const { opening, stop, open, close } = SYNTAX[container];
     const found: Found[] = [];
     let brackets = 0;

@@ -3,7 +3,7 @@
 /** Payloads as text, for callers who send and read nothing else. */
 
 import { equal } from "../../core/equal.js";
-import { type Json, ParseError } from "../../core/parser.js";
+import { type Json, ParseError, typeOf } from "../../core/parser.js";
 import * as table from "../../tables/skills.js";
 import type { Part } from "../../types.js";
 import { followsAnObjectStart, JsonReader, latestTurn, unfenced } from "./json-in-text.js";
@@ -75,5 +75,5 @@ function withoutEnd(text: string, characters: string): string {
 function typesOf(value: Json): string[] {
   if (typeof value === "string") return [];
   if (typeof value === "number") return ["integer", "number"];
-  return [value === null ? "null" : Array.isArray(value) ? "array" : typeof value];
+  return [typeOf(value)];
 }

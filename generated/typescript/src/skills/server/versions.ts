@@ -10,14 +10,8 @@ import type { CallContext } from "../../server/index.js";
 import * as table from "../../tables/package.js";
 import type { AgentCard, AgentSkill, Message, Task } from "../../types.js";
 import { essence } from "../media-types.js";
-import { noteOf, type Route } from "./route.js";
+import { noteOf } from "./route.js";
 import type { Router } from "./router.js";
-
-/** One contract's router, and its typed skills. */
-export interface Version {
-  readonly router: Router;
-  readonly routes: readonly Route[];
-}
 
 /** The admit hook of an agent that has earlier versions, and the cards that it should serve. */
 export class Versions {
@@ -26,15 +20,15 @@ export class Versions {
   readonly #current: Router;
   readonly #earlier = new Map<string, [Router, AgentSkill | undefined]>();
 
-  constructor(current: Version, earlier: readonly Version[]) {
-    this.#current = current.router;
+  constructor(current: Router, earlier: readonly Router[]) {
+    this.#current = current;
     const taken = new Set(current.routes.map(({ skill }) => essence(skill.input.mediaType)));
-    let { card, extendedCard } = current.router;
-    for (const { router, routes } of earlier) {
+    let { card, extendedCard } = current;
+    for (const router of earlier) {
       const old = router.extendedCard ?? router.card;
       check(card, old);
       const declared = new Map(old.skills.map((skill) => [skill.id, skill]));
-      for (const { skill } of routes) {
+      for (const { skill } of router.routes) {
         const mediaType = essence(skill.input.mediaType);
         if (taken.has(mediaType) || this.#earlier.has(mediaType)) {
           throw new SetupError(table.sameMajorVersion(old.version));

@@ -92,10 +92,11 @@ export class Agent extends PlainAgent {
     if (typeof card !== "string" || !/^v?\d/i.test(version ?? "")) {
       throw new SetupError('An agent with skills needs a name, and a version such as "1.0.0".');
     }
+    const about = description ? { description } : {};
     const contract: ContractJson = {
       name: card,
       version,
-      ...(description && { description }),
+      ...about,
       ...keys,
       skills: [],
       $defs: {},
@@ -106,14 +107,10 @@ export class Agent extends PlainAgent {
       const { skills } = this.#checkedContract();
       const listed = skills.filter(({ extendedOnly }) => !extendedOnly);
       const extendedCard = listed.length < skills.length ? cardOf(contract, skills) : undefined;
-      const router = new Router(
-        { card: cardOf(contract, listed), extendedCard, routes: this.#routes },
-        onMessage,
-      );
-      this.#assembled = new PlainAgent(router.card, router, {
-        ...settings,
-        extendedCard: router.extendedCard,
-      });
+      const served = { card: cardOf(contract, listed), extendedCard, routes: this.#routes };
+      const router = new Router(served, onMessage);
+      const all = { ...settings, extendedCard: router.extendedCard };
+      this.#assembled = new PlainAgent(router.card, router, all);
       return this.#assembled;
     });
   }

@@ -36,51 +36,26 @@ export function selfContained(schema: Schema, { $defs }: ContractJson): Schema {
 /** The card that shows these of the contract's skills. */
 export function cardOf(contract: ContractJson, skills: readonly SkillContract[]): AgentCard {
   const described = skills.map((skill) => describe(contract, skill));
-  const hasQuestions = skills.some(({ asks }) => asks);
-  const ours: [string, string, string, string | unknown[]][] = [
-    [
-      table.MEDIA_TYPES_URI,
-      table.MEDIA_TYPES_ABOUT,
-      "schemas",
-      described.flatMap((it) => it.schemas),
-    ],
-    [
-      table.INVOCATION_HINTS_URI,
-      table.INVOCATION_HINTS_ABOUT,
-      "skills",
-      described.map((it) => it.hint),
-    ],
-    [
-      table.STRUCTURED_INPUT_URI,
-      table.STRUCTURED_INPUT_ABOUT,
-      "jsonschema_draft",
-      hasQuestions ? "2020-12" : "",
-    ],
-    [
-      table.SKILL_DETAILS_URI,
-      table.SKILL_DETAILS_ABOUT,
-      "skills",
-      described.flatMap((it) => it.details),
-    ],
-    [AGENT_ID_URI, table.AGENT_ID_ABOUT, "id", contract.id ?? ""],
-  ];
-  const declared = ours.flatMap(([uri, description, key, value]) =>
-    value.length > 0 ? [{ uri, description, params: { [key]: value } }] : [],
-  );
-  const extensions = [...(contract.capabilities?.extensions ?? []), ...declared];
+  const extensions = [...(contract.capabilities?.extensions ?? [])];
+  const declare = (uri: string, description: string, key: string, value: string | unknown[]) => {
+    if (value.length > 0) extensions.push({ uri, description, params: { [key]: value } });
+  };
+  const all = (key: keyof (typeof described)[0]) => described.flatMap<unknown>((it) => it[key]);
+  const draft = skills.some(({ asks }) => asks) ? "2020-12" : "";
+  declare(table.MEDIA_TYPES_URI, table.MEDIA_TYPES_ABOUT, "schemas", all("schemas"));
+  declare(table.INVOCATION_HINTS_URI, table.INVOCATION_HINTS_ABOUT, "skills", all("hint"));
+  declare(table.STRUCTURED_INPUT_URI, table.STRUCTURED_INPUT_ABOUT, "jsonschema_draft", draft);
+  declare(table.SKILL_DETAILS_URI, table.SKILL_DETAILS_ABOUT, "skills", all("details"));
+  declare(AGENT_ID_URI, table.AGENT_ID_ABOUT, "id", contract.id ?? "");
+  const capabilities = { streaming: true, pushNotifications: true, ...contract.capabilities };
   const card = {
     description: contract.name,
     defaultInputModes: ["text/plain"],
     defaultOutputModes: ["text/plain"],
     supportedInterfaces: defaultCard(contract.name).supportedInterfaces,
     ...contract,
-    capabilities: {
-      streaming: true,
-      pushNotifications: true,
-      ...contract.capabilities,
-      extensions,
-    },
-    skills: described.map((it) => it.entry),
+    capabilities: { ...capabilities, extensions },
+    skills: all("entry"),
   };
   return AgentCard.parse(JSON.parse(JSON.stringify(card)));
 }

@@ -49,9 +49,7 @@ export interface ContractJson {
   readonly $defs: Record<string, Schema>;
 }
 
-const FORMAT_EXAMPLES = new Map<unknown, string | undefined>(
-  table.FORMAT_EXAMPLES.map((entry) => [entry.split(" ")[0], entry.split(" ")[1]]),
-);
+const FORMAT_EXAMPLES = Object.fromEntries(table.FORMAT_EXAMPLES.map((it) => it.split(" ")));
 
 /** Whether the payload under a key goes to the caller. */
 export function isResult(key: string): boolean {
@@ -62,9 +60,8 @@ export function isResult(key: string): boolean {
 export function addSkill(
   contract: ContractJson,
   id: string,
-  declaration: Declaration,
+  { asks, examples, ...keys }: Declaration,
 ): SkillContract {
-  const { asks, examples, ...keys } = declaration;
   const $defs = { ...contract.$defs };
   const convert = (schema: OwnSchema | undefined, key: string, name: string) => {
     try {
@@ -82,11 +79,8 @@ export function addSkill(
   if (skill.outputMetadata && !skill.output) {
     throw new SetupError(`The outputMetadata of the skill ${id} needs an output to travel with.`);
   }
-  const answers = Object.entries(asks ?? {});
-  if (answers.length > 0) {
-    skill.asks = Object.fromEntries(
-      answers.map(([name, it]) => [name, convert(it, "", `${name} answer`)]),
-    );
+  for (const [name, schema] of Object.entries(asks ?? {})) {
+    skill.asks = { ...skill.asks, [name]: convert(schema, "", `${name} answer`) };
   }
   const takes = (input: unknown) => !keys.input || mayTake(keys.input, input);
   const inputs = examples ?? example(skill.input, { $defs }, 0).filter(takes);
@@ -131,7 +125,7 @@ function respelt(value: unknown, link: (reference: string) => string, keyword = 
   if (keyword === "$ref") return link(String(value));
   if (!isObject(value) || ["const", "default", "enum", "examples"].includes(keyword)) return value;
   const hasNames = keyword === "properties" || keyword === "patternProperties";
-  const dropped: readonly string[] = hasNames ? [] : table.DROPPED_KEYWORDS;
+  const dropped = hasNames ? [] : table.DROPPED_KEYWORDS;
   const kept = Object.entries(value).filter(([key]) => !dropped.includes(key));
   return Object.fromEntries(kept.map(([key, it]) => [key, respelt(it, link, hasNames ? "" : key)]));
 }
@@ -151,7 +145,7 @@ function example(schema: Schema | undefined, root: Schema, depth: number): Json[
   switch (arm.type) {
     case "string": {
       const text = "example".slice(0, bound("maxLength", 7)).padEnd(bound("minLength", 0), "x");
-      const found = arm.format || arm.pattern ? FORMAT_EXAMPLES.get(arm.format) : text;
+      const found = arm.format || arm.pattern ? FORMAT_EXAMPLES[`${arm.format}`] : text;
       return found === undefined ? [] : [found];
     }
     case "integer":

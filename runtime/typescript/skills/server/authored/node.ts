@@ -2,6 +2,7 @@
 
 import { readFile, writeFile } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
+import { attempt } from "../../../core/parser.js";
 import type { Agent } from "./agent.js";
 
 /** Saves the contract as JSON. With `check`, throws if the file differs, and writes nothing. */
@@ -14,15 +15,8 @@ export async function writeContract(
   if (!check) return writeFile(path, `${JSON.stringify(contract, null, 2)}\n`);
   // Decoding drops a byte order mark.
   const saved = new TextDecoder().decode(await readFile(path));
-  if (!isDeepStrictEqual(parsed(saved), contract)) {
+  const found = attempt(() => JSON.parse(saved));
+  if (!isDeepStrictEqual(found, contract)) {
     throw new Error(`${path} is out of date. Write it again with writeContract.`);
-  }
-}
-
-function parsed(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
   }
 }

@@ -1,6 +1,6 @@
 /** Reads and writes payloads with the author's own Standard Schemas (https://standardschema.dev). */
 
-import { isObject, ParseError, type Parser } from "../../../core/parser.js";
+import { attempt, isObject, ParseError, type Parser } from "../../../core/parser.js";
 import { MAX_FAULTS } from "../../../tables/schemas.js";
 
 interface Issue {
@@ -65,12 +65,8 @@ export function ownParser(schema: OwnSchema, isResult: boolean, atOnce: boolean)
 /** False if the schema refuses the value at once. A card cannot wait for an asynchronous verdict. */
 export function mayTake(schema: OwnSchema, value: unknown): boolean {
   if (isZod(schema) && holds(schema, (it) => isAsync(it) || isSuperRefine(it))) return true;
-  try {
-    Promise.resolve(ownParser(schema, false, true).parse(value)).catch(() => {});
-    return true;
-  } catch {
-    return false;
-  }
+  const { parse } = ownParser(schema, false, true);
+  return !!attempt(() => Promise.resolve(parse(value)).catch(() => {}));
 }
 
 function isZod(schema: OwnSchema): schema is ZodSchema {
