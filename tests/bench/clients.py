@@ -42,7 +42,7 @@ CASES = {
     "1,000 chunks": ([{"text": "chunks 1000"}], {"streaming": True}),
     "typed": (inputs.order_parts(3), {"client": "typed"}),
 }
-EXTRA_CASES = {"typescript": {"with nodeFetch": (inputs.SMALL_PARTS, {"nodeFetch": True})}}
+OPTIONS = {"typescript": {"with the global fetch": (inputs.SMALL_PARTS, {"globalFetch": True})}}
 CARD_PATH = "/.well-known/agent-card.json"
 OUR_ENTRY = 'export { Client } from "a2a-bindings"'
 # With 0.3 left off, which makes it smaller.
@@ -52,7 +52,7 @@ PEER_ENTRY = 'export { ClientFactory } from "@a2a-js/sdk/client"'
 def measure(options):
     for language in options.languages:
         peer, target = PEERS[language]
-        for name, (parts, settings) in (CASES | EXTRA_CASES.get(language, {})).items():
+        for name, (parts, settings) in (CASES | OPTIONS.get(language, {})).items():
             job = DEFAULTS | settings | {"parts": inputs.save("parts", parts), "seconds": 0.5}
             label = f"{TITLES[language]}, {name}"
             # The official Rust client does not speak 0.3.
@@ -60,8 +60,9 @@ def measure(options):
                 yield Row(label, "/s", *_rates(language, job, [job["client"]]))
                 continue
             ours, theirs = _rates(language, job, [job["client"], peer])
-            is_plain = name not in ("typed", "with nodeFetch")
-            yield Row(label, "/s", ours, peer, theirs, target if is_plain else None)
+            # A typed call validates both payloads, which the peer does not.
+            least = 1 if name == "typed" else target
+            yield Row(label, "/s", ours, peer, theirs, least if name in CASES else None)
     if "typescript" in options.languages:
         ours, theirs = _bundle_size(OUR_ENTRY), _bundle_size(PEER_ENTRY)
         yield Row("TypeScript, bundle", "B", ours, "@a2a-js/sdk", theirs, 2)
