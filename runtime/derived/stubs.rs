@@ -66,29 +66,7 @@ pub(super) fn service() -> TokenStream {
         } else {
             "unary"
         });
-        let json = ident(if operation.streaming {
-            "json_stream"
-        } else {
-            "json"
-        });
-        let holds_tasks = operation.streaming
-            || matches!(
-                operation.response,
-                "SendMessageResponse" | "Task" | "ListTasksResponse"
-            );
-        let shortcut = holds_tasks.then(|| {
-            quote! {
-                if let Some(shortcuts) = service.shortcuts().filter(|_| !typed) {
-                    return Reply::#json(shortcuts.#method(request, call).await?);
-                }
-            }
-        });
-        quote! {
-            ServiceRequest::#variant(request) => {
-                #shortcut
-                Reply::#reply(service.#method(request, call).await?)
-            }
-        }
+        quote! { ServiceRequest::#variant(request) => Reply::#reply(service.#method(request, call).await?), }
     });
     let each = |part: fn(&Operation) -> Ident| Vec::from_iter(OPERATIONS.iter().map(part));
     let variants = each(|it| ident(it.name));
@@ -99,8 +77,7 @@ pub(super) fn service() -> TokenStream {
         //! What a server implements: one method for each operation.
         use std::future::ready;
         use a2a_types::{Error, ErrorKind, Operation, operations, tables, #(#messages),*};
-        use super::invocation::{Params, Reply};
-        use super::shortcuts::Shortcuts;
+        use super::invocation::{Params, Reply, Replying};
         use super::{CallContext, EventStream};
 
         /// The protocol's operations. Implement those that the agent offers, as `async fn`.
@@ -122,9 +99,10 @@ pub(super) fn service() -> TokenStream {
             fn busy(&self) -> bool {
                 false
             }
+            /// Answers any request when nobody needs the result's type, so JSON at hand can go as it is.
             #[doc(hidden)]
-            fn shortcuts(&self) -> Option<&dyn Shortcuts> {
-                None
+            fn answer_untyped<'a>(&'a self, request: ServiceRequest, call: &'a CallContext) -> Replying<'a> {
+                Box::pin(invoke(self, request, call))
             }
             #(#methods)*
         }
@@ -150,13 +128,11 @@ pub(super) fn service() -> TokenStream {
             }
         }
 
-        /// Calls the method of `service` that carries out `request`. Unless the result must be
-        /// `typed`, a shortcut may answer.
-        pub(super) async fn invoke<S: Service>(
+        /// Calls the method of `service` that carries out `request`.
+        pub(crate) async fn invoke<S: Service + ?Sized>(
             service: &S,
             request: ServiceRequest,
             call: &CallContext,
-            typed: bool,
         ) -> Result<Reply, Error> {
             match request {
                 #(#arms)*

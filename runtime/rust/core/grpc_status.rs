@@ -12,24 +12,16 @@ const STATUS: &str = "google.rpc.Status";
 
 /// The error as a status whose details fit in a trailer.
 pub fn encode_status(error: &Error) -> Status {
-    let code = table::STATUSES
-        .iter()
-        .position(|it| *it == error.kind.grpc_status());
+    let name = error.kind.grpc_status();
+    let code = table::STATUSES.iter().position(|it| *it == name);
     let code = code.map_or(Code::Unknown, |code| Code::from(code as i32));
     let write = |message: &str, details: Vec<Value>| {
         let details = details.into_iter().map(pack).collect::<Option<Vec<_>>>()?;
-        encode(
-            STATUS,
-            &json!({ "code": code as i32, "message": message, "details": details }),
-        )
-        .ok()
+        let status = json!({ "code": code as i32, "message": message, "details": details });
+        encode(STATUS, &status).ok()
     };
-    let text = String::from_iter(
-        error
-            .message
-            .chars()
-            .take(table::MAX_MESSAGE_CHARACTERS as usize),
-    );
+    let most = table::MAX_MESSAGE_CHARACTERS as usize;
+    let text = String::from_iter(error.message.chars().take(most));
     let details = serde_json::from_value(error.to_status()["error"]["details"].take());
     let data = write(&error.message, details.unwrap_or_default())
         .filter(|data| data.len() as u64 <= table::MAX_STATUS_BYTES)
@@ -41,21 +33,14 @@ pub fn encode_status(error: &Error) -> Status {
 pub fn decode_status(status: &Status) -> Option<Error> {
     let json = decode_value(STATUS, status.details()).unwrap_or_default();
     let message = json["message"].as_str().unwrap_or(status.message());
-    let mut details = Vec::from_iter(
-        json["details"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(unpack),
-    );
+    let packed = json["details"].as_array().into_iter().flatten();
+    let mut details = Vec::from_iter(packed.filter_map(unpack));
     if !details.iter().any(|detail| detail["reason"].is_string()) {
         let reason = table::BARE_REASONS.get(status.code() as usize);
         details.push(info(reason.filter(|it| !it.is_empty())?));
     }
-    Some(Error::from_status(
-        500,
-        &json!({ "message": message, "details": details }),
-    ))
+    let status = json!({ "message": message, "details": details });
+    Some(Error::from_status(500, &status))
 }
 
 fn info(reason: &str) -> Value {

@@ -4,7 +4,6 @@
 //! checks only the first, so read untrusted JSON through [`Model`] or [`Payload`].
 
 use std::borrow::Cow;
-use std::fmt;
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 
@@ -15,7 +14,8 @@ pub use serde_json::Value;
 use serde_path_to_error::Segment;
 pub use uuid::Uuid;
 
-use super::validator::{Compiled, Reading, violation};
+use super::debug::debug_as;
+use super::validator::{Compiled, NO_ARM_FITS, Reading, violation};
 
 /// A string in the format `date`.
 pub type Date = chrono::NaiveDate;
@@ -55,11 +55,7 @@ impl<T> Clone for Payload<T> {
 
 impl<T> Copy for Payload<T> {}
 
-impl<T> fmt::Debug for Payload<T> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_tuple("Payload").field(&self.name).finish()
-    }
-}
+debug_as!(Payload<T>, |it| name: it.name);
 
 impl<T: Serialize + DeserializeOwned> Payload<T> {
     /// Reads a JSON value.
@@ -75,10 +71,8 @@ impl<T: Serialize + DeserializeOwned> Payload<T> {
 
     /// Each fault in a JSON value, up to a limit. Empty if the value can be read.
     pub fn violations(self, value: &Value) -> Vec<Violation> {
-        let found = self
-            .schemas
-            .compiled(Reading::Exact)
-            .violations(self.name, value);
+        let compiled = self.schemas.compiled(Reading::Exact);
+        let found = compiled.violations(self.name, value);
         match found.is_empty() {
             true => Vec::from_iter(convert::<T>(value).err()),
             false => found,
@@ -135,36 +129,28 @@ impl Schemas {
         union: &str,
     ) -> Result<(usize, Value), D::Error> {
         let value = Value::deserialize(deserializer)?;
-        let index = [Reading::Exact, Reading::Tolerant]
-            .into_iter()
-            .find_map(|reading| {
-                let compiled = self.compiled(reading);
-                let arm = |index| {
-                    let places = ["anyOf", "oneOf", "else/anyOf", "else/oneOf"].iter();
-                    let mut paths = places.map(|place| format!("{union}/{place}/{index}"));
-                    paths.find_map(|path| compiled.validator(&path).ok())
-                };
-                (0..).map_while(arm).position(|it| it.is_valid(&value))
-            });
-        Ok((
-            index.ok_or_else(|| D::Error::custom("fits none of the allowed schemas"))?,
-            value,
-        ))
+        let find = |reading| {
+            let arm = |index| {
+                let places = ["anyOf", "oneOf", "else/anyOf", "else/oneOf"].iter();
+                let mut paths = places.map(|place| format!("{union}/{place}/{index}"));
+                paths.find_map(|path| self.compiled(reading).validator(&path).ok())
+            };
+            (0..).map_while(arm).position(|it| it.is_valid(&value))
+        };
+        let index = find(Reading::Exact).or_else(|| find(Reading::Tolerant));
+        let index = index.ok_or_else(|| D::Error::custom(NO_ARM_FITS))?;
+        Ok((index, value))
     }
 
     fn check(&self, name: &str, value: &Value, reading: Reading) -> Result<(), Violation> {
-        self.compiled(reading).check(name, value)
+        let faults = self.compiled(reading).violations(name, value);
+        faults.into_iter().next().map_or(Ok(()), Err)
     }
 
     fn compiled(&self, reading: Reading) -> &Compiled {
         self.compiled[reading as usize].get_or_init(|| {
-            let definitions = self.definitions.iter();
-            Compiled::new(
-                definitions
-                    .map(|(name, json)| (*name, default::<Value>(json)))
-                    .collect(),
-                reading,
-            )
+            let parsed = |(name, json): &(&'static str, &str)| (*name, default::<Value>(json));
+            Compiled::new(self.definitions.iter().map(parsed).collect(), reading)
         })
     }
 }
@@ -187,10 +173,8 @@ fn convert<T: DeserializeOwned>(value: &Value) -> Result<T, Violation> {
                 }
                 Segment::Unknown => None,
             });
-            violation(
-                &String::from_iter(keys.map(|key| format!("/{key}"))),
-                error.inner(),
-            )
+            let pointer = String::from_iter(keys.map(|key| format!("/{key}")));
+            violation(&pointer, error.inner())
         })
     })
 }

@@ -12,7 +12,9 @@ use serde_json::{Value, json};
 
 use super::automaton::Automaton;
 
-#[derive(Clone, Copy)]
+pub(super) const NO_ARM_FITS: &str = "fits none of the allowed schemas";
+
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reading {
     Exact,
     /// Passes over the fields that a newer agent has added to a closed object.
@@ -36,9 +38,11 @@ impl Compiled {
                 .filter(|(key, _)| !key.contains('-'))
                 .for_each(|(_, schema)| open(schema));
         }
-        let options = jsonschema::draft202012::options()
-            .with_keyword("x-automata", |_, value, _| {
-                Ok(Box::new(Automata::read(value)?))
+        let options =
+            jsonschema::draft202012::options().with_keyword("x-automata", |_, value, _| {
+                let unreadable =
+                    |error: serde_json::Error| ValidationError::custom(error.to_string());
+                Ok(Box::new(Automata::deserialize(value).map_err(unreadable)?))
             });
         Self {
             validators: options
@@ -57,34 +61,21 @@ impl Compiled {
             .ok_or("no such schema")
     }
 
-    pub fn check(&self, name: &str, value: &Value) -> Result<(), Violation> {
-        self.violations(name, value)
-            .into_iter()
-            .next()
-            .map_or(Ok(()), Err)
-    }
-
     pub fn violations(&self, name: &str, value: &Value) -> Vec<Violation> {
         match self.validator(name) {
             Ok(validator) if validator.is_valid(value) => Vec::new(),
-            Ok(validator) => first_at_each_place(
-                validator
+            Ok(validator) => {
+                let errors = validator
                     .iter_errors(value)
-                    .filter(|it| !self.tolerates(it))
-                    .flat_map(|it| self.explain(&it)),
-            ),
+                    .filter(|it| !self.tolerates(it));
+                first_at_each_place(errors.flat_map(|it| self.explain(&it)))
+            }
             Err(cause) => vec![violation("", cause)],
         }
     }
 
     fn tolerates(&self, error: &ValidationError) -> bool {
-        matches!(
-            (self.reading, error.kind()),
-            (
-                Reading::Tolerant,
-                Kind::AdditionalProperties { .. } | Kind::UnevaluatedProperties { .. }
-            )
-        )
+        self.reading == Reading::Tolerant && unknown_fields(error).is_some()
     }
 
     /// Points at each faulty field itself, and never quotes the value.
@@ -95,31 +86,21 @@ impl Compiled {
             let schema = error.schema_path().as_str().strip_suffix("/pattern")?;
             self.document.pointer(schema)?["format"].as_str()
         };
+        if let Some(keys @ [_, ..]) = unknown_fields(error) {
+            let unknown = |key: &String| violation(&child(key), "is not a known field");
+            return keys.iter().take(MAX_FAULTS as usize).map(unknown).collect();
+        }
         vec![match error.kind() {
             Kind::Required {
                 property: Value::String(key),
             } => violation(&child(key), "is required"),
-            Kind::AdditionalProperties { unexpected }
-            | Kind::UnevaluatedProperties { unexpected }
-                if !unexpected.is_empty() =>
-            {
-                let keys = unexpected.iter().take(MAX_FAULTS as usize);
-                return keys
-                    .map(|key| violation(&child(key), "is not a known field"))
-                    .collect();
-            }
             Kind::PropertyNames { error } => violation(
                 &child(error.instance().as_str().unwrap_or_default()),
                 error.masked_with("the key"),
             ),
             Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
                 let nearest = self.nearest_arm(context, error);
-                return nearest.unwrap_or_else(|| {
-                    vec![violation(
-                        place.as_str(),
-                        "fits none of the allowed schemas",
-                    )]
-                });
+                return nearest.unwrap_or_else(|| vec![violation(place.as_str(), NO_ARM_FITS)]);
             }
             _ => match format() {
                 Some(format) => {
@@ -159,6 +140,16 @@ impl Compiled {
     }
 }
 
+/// The fields that a closed object does not allow, if that is the error.
+fn unknown_fields<'a>(error: &'a ValidationError) -> Option<&'a [String]> {
+    match error.kind() {
+        Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
+            Some(unexpected)
+        }
+        _ => None,
+    }
+}
+
 fn first_at_each_place(violations: impl Iterator<Item = Violation>) -> Vec<Violation> {
     let mut kept: Vec<Violation> = Vec::new();
     for violation in violations {
@@ -195,25 +186,10 @@ fn open(schema: &mut Value) {
 }
 
 /// The keyword `x-automata`: patterns that a string must match, each with its source.
+#[derive(Deserialize)]
 struct Automata(Vec<(String, Automaton)>);
 
 impl Automata {
-    fn read(value: &Value) -> Result<Self, ValidationError<'static>> {
-        let patterns =
-            Vec::deserialize(value).map_err(|error| ValidationError::custom(error.to_string()))?;
-        let compile = |(source, (classes, nodes, passes))| {
-            (
-                source,
-                Automaton {
-                    classes,
-                    nodes,
-                    passes,
-                },
-            )
-        };
-        Ok(Self(patterns.into_iter().map(compile).collect()))
-    }
-
     fn unmet(&self, instance: &Value) -> Option<&str> {
         let text = instance.as_str()?;
         let (source, _) = self.0.iter().find(|(_, it)| !it.is_match(text))?;
@@ -223,12 +199,8 @@ impl Automata {
 
 impl<'i> Keyword<'i> for Automata {
     fn validate(&self, instance: &'i Value) -> Result<(), ValidationError<'i>> {
-        let refuse = |source| {
-            Err(ValidationError::custom(format!(
-                "expected a match for {source}"
-            )))
-        };
-        self.unmet(instance).map_or(Ok(()), refuse)
+        let fault = |source| ValidationError::custom(format!("expected a match for {source}"));
+        self.unmet(instance).map(fault).map_or(Ok(()), Err)
     }
 
     fn is_valid(&self, instance: &'i Value) -> bool {

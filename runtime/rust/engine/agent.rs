@@ -1,6 +1,5 @@
 //! An agent: a card and a handler, served.
 
-use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
@@ -16,7 +15,8 @@ use super::failure::internal;
 use super::settings::Settings;
 use super::store::Store;
 use super::{Admit, Context, DeferredTask, Engine, HandlerResult, IntoOutcome};
-use crate::core::settings::setting;
+use crate::core::debug::debug_as;
+use crate::core::settings::{list_setting, setting};
 use crate::server::{Server, ServerInterceptor, ServerOptions, Service, SetupError, Verifier};
 use crate::signing::SigningKey;
 
@@ -91,7 +91,7 @@ impl Agent {
         if !self.1.has_started.load(SeqCst) {
             self.start().await.map_err(internal)?;
         }
-        let committer = Arc::clone(&self.1.replica().committer);
+        let committer = Arc::clone(&self.1.parts().committer);
         DeferredTask::take(committer, self.1.settings.limits, task_id).await
     }
 
@@ -285,19 +285,11 @@ impl AgentBuilder {
 }
 
 // The settings stay out, since the database's URL may hold a password.
-impl fmt::Debug for AgentBuilder {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("AgentBuilder")
-            .field("card", self.card())
-            .field("options", &self.options)
-            .finish_non_exhaustive()
-    }
-}
+debug_as!(AgentBuilder, |it| card: it.card(), options: it.options);
 
 fn with_environment(mut settings: Settings) -> Result<Settings, SetupError> {
     settings.database_url = settings.database_url.or_else(|| setting("DATABASE_URL"));
-    let listed = || setting("WEBHOOK_ALLOW").map(|list| list.split(',').map(Into::into).collect());
-    settings.webhook_allow = settings.webhook_allow.or_else(listed);
+    settings.webhook_allow = (settings.webhook_allow).or_else(|| list_setting("WEBHOOK_ALLOW"));
     settings.retention = positive(settings.retention, "retention", "RETENTION_SECONDS")?;
     let patience = settings.question_timeout;
     settings.question_timeout = positive(patience, "question timeout", "QUESTION_TIMEOUT_SECONDS")?;

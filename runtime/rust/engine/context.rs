@@ -1,6 +1,5 @@
 //! What a handler is given.
 
-use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use a2a_types::{
@@ -15,6 +14,7 @@ use super::identity::scoped_context_id;
 use super::store::{Head, Store};
 use super::writer::Writer;
 use super::{IntoArtifact, IntoMessage};
+use crate::core::debug::debug_as;
 use crate::server::{CallContext, Caller};
 
 /// A handler's view of its task, and its way to report while it works.
@@ -41,7 +41,7 @@ pub(super) enum Earlier {
 }
 
 /// All of a send but its message.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Request {
     pub call: CallContext,
     pub configuration: Option<Arc<SendMessageConfiguration>>,
@@ -195,15 +195,7 @@ impl Context {
     }
 }
 
-impl fmt::Debug for Context {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Context")
-            .field("task_id", &self.task_id())
-            .field("context_id", &self.context_id())
-            .field("call", self.call())
-            .finish_non_exhaustive()
-    }
-}
+debug_as!(Context, |it| task_id: it.task_id(), context_id: it.context_id(), call: it.call());
 
 /// One of a task's artifacts, known by its name.
 #[derive(Debug, Clone, Copy)]

@@ -1,6 +1,5 @@
 //! Carrying on a task that no handler runs.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,12 +9,12 @@ use serde_json::Value;
 use tokio::time::sleep;
 
 use super::commit::{Committer, Outage};
-use super::content::agent_message;
 use super::identity::{deadline_after, is_storable, now};
 use super::log::{Snapshot, last_value, new_status, to_json};
 use super::output::Output;
 use super::store::{Base, Change, Entry, Head, Kind};
 use super::{IntoArtifact, IntoMessage, Outcome};
+use crate::core::debug::debug_as;
 
 /// A task whose handler returned [`Outcome::defer`], or that requires authorization.
 ///
@@ -45,15 +44,10 @@ impl DeferredTask {
         };
         let head = head.ok_or_else(|| committer.store.not_found())?;
         let log = committer.store.read(task_id, 0..head.version, None).await?;
-        let (state, note) = (
-            last_value(&log, Kind::State),
-            last_value(&log, Kind::Deferral),
-        );
-        let task = Snapshot {
-            head: head.clone(),
-            log,
-        }
-        .task()?;
+        let state = last_value(&log, Kind::State);
+        let note = last_value(&log, Kind::Deferral);
+        let snapshot = Snapshot { head, log };
+        let (task, head) = (snapshot.task()?, snapshot.head);
         let skill = note["skillId"].as_str().map(str::to_owned);
         let output = Output::new(&task.artifacts, limits.max_task_bytes, skill, None);
         Ok(Self {
@@ -158,11 +152,7 @@ impl DeferredTask {
         let deadline = deadline_after(Duration::from_secs(self.limits.task_timeout_seconds));
         let mut output = Output::new(&[], u64::MAX, self.output.skill.clone(), deadline);
         // Typed skills tell a question from its reply by their places in the history.
-        let stand_in = agent_message(
-            table::AUTHORIZED_ELSEWHERE,
-            Some(&head.id),
-            &head.context_id,
-        );
+        let stand_in = head.message(table::AUTHORIZED_ELSEWHERE);
         (output.queue).append(Entry::new(Kind::Message, to_json(&stand_in)));
         (output.queue).set_status(new_status(TaskState::Working, None));
         output.end(head, Outcome::defer(), false);
@@ -183,10 +173,8 @@ impl DeferredTask {
 
     async fn open_head(&self) -> Result<Option<Head>, Error> {
         let is_open = |head: &Head| {
-            matches!(
-                head.status.state,
-                TaskState::Working | TaskState::AuthRequired
-            ) && head.deadline.is_none_or(|deadline| now() < deadline)
+            [TaskState::Working, TaskState::AuthRequired].contains(&head.status.state)
+                && head.deadline.is_none_or(|deadline| now() < deadline)
         };
         let Some(head) = (handed_over(&self.committer, &self.head.id).await?).filter(is_open)
         else {
@@ -200,11 +188,7 @@ impl DeferredTask {
     }
 }
 
-impl fmt::Debug for DeferredTask {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("DeferredTask").field(&self.head.id).finish()
-    }
-}
+debug_as!(DeferredTask, |it| task_id: it.head.id);
 
 /// A quick worker may be here before the handler that gave it the job has returned.
 async fn handed_over(committer: &Committer, task_id: &str) -> Result<Option<Head>, Error> {

@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 
 use super::Outcome;
 use super::artifacts::Artifacts;
-use super::content::agent_message;
 use super::log::{new_status, to_json};
 use super::queue::Queue;
 use super::store::{Entry, Head, Kind};
@@ -38,7 +37,7 @@ impl Output {
     }
 
     pub fn progress(&mut self, head: &Head, message: Message) {
-        let message = agent_message(message, Some(&head.id), &head.context_id);
+        let message = head.message(message);
         (self.queue).set_status(new_status(TaskState::Working, Some(message)));
     }
 
@@ -63,8 +62,10 @@ impl Output {
             self.artifacts.attach(queue, *result);
         }
         queue.is_reply = !is_listed;
-        let task_id = is_listed.then_some(&*head.id);
-        let message = (outcome.message).map(|said| agent_message(*said, task_id, &head.context_id));
+        let mut message = outcome.message.map(|said| head.message(*said));
+        if !is_listed && let Some(reply) = &mut message {
+            reply.task_id = None;
+        }
         if let Some(question) = message.as_ref().filter(|_| outcome.state.is_interrupted()) {
             queue.append(Entry::new(Kind::Message, to_json(question)));
         }

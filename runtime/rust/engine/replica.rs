@@ -28,11 +28,7 @@ use crate::server::SetupError;
 
 /// One of the processes that share an agent's store. No part refers back to it.
 pub struct Replica {
-    pub committer: Arc<Committer>,
-    pub tasks: Arc<Tasks>,
-    pub configs: Arc<Configs>,
     pub intake: Arc<Intake>,
-    pub cancels: Arc<Cancels>,
     sweeper: Arc<Sweeper>,
     background: Background,
 }
@@ -71,38 +67,33 @@ impl Replica {
             calls: TaskTracker::new(),
         });
         let tasks = Arc::new(Tasks::new(card.agent_id(), store.clone(), feed, limits));
-        let is_enabled = card.capabilities.push_notifications == Some(true);
-        let configs = Arc::new(Configs {
-            is_enabled,
+        let configs = Configs {
+            is_enabled: card.capabilities.push_notifications == Some(true),
             store,
             pusher: pusher.clone(),
             limits,
-        });
-        let intake = Arc::new(Intake {
+        };
+        let sweeper = Arc::new(Sweeper {
             replica: id.clone(),
-            admit: admit.clone(),
-            policy: Policy::new(card, settings.extended_card.as_ref()),
             committer: committer.clone(),
             cancels: cancels.clone(),
             running: running.clone(),
-            tasks: tasks.clone(),
-            configs: configs.clone(),
-        });
-        let sweeper = Arc::new(Sweeper {
-            replica: id,
-            committer: committer.clone(),
-            cancels: cancels.clone(),
-            running,
             pusher,
             settings: settings.clone(),
             due: Notify::new(),
         });
-        Ok(Self {
+        let intake = Arc::new(Intake {
+            replica: id,
+            admit: admit.clone(),
+            policy: Policy::new(card, settings.extended_card.as_ref()),
             committer,
+            cancels,
+            running,
             tasks,
             configs,
+        });
+        Ok(Self {
             intake,
-            cancels,
             sweeper,
             background,
         })
@@ -111,7 +102,7 @@ impl Replica {
     /// Opens the store, and takes over what dead replicas left in it.
     pub async fn start(&self) -> Result<(), Error> {
         let (changes, mut inbox) = mpsc::unbounded_channel();
-        let feed = Arc::downgrade(&self.committer.feed);
+        let feed = Arc::downgrade(&self.intake.committer.feed);
         let running = self.sweeper.running.clone();
         let watched = move || {
             let mut task_ids = feed.upgrade().map_or_else(Vec::new, |feed| feed.followed());
@@ -125,9 +116,9 @@ impl Replica {
             changes,
             watched: Arc::new(watched),
         };
-        self.committer.store.open(membership).await?;
+        self.intake.committer.store.open(membership).await?;
         self.sweeper.start(&self.background).await;
-        let (feed, sweeper) = (self.committer.feed.clone(), self.sweeper.clone());
+        let (feed, sweeper) = (self.intake.committer.feed.clone(), self.sweeper.clone());
         self.background.spawn(async move {
             while let Some(task_id) = inbox.recv().await {
                 feed.wake(task_id.as_deref());
@@ -143,11 +134,12 @@ impl Replica {
 
     /// Ends the running turns, lets their last events out, and closes the store.
     pub async fn drain(&self) {
-        let Committer { feed, store, .. } = &*self.committer;
+        let Committer { feed, store, .. } = &*self.intake.committer;
         self.sweeper.running.drain().await;
         feed.close();
-        let is_quiet =
-            || feed.is_idle() && self.configs.pusher.is_idle() && self.cancels.calls.is_empty();
+        let is_quiet = || {
+            feed.is_idle() && self.sweeper.pusher.is_idle() && self.intake.cancels.calls.is_empty()
+        };
         wait_until(is_quiet, Duration::from_secs(table::FLUSH_SECONDS)).await;
         self.background.cancel();
         store.close().await;

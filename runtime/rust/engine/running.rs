@@ -1,6 +1,5 @@
 //! The turns that run in this process.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
@@ -8,6 +7,7 @@ use std::time::Duration;
 
 use a2a_types::tables::engine as table;
 use a2a_types::{Error, Limits};
+use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::background::Watched;

@@ -19,7 +19,9 @@ use super::store::{Head, Kind, Query, Store};
 use crate::core::budget::Budget;
 use crate::server::CallContext;
 use crate::server::memory::reserve_load;
-use crate::server::shortcuts::Json;
+
+/// The JSON of a result, on one line.
+pub type Json = Result<String, Error>;
 
 /// A task belongs to its agent, tenant and caller. To anyone else it does not exist.
 pub struct Tasks {

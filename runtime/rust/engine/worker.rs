@@ -1,6 +1,5 @@
 //! A process that carries on an agent's deferred tasks, and serves nothing.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,6 +13,7 @@ use super::identity::new_id;
 use super::store::{Membership, Store, create_store};
 use super::{DeferredTask, IntoCard};
 use crate::core::budget::Budget;
+use crate::core::debug::debug_as;
 use crate::core::settings::setting;
 use crate::server::SetupError;
 
@@ -75,8 +75,4 @@ impl Worker {
     }
 }
 
-impl fmt::Debug for Worker {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Worker").finish_non_exhaustive()
-    }
-}
+debug_as!(Worker);

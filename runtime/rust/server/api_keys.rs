@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::future;
 use std::str::FromStr;
 
-use a2a_types::Error;
 use aws_lc_rs::constant_time::verify_slices_are_equal;
 use aws_lc_rs::digest::{SHA256, digest};
-use futures_util::future::BoxFuture;
 
+use super::verifier::Verifying;
 use super::{Identity, PresentedCredential, SetupError, Verifier};
 
 /// Accepts a fixed set of secrets, each belonging to a named caller.
@@ -33,9 +32,8 @@ impl ApiKeyVerifier {
             }
             let hashed = digest(&SHA256, key.as_bytes()).as_ref().to_vec();
             if by_digest.insert(hashed, Identity::new(&name)).is_some() {
-                return Err(SetupError::new(format!(
-                    "the API key of {name:?} is listed twice"
-                )));
+                let message = format!("the API key of {name:?} is listed twice");
+                return Err(SetupError::new(message));
             }
         }
         Ok(Self { by_digest })
@@ -44,14 +42,10 @@ impl ApiKeyVerifier {
     /// Grants scopes to a caller.
     #[must_use]
     pub fn with_scopes(mut self, caller: &str, scopes: &[&str]) -> Self {
-        for identity in self
-            .by_digest
-            .values_mut()
-            .filter(|each| each.subject == caller)
-        {
-            identity
-                .scopes
-                .extend(scopes.iter().map(|&scope| scope.to_owned()));
+        for identity in self.by_digest.values_mut() {
+            if identity.subject == caller {
+                identity.scopes.extend(scopes.iter().map(|&it| it.into()));
+            }
         }
         self
     }
@@ -70,10 +64,7 @@ impl FromStr for ApiKeyVerifier {
 
 impl Verifier for ApiKeyVerifier {
     /// Compares the credential with every key, in time that depends on none of them.
-    fn verify(
-        &self,
-        credential: PresentedCredential,
-    ) -> BoxFuture<'_, Result<Option<Identity>, Error>> {
+    fn verify(&self, credential: PresentedCredential) -> Verifying<'_> {
         let presented = digest(&SHA256, credential.value().as_bytes());
         let mut found = None;
         for (known, identity) in &self.by_digest {

@@ -1,6 +1,5 @@
 //! The server: a pipeline, and the router in front of it.
 
-use std::fmt;
 use std::sync::Arc;
 
 use a2a_types::AgentCard;
@@ -14,7 +13,8 @@ use super::lifecycle::Supervisor;
 use super::pipeline::{Pipeline, Steps};
 use super::rate::RateLimiter;
 use super::{Budget, ServerOptions, Service, SetupError};
-use crate::core::settings::setting;
+use crate::core::debug::debug_as;
+use crate::core::settings::{list_setting, setting};
 
 /// Serves a [`Service`] as the agent that a card describes. Clones share one server.
 ///
@@ -32,7 +32,8 @@ impl Server {
         Self::from_dyn(Box::new(service), card, options)
     }
 
-    pub(crate) fn from_dyn(
+    /// Apart from `new`, so that it is compiled only once.
+    fn from_dyn(
         service: Box<dyn DynService>,
         card: AgentCard,
         options: ServerOptions,
@@ -40,31 +41,15 @@ impl Server {
         let (limits, legacy) = (options.limits, options.legacy);
         let public_url = options.public_url.or_else(|| setting("PUBLIC_URL"));
         let prefix = public_url.as_deref().map_or(Ok(String::new()), path_of)?;
-        let listed = || {
-            Some(
-                setting("ALLOWED_ORIGINS")?
-                    .split(',')
-                    .map(Into::into)
-                    .collect(),
-            )
-        };
-        let origins = options
-            .allowed_origins
-            .or_else(listed)
-            .map(Origins::new)
-            .transpose()?;
+        let origins = (options.allowed_origins).or_else(|| list_setting("ALLOWED_ORIGINS"));
+        let origins = origins.map(Origins::new).transpose()?;
         let pipeline = Pipeline(Arc::new(Steps {
             access: Arc::new(Access::new(&card, options.verifiers, &limits)?),
             rate: RateLimiter::new(limits.requests_per_minute),
             capabilities: card.capabilities.clone(),
             supervisor: Supervisor::new(service, limits),
             interceptors: options.interceptors,
-            publisher: CardPublisher::new(
-                card,
-                public_url.as_deref(),
-                options.signing_key,
-                legacy,
-            )?,
+            publisher: CardPublisher::new(card, public_url, options.signing_key, legacy)?,
             limits,
             budget: Budget::new(limits.max_buffered_bytes),
         }));
@@ -99,11 +84,7 @@ impl Server {
     }
 }
 
-impl fmt::Debug for Server {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Server").finish_non_exhaustive()
-    }
-}
+debug_as!(Server);
 
 fn path_of(public_url: &str) -> Result<String, SetupError> {
     let is_plain = |url: &Url| {

@@ -1,8 +1,8 @@
 //! The hook that runs around each call of the service.
 
 use a2a_types::Error;
-use futures_util::future::BoxFuture;
 
+use super::invocation::Replying;
 use super::pipeline::{Pipeline, Reply};
 use super::{CallContext, ServiceRequest};
 
@@ -13,8 +13,6 @@ pub trait ServerInterceptor: Send + Sync + 'static {
     /// Answers the call, or refuses it.
     fn intercept(&self, request: ServiceRequest, call: CallContext, next: Next) -> Replying<'_>;
 }
-
-type Replying<'a> = BoxFuture<'a, Result<Reply, Error>>;
 
 impl<F, R> ServerInterceptor for F
 where

@@ -6,9 +6,9 @@ use std::mem::{replace, take};
 use a2a_types::tables::server::{PARAMS_NOT_OBJECT, SMALL_BYTES};
 use a2a_types::{Error, ErrorKind, Model, StreamResponse, parse_json};
 use bytes::Bytes;
-use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
+use futures_util::{Stream, StreamExt};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -62,10 +62,10 @@ impl dyn Answer {
         (self as &mut dyn Any).downcast_mut()
     }
 
-    /// Like `write_json`, but a large text becomes `out`'s buffer, and so is not held twice.
+    /// Like `write_json`, but a text becomes `out`'s buffer if it is large or `out` has none yet.
     pub(super) fn move_json(mut self: Box<Self>, out: &mut Vec<u8>) -> serde_json::Result<()> {
         match self.downcast_mut() {
-            Some(Encoded(text)) if text.len() as u64 > SMALL_BYTES => {
+            Some(Encoded(text)) if out.capacity() == 0 || text.len() as u64 > SMALL_BYTES => {
                 let before = replace(out, take(text).into_bytes());
                 out.splice(..0, before);
                 Ok(())
@@ -85,7 +85,7 @@ impl<T: Serialize + Any + Send> Answer for T {
     }
 }
 
-/// A result that is already JSON text on one line.
+/// A result that is already JSON text, on one line.
 pub(crate) struct Encoded(pub String);
 
 impl Answer for Encoded {
@@ -116,23 +116,20 @@ impl Reply {
         Ok(Self::Unary(Box::new(result)))
     }
 
-    pub(super) fn json(json: String) -> Result<Self, Error> {
-        Self::unary(Encoded(json))
-    }
-
-    pub(super) fn json_stream(
-        events: BoxStream<'static, Result<String, Error>>,
-    ) -> Result<Self, Error> {
-        let boxed = events.map(|json| Ok(Box::new(Encoded(json?)) as Box<dyn Answer>));
-        Ok(Self::Stream(boxed.boxed()))
-    }
-
     /// The reply of a streaming operation.
     pub fn stream(events: EventStream) -> Result<Self, Error> {
+        Self::events(events)
+    }
+
+    pub(crate) fn events<T: Answer>(
+        events: impl Stream<Item = Result<T, Error>> + Send + 'static,
+    ) -> Result<Self, Error> {
         let boxed = events.map(|event| Ok(Box::new(event?) as Box<dyn Answer>));
         Ok(Self::Stream(boxed.boxed()))
     }
 }
+
+pub type Replying<'a> = BoxFuture<'a, Result<Reply, Error>>;
 
 /// A [`Service`] behind a pointer, so that the server is compiled once and has no type parameter.
 pub(crate) trait DynService: Send + Sync {
@@ -141,7 +138,7 @@ pub(crate) trait DynService: Send + Sync {
         request: ServiceRequest,
         call: &'a CallContext,
         typed: bool,
-    ) -> BoxFuture<'a, Result<Reply, Error>>;
+    ) -> Replying<'a>;
     fn start(&self) -> BoxFuture<'_, Result<(), Error>>;
     fn drain(&self) -> BoxFuture<'_, ()>;
     fn healthy(&self) -> BoxFuture<'_, bool>;
@@ -154,8 +151,11 @@ impl<S: Service> DynService for S {
         request: ServiceRequest,
         call: &'a CallContext,
         typed: bool,
-    ) -> BoxFuture<'a, Result<Reply, Error>> {
-        Box::pin(invoke(self, request, call, typed))
+    ) -> Replying<'a> {
+        match typed {
+            true => Box::pin(invoke(self, request, call)),
+            false => self.answer_untyped(request, call),
+        }
     }
 
     fn start(&self) -> BoxFuture<'_, Result<(), Error>> {

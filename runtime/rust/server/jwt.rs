@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use a2a_types::tables::identity::{COGNITO_URLS, ENTRA_URLS, LEEWAY_SECONDS, MIN_SECRET_BYTES};
 use a2a_types::{Error, Metadata};
-use futures_util::future::BoxFuture;
 use jsonwebtoken::errors::ErrorKind as Fault;
 use jsonwebtoken::{AlgorithmFamily, DecodingKey, Header, Validation};
 use serde_json::Value;
 
 use super::jwks::{Key, RemoteKeys, parse_keys};
+use super::verifier::Verifying;
 use super::{Identity, PresentedCredential, SetupError, Verifier};
 
 /// Accepts a signed, unexpired JWT from one issuer that is meant for one audience.
@@ -44,20 +44,14 @@ enum Keys {
 impl JwtVerifier {
     /// Checks signatures against the keys that the issuer's metadata names.
     pub fn from_issuer(issuer: &str, audience: &str) -> Result<Self, SetupError> {
-        Self::new(
-            issuer,
-            audience,
-            Keys::Remote(RemoteKeys::new(issuer, None)?.into()),
-        )
+        let keys = RemoteKeys::new(issuer, None)?;
+        Self::new(issuer, audience, Keys::Remote(keys.into()))
     }
 
     /// Checks signatures against the keys that the issuer publishes at `url`.
     pub fn from_jwks_url(issuer: &str, audience: &str, url: &str) -> Result<Self, SetupError> {
-        Self::new(
-            issuer,
-            audience,
-            Keys::Remote(RemoteKeys::new(issuer, Some(url))?.into()),
-        )
+        let keys = RemoteKeys::new(issuer, Some(url))?;
+        Self::new(issuer, audience, Keys::Remote(keys.into()))
     }
 
     /// Checks signatures against a public key as PEM, or a JWK or JWKS as JSON text.
@@ -69,13 +63,9 @@ impl JwtVerifier {
                 .or_else(|_| DecodingKey::from_ed_pem(text))
                 .ok()
         };
-        let keys = parse_keys(text)
-            .or_else(|| from_pem().map(only))
-            .ok_or_else(|| {
-                SetupError::new(
-                    "a JWT key is an RSA, EC or Ed25519 public key, as PEM, a JWK or a JWKS",
-                )
-            })?;
+        let keys = parse_keys(text).or_else(|| from_pem().map(only));
+        let expected = "a JWT key is an RSA, EC or Ed25519 public key, as PEM, a JWK or a JWKS";
+        let keys = keys.ok_or(SetupError::new(expected))?;
         Self::new(issuer, audience, Keys::Public(keys))
     }
 
@@ -111,16 +101,12 @@ impl JwtVerifier {
                 "a JWT verifier needs an issuer and an audience",
             ));
         }
-        let provider = [
-            (TokenProvider::Entra, ENTRA_URLS),
-            (TokenProvider::Cognito, COGNITO_URLS),
-        ]
-        .into_iter()
-        .find(|(_, urls)| urls.iter().any(|url| issuer.starts_with(url)));
+        let is_at = |urls: &[&str]| urls.iter().any(|url| issuer.starts_with(url));
+        let entra = is_at(ENTRA_URLS).then_some(TokenProvider::Entra);
         Ok(Self {
             issuer: issuer.to_owned(),
             audiences: vec![audience.to_owned()],
-            provider: provider.map(|(provider, _)| provider),
+            provider: entra.or(is_at(COGNITO_URLS).then_some(TokenProvider::Cognito)),
             keys,
         })
     }
@@ -173,18 +159,14 @@ impl JwtVerifier {
         if !self.is_audience(&claims) {
             return Err(Fault::InvalidAudience);
         }
-        let subject = claims
-            .get("sub")
-            .and_then(Value::as_str)
-            .filter(|sub| !sub.is_empty());
+        let subject = claims.get("sub").and_then(Value::as_str);
+        let subject = subject.filter(|it| !it.is_empty());
         let roles = (claims.get("roles")).filter(|_| self.provider == Some(TokenProvider::Entra));
         let scopes = match claims.get("scope").or(claims.get("scp")).or(roles) {
             Some(Value::String(text)) => text.split_whitespace().map(str::to_owned).collect(),
-            Some(Value::Array(items)) => items
-                .iter()
-                .filter_map(Value::as_str)
-                .map(str::to_owned)
-                .collect(),
+            Some(Value::Array(items)) => {
+                (items.iter().filter_map(|it| it.as_str().map(Into::into))).collect()
+            }
             _ => BTreeSet::new(),
         };
         Ok(Identity {
@@ -197,15 +179,10 @@ impl JwtVerifier {
 }
 
 impl Verifier for JwtVerifier {
-    fn verify(
-        &self,
-        credential: PresentedCredential,
-    ) -> BoxFuture<'_, Result<Option<Identity>, Error>> {
+    fn verify(&self, credential: PresentedCredential) -> Verifying<'_> {
         Box::pin(async move {
-            let verdict = self.check(credential.value()).await?;
-            Ok(verdict
-                .inspect_err(|fault| tracing::info!("refused a token: {fault:?}"))
-                .ok())
+            let log = |fault: &Fault| tracing::info!("refused a token: {fault:?}");
+            Ok(self.check(credential.value()).await?.inspect_err(log).ok())
         })
     }
 }

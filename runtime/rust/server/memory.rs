@@ -1,6 +1,8 @@
 //! What a call may keep in memory, whichever binding carries it.
 
-use a2a_types::tables::server as table;
+use std::time::Duration;
+
+use a2a_types::tables::server::{self as table, NO_ROOM_FOR_ANSWER};
 use a2a_types::{Error, ErrorKind, Limits, SendMessageRequest, Violation};
 
 use super::{Budget, CallContext, Hold};
@@ -38,11 +40,6 @@ pub fn reserve_request(
     fits.then_some(()).ok_or_else(no_room)
 }
 
-/// How much more of a request to read before it is counted again. That at most doubles it.
-pub fn read_step(hold: &Hold) -> u64 {
-    hold.size().clamp(table::FREE_BYTES, table::PIECE_BYTES)
-}
-
 /// Puts an answer on the budget, in the place of its request.
 pub fn reserve_answer(hold: &mut Hold, size: usize, repeatable: bool) -> Result<(), Error> {
     let share = size as u64 / table::ANSWER_DIVISOR;
@@ -54,12 +51,17 @@ pub fn reserve_answer(hold: &mut Hold, size: usize, repeatable: bool) -> Result<
             Ok(())
         }
         // Retry-After promises that the call has had no effect.
-        false if repeatable => Err(refusal(table::NO_ROOM_FOR_ANSWER)),
-        false => Err(Error::new(
-            ErrorKind::Unavailable,
-            table::NO_ROOM_FOR_ANSWER,
-        )),
+        false if repeatable => Err(refusal(NO_ROOM_FOR_ANSWER)),
+        false => Err(Error::new(ErrorKind::Unavailable, NO_ROOM_FOR_ANSWER)),
     }
+}
+
+/// How long a caller may read nothing before it loses its answer or its stream.
+pub fn patience(limits: &Limits, is_stream: bool) -> Duration {
+    Duration::from_secs(match is_stream {
+        true => (limits.keep_alive_seconds.max(1)).saturating_mul(table::STALL_PERIODS),
+        false => limits.request_timeout_seconds,
+    })
 }
 
 /// A share for reading `size` stored bytes, taken before they are in memory.

@@ -1,36 +1,23 @@
-//! Where each kind of security scheme keeps its credential.
+//! Finds a security scheme's credential in a request, or asks for it.
 
 use a2a_types::SecurityScheme;
 use a2a_types::tables::server as table;
 
 use super::SetupError;
 use crate::core::call::CallMetadata;
-
-/// The place of a credential.
-#[derive(Debug)]
-pub(super) enum Location {
-    Header(String),
-    Query(String),
-    Cookie(String),
-    Authorization(String),
-    Connection,
-}
+use crate::core::schemes::{Location, no_http_scheme};
 
 impl Location {
-    pub fn of(declared: &SecurityScheme) -> Result<Self, SetupError> {
+    /// The place of a scheme that a server can name in a challenge.
+    pub fn served(declared: &SecurityScheme) -> Result<Self, SetupError> {
+        let is_odd = |it: char| !it.is_ascii_alphanumeric() && it != '-';
         match declared {
-            SecurityScheme::ApiKey(key) => match key.location.to_lowercase().as_str() {
-                "header" => Ok(Self::Header(key.name.clone())),
-                "query" => Ok(Self::Query(key.name.clone())),
-                "cookie" => Ok(Self::Cookie(key.name.clone())),
-                other => Err(SetupError::new(format!(
-                    "an API key's location is header, query or cookie, not {other:?}"
-                ))),
-            },
-            SecurityScheme::HttpAuth(http) => Self::authorization(&http.scheme),
-            SecurityScheme::MutualTls(_) => Ok(Self::Connection),
-            _ => Self::authorization("Bearer"),
+            SecurityScheme::HttpAuth(http) if http.scheme.contains(is_odd) => {
+                Err(no_http_scheme(&http.scheme))
+            }
+            _ => Self::of(declared),
         }
+        .map_err(SetupError::new)
     }
 
     /// The credential in a request, if it holds one.
@@ -75,16 +62,5 @@ impl Location {
             Self::Header(_) | Self::Query(_) | Self::Cookie(_) => "ApiKey",
         };
         Some(table::challenge(word))
-    }
-
-    fn authorization(scheme: &str) -> Result<Self, SetupError> {
-        let allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-';
-        if scheme.is_empty() || !scheme.bytes().all(allowed) {
-            let message = format!("{scheme:?} is not the name of an HTTP authentication scheme");
-            return Err(SetupError::new(message));
-        }
-        let mut word = scheme.to_ascii_lowercase();
-        word[..1].make_ascii_uppercase();
-        Ok(Self::Authorization(word))
     }
 }

@@ -4,12 +4,14 @@ use std::net::SocketAddr;
 use std::{io, process};
 
 use a2a_types::tables::server as table;
-use futures_util::future::{BoxFuture, OptionFuture};
+use futures_util::future::OptionFuture;
 use futures_util::{Stream, StreamExt, stream};
 use serde_json::Value;
 use tokio::net::{TcpListener, TcpSocket, lookup_host};
 use tokio_util::sync::CancellationToken;
 
+#[cfg(feature = "grpc")]
+use super::grpc::listener::bind as bind_grpc;
 use super::http::listener;
 use super::{Server, SetupError};
 use crate::core::settings::setting;
@@ -60,9 +62,7 @@ impl Server {
         // A second copy fails before it touches the store, and the port opens only once calls can run.
         let socket = bind(&host, port).await.map_err(cannot_listen)?;
         let stop_grpc = CancellationToken::new();
-        let grpc = self
-            .bind_grpc(socket.local_addr()?, stop_grpc.clone())
-            .await?;
+        let grpc = bind_grpc(self, socket.local_addr()?, stop_grpc.clone()).await?;
         self.start().await?;
         let listener = socket.listen(BACKLOG).map_err(cannot_listen)?;
         let shutdown = async move {
@@ -77,49 +77,6 @@ impl Server {
             self.run(listener, shutdown, presence).await
         };
         tokio::join!(http, OptionFuture::from(grpc)).0
-    }
-
-    /// Takes `GRPC_PORT`, if it is set, and gives what serves on it until `stop`.
-    #[cfg(feature = "grpc")]
-    async fn bind_grpc(
-        &self,
-        http: SocketAddr,
-        stop: CancellationToken,
-    ) -> Result<Option<BoxFuture<'static, ()>>, SetupError> {
-        let Some(port) = port_from("GRPC_PORT")? else {
-            return Ok(None);
-        };
-        let listener = TcpListener::bind((http.ip(), port))
-            .await
-            .map_err(|error| {
-                SetupError::new(format!(
-                    "cannot listen on port {port}, which GRPC_PORT sets: {error}"
-                ))
-            })?;
-        let (pipeline, port) = (self.pipeline().clone(), listener.local_addr()?.port());
-        pipeline.0.publisher.add_grpc(port);
-        tracing::info!("serving gRPC on port {port}");
-        let (base_url, _) = pipeline.0.publisher.published(&format!("http://{http}"))?;
-        Ok(Some(Box::pin(super::grpc::listener::serve(
-            pipeline,
-            listener,
-            base_url.into(),
-            stop,
-        ))))
-    }
-
-    #[cfg(not(feature = "grpc"))]
-    async fn bind_grpc(
-        &self,
-        _: SocketAddr,
-        _: CancellationToken,
-    ) -> Result<Option<BoxFuture<'static, ()>>, SetupError> {
-        match setting("GRPC_PORT") {
-            Some(_) => Err(SetupError::new(
-                "GRPC_PORT needs the crate's feature `grpc`",
-            )),
-            None => Ok(None),
-        }
     }
 
     /// Serves until `shutdown` completes, then drains. Signals are left to the application.
@@ -140,11 +97,8 @@ impl Server {
         self.start().await?;
         let address = listener.local_addr()?;
         tracing::info!("listening on http://{address}");
-        let (url, card) = self
-            .pipeline()
-            .0
-            .publisher
-            .published(&format!("http://{address}"))?;
+        let publisher = &self.pipeline().0.publisher;
+        let (url, card) = publisher.published(&format!("http://{address}"))?;
         let stop = CancellationToken::new();
         let draining = async {
             shutdown.await;
@@ -160,7 +114,17 @@ impl Server {
     }
 }
 
-fn port_from(variable: &str) -> Result<Option<u16>, SetupError> {
+#[cfg(not(feature = "grpc"))]
+async fn bind_grpc(
+    _: &Server,
+    _: SocketAddr,
+    _: CancellationToken,
+) -> Result<Option<std::future::Ready<()>>, SetupError> {
+    let missing = SetupError::new("GRPC_PORT needs the crate's feature `grpc`");
+    setting("GRPC_PORT").map_or(Ok(None), |_| Err(missing))
+}
+
+pub(super) fn port_from(variable: &str) -> Result<Option<u16>, SetupError> {
     let parse = |text: String| {
         let message = format!("{variable} must be a number from 0 to 65535, not {text:?}");
         text.parse().map_err(|_| SetupError::new(message))

@@ -14,21 +14,17 @@ use crate::core::call::CallMetadata;
 /// An async closure from [`PresentedCredential`] to `Result<Option<Identity>, Error>` is one.
 pub trait Verifier: Send + Sync + 'static {
     /// Says whose credential this is, or `None` to refuse it. An error goes to the caller.
-    fn verify(
-        &self,
-        credential: PresentedCredential,
-    ) -> BoxFuture<'_, Result<Option<Identity>, Error>>;
+    fn verify(&self, credential: PresentedCredential) -> Verifying<'_>;
 }
+
+pub(super) type Verifying<'a> = BoxFuture<'a, Result<Option<Identity>, Error>>;
 
 impl<F, Verdict> Verifier for F
 where
     F: Fn(PresentedCredential) -> Verdict + Send + Sync + 'static,
     Verdict: Future<Output = Result<Option<Identity>, Error>> + Send + 'static,
 {
-    fn verify(
-        &self,
-        credential: PresentedCredential,
-    ) -> BoxFuture<'_, Result<Option<Identity>, Error>> {
+    fn verify(&self, credential: PresentedCredential) -> Verifying<'_> {
         Box::pin(self(credential))
     }
 }

@@ -48,11 +48,7 @@ pub fn verify_card(json: &Value, trust: &TrustStore) -> Result<AgentCard, Signat
     let signatures = signatures.ok_or(SignatureError::Unsigned)?;
     // The specification's form, then the whole document, as a 0.3 or a newer agent signs it.
     let modeled = AgentCard::from_deserializer(json).map(|card| card.to_value());
-    let payloads: Vec<_> = modeled
-        .into_iter()
-        .chain([json.clone()])
-        .map(payload)
-        .collect();
+    let payloads = Vec::from_iter(modeled.into_iter().chain([json.clone()]).map(payload));
 
     let mut failure = SignatureError::Untrusted;
     for entry in signatures.iter().take(MAX_SIGNATURES) {

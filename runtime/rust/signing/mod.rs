@@ -3,7 +3,7 @@
 //! The command line compiles this module too, so it imports nothing from the rest of the crate.
 
 mod card;
-mod keys;
+pub(crate) mod keys;
 
 pub use card::{SignatureError, sign_card, verify_card};
 pub use keys::{InvalidKey, SigningKey, TrustStore};

@@ -25,6 +25,7 @@ pub const FIRST_PASS: usize = 4;
 
 /// A compiled pattern.
 #[derive(Debug)]
+#[cfg_attr(feature = "skills", derive(serde::Deserialize))]
 pub struct Automaton {
     /// For each class, the code points at which it starts and stops, by turns.
     pub classes: Vec<Vec<u32>>,
@@ -43,19 +44,13 @@ impl Automaton {
         let mut mark = 0;
         for (index, &(start, backward)) in self.passes.iter().enumerate() {
             mark = (FIRST_PASS << index) as u32;
+            let characters = text.char_indices();
             if backward {
-                let steps = text
-                    .char_indices()
-                    .rev()
-                    .map(|(at, it)| (at + it.len_utf8(), it));
+                let steps = characters.rev().map(|(at, it)| (at + it.len_utf8(), it));
                 self.pass(start, steps.chain([(0, '\0')]), &mut marks, mark);
             } else {
-                self.pass(
-                    start,
-                    text.char_indices().chain([(text.len(), '\0')]),
-                    &mut marks,
-                    mark,
-                );
+                let steps = characters.chain([(text.len(), '\0')]);
+                self.pass(start, steps, &mut marks, mark);
             }
         }
         marks.iter().any(|marks| marks & mark != 0)

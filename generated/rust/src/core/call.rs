@@ -4,7 +4,6 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::fmt;
 use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 
@@ -14,6 +13,7 @@ use async_trait::async_trait;
 use http::{Extensions, HeaderMap};
 
 use super::budget::{Budget, Hold};
+use super::debug::debug_as;
 
 /// An authenticated caller.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -47,8 +47,10 @@ impl CallMetadata {
     /// A header, unless it is empty. The values of a repeated one are joined.
     pub fn header(&self, name: &str) -> Option<Cow<'_, str>> {
         let separator = if name == "cookie" { "; " } else { ", " };
-        let values = self.headers.get_all(name).into_iter();
-        let texts = values.map(|value| String::from_utf8_lossy(value.as_bytes()));
+        // A call has few headers, so comparing each name is quicker than hashing this one.
+        let named =
+            (self.headers.iter()).filter(|(key, _)| key.as_str().eq_ignore_ascii_case(name));
+        let texts = named.map(|(_, value)| String::from_utf8_lossy(value.as_bytes()));
         let joined = texts.reduce(|all, next| format!("{all}{separator}{next}").into());
         joined.filter(|text| !text.is_empty())
     }
@@ -145,11 +147,12 @@ impl CallContext {
     /// What the call takes of the budget beside its body.
     pub(crate) fn weight(&self) -> u64 {
         let CallMetadata { headers, query, .. } = &*self.0.metadata;
+        let weight = |name: &str, size: usize| (name.len() + size) as u64 + VALUE_BYTES;
         let headers = headers
             .iter()
-            .map(|(name, it)| name.as_str().len() + it.len());
-        let sizes = headers.chain(query.iter().map(|(name, it)| name.len() + it.len()));
-        CALL_BYTES + sizes.map(|size| size as u64 + VALUE_BYTES).sum::<u64>()
+            .map(|(key, it)| weight(key.as_str(), it.len()));
+        let query = query.iter().map(|(key, it)| weight(key, it.len()));
+        CALL_BYTES + headers.chain(query).sum::<u64>()
     }
 
     /// Tells the caller that an extension it asked for is in effect.
@@ -174,16 +177,8 @@ impl CallContext {
 }
 
 // The headers stay out, since they hold the credentials.
-impl fmt::Debug for CallContext {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("CallContext")
-            .field("caller", &self.caller().map(|caller| &caller.id))
-            .field("tenant", &self.tenant())
-            .field("version", &self.version())
-            .field("extensions", &self.extensions())
-            .finish_non_exhaustive()
-    }
-}
+debug_as!(CallContext, |it| caller: it.caller().map(|caller| &caller.id), tenant: it.tenant(),
+    version: it.version(), extensions: it.extensions());
 
 /// Whether a caller with no credentials meets the requirements.
 pub(crate) fn admits_anyone(requirements: &[SecurityRequirement]) -> bool {

@@ -8,6 +8,8 @@ pub mod automaton;
 pub(crate) mod budget;
 #[cfg(feature = "server")]
 pub(crate) mod call;
+#[cfg(any(feature = "client", feature = "server", feature = "skills"))]
+pub(crate) mod debug;
 #[cfg(feature = "grpc")]
 mod descriptors;
 #[cfg(feature = "server")]
@@ -16,10 +18,12 @@ pub(crate) mod errors;
 #[allow(dead_code, reason = "the client and the server each use a share")]
 pub(crate) mod grpc_status;
 #[cfg(feature = "grpc")]
-#[allow(dead_code, reason = "the client and the server each use a share")]
+#[allow(unused, reason = "the client and the server each use a share")]
 pub(crate) mod protobuf;
 #[cfg(feature = "skills")]
 pub mod schema;
+#[cfg(any(feature = "client", feature = "server"))]
+pub(crate) mod schemes;
 #[cfg(feature = "server")]
 pub(crate) mod settings;
 #[cfg(feature = "server")]

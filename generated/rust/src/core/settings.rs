@@ -41,3 +41,8 @@ impl From<io::Error> for SetupError {
 pub(crate) fn setting(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
+
+/// The items of a comma-separated environment variable.
+pub(crate) fn list_setting(name: &str) -> Option<Vec<String>> {
+    Some(setting(name)?.split(',').map(Into::into).collect())
+}

@@ -2,7 +2,6 @@
 
 //! How the handler for a message is chosen.
 
-use std::fmt;
 use std::future::ready;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,6 +11,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
 use super::{Context, HandlerResult, IntoOutcome};
+use crate::core::debug::debug_as;
 use crate::server::CallContext;
 
 /// Handles one message: one turn of a task.
@@ -22,7 +22,7 @@ pub type Handler = Box<dyn FnOnce(Message, Context) -> BoxFuture<'static, Handle
 pub struct Admission {
     pub(super) handler: Handler,
     pub(super) skills: Option<Vec<String>>,
-    pub(super) timeout: Option<Duration>,
+    pub(crate) timeout: Option<Duration>,
 }
 
 impl Admission {
@@ -55,14 +55,7 @@ impl Admission {
     }
 }
 
-impl fmt::Debug for Admission {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Admission")
-            .field("skills", &self.skills)
-            .field("timeout", &self.timeout)
-            .finish_non_exhaustive()
-    }
-}
+debug_as!(Admission, |it| skills: it.skills, timeout: it.timeout);
 
 /// Chooses a handler for each message, or refuses it. A function of the same arguments is one too.
 pub trait Admit: Send + Sync + 'static {

@@ -6,6 +6,7 @@ use a2a_types::{Artifact, Message, Part, Role};
 use serde_json::Value;
 
 use super::identity::new_id;
+use super::store::Head;
 
 /// Text, JSON, a [`Part`], or a list of them.
 #[diagnostic::on_unimplemented(
@@ -80,19 +81,17 @@ impl IntoArtifact for Artifact {
     }
 }
 
-/// Content as a message from the agent.
-pub fn agent_message(
-    content: impl IntoMessage,
-    task_id: Option<&str>,
-    context_id: &str,
-) -> Message {
-    let mut message = content.into_message();
-    message.message_id = new_id();
-    message.task_id = task_id.map(str::to_owned);
-    message.context_id = Some(context_id.to_owned());
-    message.role = Role::Agent;
-    if message.parts.is_empty() {
-        message.parts.push(Part::text(""));
+impl Head {
+    /// Content as a message from the agent, in this task.
+    pub(super) fn message(&self, content: impl IntoMessage) -> Message {
+        let mut message = content.into_message();
+        message.message_id = new_id();
+        message.task_id = Some(self.id.to_string());
+        message.context_id = Some(self.context_id.to_string());
+        message.role = Role::Agent;
+        if message.parts.is_empty() {
+            message.parts.push(Part::text(""));
+        }
+        message
     }
-    message
 }

@@ -2,7 +2,6 @@
 
 //! What a handler is given.
 
-use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use a2a_types::{
@@ -17,6 +16,7 @@ use super::identity::scoped_context_id;
 use super::store::{Head, Store};
 use super::writer::Writer;
 use super::{IntoArtifact, IntoMessage};
+use crate::core::debug::debug_as;
 use crate::server::{CallContext, Caller};
 
 /// A handler's view of its task, and its way to report while it works.
@@ -43,7 +43,7 @@ pub(super) enum Earlier {
 }
 
 /// All of a send but its message.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Request {
     pub call: CallContext,
     pub configuration: Option<Arc<SendMessageConfiguration>>,
@@ -197,15 +197,7 @@ impl Context {
     }
 }
 
-impl fmt::Debug for Context {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Context")
-            .field("task_id", &self.task_id())
-            .field("context_id", &self.context_id())
-            .field("call", self.call())
-            .finish_non_exhaustive()
-    }
-}
+debug_as!(Context, |it| task_id: it.task_id(), context_id: it.context_id(), call: it.call());
 
 /// One of a task's artifacts, known by its name.
 #[derive(Debug, Clone, Copy)]

@@ -4,19 +4,15 @@
 
 use std::{fmt, iter};
 
-use a2a_types::{Error, ErrorKind, Violation};
+use a2a_types::{Error, Violation};
+
+pub use crate::core::errors::internal;
 
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 /// The error for one bad field of a request.
 pub fn invalid(field: impl Into<String>, description: impl Into<String>) -> Error {
     Error::invalid_params([Violation::new(field, description)])
-}
-
-/// Logs an unexpected failure, and gives the bare error that the caller may see.
-pub fn internal(cause: impl fmt::Display) -> Error {
-    tracing::error!("the task engine failed: {cause}");
-    ErrorKind::Internal.into()
 }
 
 /// Shows an error together with its sources.

@@ -14,8 +14,8 @@ use super::cancels::Cancels;
 use super::commit::{Committer, Outage};
 use super::context::{Context, Earlier, Request};
 use super::failure::{internal, invalid};
-use super::identity::{Digest, deadline_after, new_id, require_storable, resend_key};
-use super::log::{Snapshot, last_value, new_status, to_json};
+use super::identity::{Digest, deadline_after, require_storable, resend_key};
+use super::log::{Snapshot, begun, last_value, to_json};
 use super::output::Output;
 use super::policy::Policy;
 use super::push::Configs;
@@ -39,7 +39,7 @@ pub struct Intake {
     pub cancels: Arc<Cancels>,
     pub running: Arc<Running>,
     pub tasks: Arc<Tasks>,
-    pub configs: Arc<Configs>,
+    pub configs: Configs,
 }
 
 /// What a sender is to be answered with.
@@ -66,7 +66,7 @@ impl Intake {
     /// This must not be dropped halfway, which would leave a task that no handler runs.
     pub(super) async fn take(
         self: Arc<Self>,
-        mut message: Message,
+        mut message: Box<Message>,
         request: Request,
         is_blocking: bool,
     ) -> Result<Taken, Error> {
@@ -104,7 +104,7 @@ impl Intake {
         };
         let opening = (!is_blocking).then(|| (turn.context.clone(), committed.clone()));
         let running = async move {
-            (turn.run(handler, message, &mut committed, is_blocking, hold)).await;
+            (turn.run((handler, message, hold), &mut committed, is_blocking)).await;
             match committed.head.status.state {
                 TaskState::Working => Taken::Stored(turn.context.0.head.clone()),
                 _ => Taken::Known(committed),
@@ -146,7 +146,14 @@ impl Intake {
         (self.policy.authorize(call, admission.skills.as_deref())).await?;
         self.policy.check_media_types(message, call.version())?;
 
-        let mut opening = self.opening(head.as_ref(), message, owner);
+        let mut opening = match &head {
+            Some(head) => Head {
+                version: head.version,
+                ..begun(Some(&head.id), Some(&head.context_id), owner)
+            },
+            None => begun(None, message.context_id.as_deref(), owner),
+        };
+        opening.replica = Some(Arc::clone(&self.replica));
         let registration = match self.running.register(&opening.id) {
             Ok(Some(registration)) => registration,
             Ok(None) => {
@@ -208,25 +215,6 @@ impl Intake {
         Ok(Claim::Won(turn, admission.handler, committed, hold))
     }
 
-    /// The head of a new or a continued task that runs here, before the message is added.
-    fn opening(&self, head: Option<&Head>, message: &Message, owner: Digest) -> Head {
-        let (id, context_id) = match (head, &message.context_id) {
-            (Some(head), _) => (Arc::clone(&head.id), Arc::clone(&head.context_id)),
-            (None, Some(context_id)) => (new_id(), context_id.as_str().into()),
-            (None, None) => (new_id(), new_id()),
-        };
-        Head {
-            id,
-            owner,
-            context_id,
-            status: new_status(TaskState::Working, None),
-            version: head.map_or(0, |head| head.version),
-            replica: Some(Arc::clone(&self.replica)),
-            listed: true,
-            deadline: None,
-        }
-    }
-
     /// Waits out a store that is down, until this replica stops. False if the task was lost.
     async fn attach_to_claimed(
         &self,
@@ -242,10 +230,10 @@ impl Intake {
     }
 
     async fn attach_webhook(&self, head: &Head, request: &Request) -> Result<(), Error> {
-        match request.webhook() {
-            Some(webhook) => Box::pin(self.configs.attach(head, webhook, &request.call)).await,
-            None => Ok(()),
+        if let Some(webhook) = request.webhook() {
+            Box::pin(self.configs.attach(head, webhook, &request.call)).await?;
         }
+        Ok(())
     }
 }
 

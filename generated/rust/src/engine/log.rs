@@ -5,6 +5,7 @@
 //! A value is serialized once, on its way in. Tasks and events are then put together from that
 //! JSON, which costs a fraction of parsing it only to serialize it again.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use a2a_types::tables::server::LONG_STRING_BYTES;
@@ -16,9 +17,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::content::agent_message;
 use super::failure::internal;
-use super::identity::{new_id, now};
+use super::identity::{Digest, new_id, now};
 use super::store::{Entry, Head, Kind, Status};
 
 /// Enough for most values, so that their buffer need not grow.
@@ -35,20 +35,50 @@ pub fn to_json(value: &impl Serialize) -> Arc<str> {
 
 /// A status as of now. Its timestamp shows milliseconds.
 pub fn new_status(state: TaskState, message: Option<Message>) -> Status {
-    let updated_at = now();
-    let mut status = TaskStatus::new(state);
-    status.message = message;
-    status.timestamp = Timestamp::from_unix_millis((updated_at / 1000).cast_signed()).ok();
-    Status {
-        state,
-        json: to_json(&status),
-        updated_at,
+    thread_local! {
+        /// The statuses of this millisecond that have no message. Tasks share their JSON.
+        static RECENT: RefCell<Vec<Status>> = const { RefCell::new(Vec::new()) };
+    }
+    let (updated_at, is_plain) = (now(), message.is_none());
+    RECENT.with_borrow_mut(|recent| {
+        recent.retain(|it| it.updated_at / 1000 == updated_at / 1000);
+        if let Some(same) = recent.iter().find(|it| is_plain && it.state == state) {
+            return Status {
+                updated_at,
+                ..same.clone()
+            };
+        }
+        let mut status = TaskStatus::new(state);
+        status.message = message;
+        status.timestamp = Timestamp::from_unix_millis((updated_at / 1000).cast_signed()).ok();
+        let json = to_json(&status);
+        let status = Status {
+            state,
+            json,
+            updated_at,
+        };
+        recent.extend(is_plain.then(|| status.clone()));
+        status
+    })
+}
+
+/// The head of a task that has yet to get its first message. It is given any id that it lacks.
+pub fn begun(id: Option<&str>, context_id: Option<&str>, owner: Digest) -> Head {
+    Head {
+        id: id.map_or_else(new_id, Into::into),
+        owner,
+        context_id: context_id.map_or_else(new_id, Into::into),
+        status: new_status(TaskState::Working, None),
+        version: 0,
+        replica: None,
+        listed: true,
+        deadline: None,
     }
 }
 
 /// The head of a task that is ended from outside its handler. Its status is its one new entry.
 pub fn ended(head: &Head, state: TaskState, reason: Option<&str>) -> Head {
-    let message = reason.map(|text| agent_message(text, Some(&head.id), &head.context_id));
+    let message = reason.map(|text| head.message(text));
     let mut ended = head.clone();
     ended.status = new_status(state, message);
     ended.version += ended.status.json.len() as u64;

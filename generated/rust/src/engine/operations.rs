@@ -9,8 +9,8 @@ use a2a_types::{
     CancelTaskRequest, Error, ErrorKind, GetTaskRequest, ListTasksRequest, SendMessageRequest,
     SubscribeToTaskRequest, TaskState,
 };
-use async_trait::async_trait;
-use futures_util::{StreamExt, stream};
+use futures_util::TryFutureExt;
+use futures_util::stream::{self, BoxStream, StreamExt};
 
 use super::background::Outliving;
 use super::context::Request;
@@ -18,46 +18,50 @@ use super::intake::Taken;
 use super::log::Snapshot;
 use super::service::Engine;
 use super::store::{Base, Head};
-use super::tasks::history_length;
+use super::tasks::{Json, history_length};
 use crate::server::CallContext;
 use crate::server::memory::reserve_load;
-use crate::server::shortcuts::{Json, JsonEvents, Shortcuts};
 
-#[async_trait]
-impl Shortcuts for Engine {
-    async fn send_message(&self, request: SendMessageRequest, call: &CallContext) -> Json {
-        Ok(self.send(request, call, true).await?.0)
+pub type JsonEvents = Result<BoxStream<'static, Json>, Error>;
+
+impl Engine {
+    pub(super) fn send_json(
+        &self,
+        sent: SendMessageRequest,
+        call: &CallContext,
+    ) -> impl Future<Output = Json> {
+        self.send(sent, call, true).map_ok(|(json, _)| json)
     }
 
-    async fn send_streaming_message(
+    pub(super) async fn stream_json(
         &self,
-        request: SendMessageRequest,
+        sent: SendMessageRequest,
         call: &CallContext,
     ) -> JsonEvents {
-        let (answer, head) = self.send(request, call, false).await?;
+        let (answer, head) = self.send(sent, call, false).await?;
         let is_working = head.status.state == TaskState::Working;
         self.stream(answer, is_working.then_some(head), call)
     }
 
-    async fn get_task(&self, request: GetTaskRequest, call: &CallContext) -> Json {
+    pub(super) async fn get_json(&self, request: GetTaskRequest, call: &CallContext) -> Json {
         let length = history_length("historyLength", request.history_length)?;
         let head = self.find(&request.id, call).await?;
         let _room = reserve_load(call.budget(), head.version)?;
-        self.replica().tasks.load(head).await?.task_json(length)
+        self.parts().tasks.load(head).await?.task_json(length)
     }
 
-    async fn list_tasks(&self, request: ListTasksRequest, call: &CallContext) -> Json {
+    pub(super) async fn list_json(&self, request: ListTasksRequest, call: &CallContext) -> Json {
         if call.caller().is_none() && !self.settings.anonymous_listing {
             return Err(unsupported(table::NO_ANONYMOUS_LISTING));
         }
-        self.replica().tasks.page(&request, call).await
+        self.parts().tasks.page(&request, call).await
     }
 
-    async fn cancel_task(&self, request: CancelTaskRequest, call: &CallContext) -> Json {
+    pub(super) async fn cancel_json(&self, request: CancelTaskRequest, call: &CallContext) -> Json {
         let mut head = self.find(&request.id, call).await?;
         if !head.status.state.is_terminal() {
             // Once it is committed, everyone must be told, even if the caller has left.
-            let cancels = Arc::clone(&self.replica().cancels);
+            let cancels = Arc::clone(&self.parts().cancels);
             Outliving::new(cancels.cancel(head, None, Base::Any)).await?;
             head = self.find(&request.id, call).await?;
         }
@@ -65,10 +69,10 @@ impl Shortcuts for Engine {
             let kind = ErrorKind::TaskNotCancelable;
             return Err(Error::new(kind, table::NOT_CANCELABLE));
         }
-        self.replica().tasks.load(head).await?.task_json(None)
+        self.parts().tasks.load(head).await?.task_json(None)
     }
 
-    async fn subscribe_to_task(
+    pub(super) async fn subscribe_json(
         &self,
         request: SubscribeToTaskRequest,
         call: &CallContext,
@@ -77,38 +81,42 @@ impl Shortcuts for Engine {
         if head.status.state.is_terminal() {
             return Err(unsupported(table::NOTHING_TO_FOLLOW));
         }
-        let snapshot = self.replica().tasks.load(head).await?;
+        let snapshot = self.parts().tasks.load(head).await?;
         self.stream(snapshot.answer_json(None)?, Some(snapshot.head), call)
     }
-}
 
-impl Engine {
     /// The JSON that a sender is answered with, and the head that it shows.
-    async fn send(
+    ///
+    /// It is no `async fn`, whose future would keep room for the whole request.
+    fn send(
         &self,
         sent: SendMessageRequest,
         call: &CallContext,
         may_block: bool,
-    ) -> Result<(String, Head), Error> {
+    ) -> impl Future<Output = Result<(String, Head), Error>> {
         let configuration = sent.configuration.as_ref();
         let length = configuration.and_then(|given| given.history_length);
-        let length = history_length("configuration.historyLength", length)?;
+        let length = history_length("configuration.historyLength", length);
         let is_blocking = may_block && !configuration.is_some_and(|it| it.return_immediately);
         let request = Request {
             call: call.clone(),
             configuration: sent.configuration.map(Arc::new),
             metadata: sent.metadata.map(Arc::new),
         };
-        let taking = Arc::clone(&self.replica().intake).take(sent.message, request, is_blocking);
-        let snapshot = match Outliving::new(taking).await? {
-            Taken::Known(snapshot) => snapshot,
-            Taken::Stored(head) => Box::pin(self.read_back(head, is_blocking)).await?,
-        };
-        Ok((snapshot.answer_json(length)?, snapshot.head))
+        let take = || (self.parts()).take(Box::new(sent.message), request, is_blocking);
+        let started = length.map(|length| (length, Outliving::new(take())));
+        async move {
+            let (length, taking) = started?;
+            let snapshot = match taking.await? {
+                Taken::Known(snapshot) => snapshot,
+                Taken::Stored(head) => Box::pin(self.read_back(head, is_blocking)).await?,
+            };
+            Ok((snapshot.answer_json(length)?, snapshot.head))
+        }
     }
 
     async fn read_back(&self, mut head: Head, is_blocking: bool) -> Result<Snapshot, Error> {
-        let (message, tasks) = (table::unreadable(&head.id), &self.replica().tasks);
+        let (message, tasks) = (table::unreadable(&head.id), &self.parts().tasks);
         let reading = async {
             if is_blocking {
                 head = tasks.settled(head).await?;
@@ -124,7 +132,7 @@ impl Engine {
 
     /// A first event, then any that come after `head`.
     fn stream(&self, first: String, head: Option<Head>, call: &CallContext) -> JsonEvents {
-        let tasks = Arc::clone(&self.replica().tasks);
+        let tasks = Arc::clone(&self.parts().tasks);
         let later = stream::iter(head.map(|head| tasks.events(head, call.budget().clone())));
         Ok(stream::iter([Ok(first)]).chain(later.flatten()).boxed())
     }

@@ -2,7 +2,6 @@
 
 //! The turns that run in this process.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
@@ -10,6 +9,7 @@ use std::time::Duration;
 
 use a2a_types::tables::engine as table;
 use a2a_types::{Error, Limits};
+use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::background::Watched;

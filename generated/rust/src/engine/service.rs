@@ -2,7 +2,6 @@
 
 //! The protocol's operations, on top of a handler and a store.
 
-use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
@@ -17,15 +16,20 @@ use a2a_types::{
     Model, SendMessageRequest, SendMessageResponse, SubscribeToTaskRequest, Task,
     TaskPushNotificationConfig as Config,
 };
-use futures_util::StreamExt;
+use futures_util::{FutureExt, StreamExt, TryStreamExt};
 use parking_lot::RwLock;
 
 use super::admission::DynAdmit;
 use super::failure::{Causes, internal, invalid};
+use super::intake::Intake;
+use super::operations::JsonEvents;
 use super::replica::Replica;
 use super::settings::Settings;
 use super::store::{Head, create_store};
-use crate::server::shortcuts::{self, Json, JsonEvents};
+use super::tasks::Json;
+use crate::core::debug::debug_as;
+use crate::server::invocation::{Encoded, Reply, Replying};
+use crate::server::service::{ServiceRequest as Request, invoke};
 use crate::server::{CallContext, EventStream, Service, SetupError};
 
 type Answer<T> = Result<T, Error>;
@@ -53,12 +57,13 @@ impl Engine {
         })
     }
 
-    pub(super) fn replica(&self) -> Arc<Replica> {
-        Arc::clone(&self.replica.read())
+    /// The parts that serve calls now.
+    pub(super) fn parts(&self) -> Arc<Intake> {
+        Arc::clone(&self.replica.read().intake)
     }
 
     pub(super) async fn find(&self, task_id: &str, call: &CallContext) -> Answer<Head> {
-        self.replica().tasks.find(task_id, call).await
+        self.parts().tasks.find(task_id, call).await
     }
 
     async fn run_stop_hook(&self) {
@@ -72,7 +77,7 @@ impl Service for Engine {
     /// Runs the start hook, then opens the store.
     async fn start(&self) -> Answer<()> {
         // A replica that has drained is spent, so each start makes one.
-        let store = Arc::clone(&self.replica().committer.store);
+        let store = Arc::clone(&self.parts().committer.store);
         let replica = Arc::new(Replica::new(&self.settings, &self.admit, store).map_err(internal)?);
         *self.replica.write() = Arc::clone(&replica);
         if let Some(on_start) = &self.settings.on_start {
@@ -91,22 +96,33 @@ impl Service for Engine {
 
     /// Ends the running turns and closes the store, then runs the stop hook.
     async fn drain(&self) {
-        self.replica().drain().await;
+        let replica = Arc::clone(&self.replica.read());
+        replica.drain().await;
         self.run_stop_hook().await;
     }
 
     /// Whether the store can write.
     async fn healthy(&self) -> bool {
-        self.replica().committer.store.check().await.is_ok()
+        self.parts().committer.store.check().await.is_ok()
     }
 
     /// Whether a handler is running.
     fn busy(&self) -> bool {
-        !self.replica().intake.running.turns.lock().is_empty()
+        !self.parts().running.turns.lock().is_empty()
     }
 
-    fn shortcuts(&self) -> Option<&dyn shortcuts::Shortcuts> {
-        Some(self)
+    fn answer_untyped<'a>(&'a self, request: Request, call: &'a CallContext) -> Replying<'a> {
+        let one = |json: Json| Reply::unary(Encoded(json?));
+        let all = |events: JsonEvents| Reply::events(events?.map_ok(Encoded));
+        match request {
+            Request::SendMessage(it) => self.send_json(it, call).map(one).boxed(),
+            Request::SendStreamingMessage(it) => self.stream_json(it, call).map(all).boxed(),
+            Request::GetTask(it) => self.get_json(it, call).map(one).boxed(),
+            Request::ListTasks(it) => self.list_json(it, call).map(one).boxed(),
+            Request::CancelTask(it) => self.cancel_json(it, call).map(one).boxed(),
+            Request::SubscribeToTask(it) => self.subscribe_json(it, call).map(all).boxed(),
+            other => invoke(self, other, call).boxed(),
+        }
     }
 
     async fn send_message(
@@ -114,7 +130,7 @@ impl Service for Engine {
         request: SendMessageRequest,
         call: &CallContext,
     ) -> Answer<SendMessageResponse> {
-        decode(shortcuts::Shortcuts::send_message(self, request, call).await)
+        decode(self.send_json(request, call).await)
     }
 
     async fn send_streaming_message(
@@ -122,11 +138,11 @@ impl Service for Engine {
         request: SendMessageRequest,
         call: &CallContext,
     ) -> Answer<EventStream> {
-        decode_all(shortcuts::Shortcuts::send_streaming_message(self, request, call).await)
+        decode_all(self.stream_json(request, call).await)
     }
 
     async fn get_task(&self, request: GetTaskRequest, call: &CallContext) -> Answer<Task> {
-        decode(shortcuts::Shortcuts::get_task(self, request, call).await)
+        decode(self.get_json(request, call).await)
     }
 
     async fn list_tasks(
@@ -134,11 +150,11 @@ impl Service for Engine {
         request: ListTasksRequest,
         call: &CallContext,
     ) -> Answer<ListTasksResponse> {
-        decode(shortcuts::Shortcuts::list_tasks(self, request, call).await)
+        decode(self.list_json(request, call).await)
     }
 
     async fn cancel_task(&self, request: CancelTaskRequest, call: &CallContext) -> Answer<Task> {
-        decode(shortcuts::Shortcuts::cancel_task(self, request, call).await)
+        decode(self.cancel_json(request, call).await)
     }
 
     async fn subscribe_to_task(
@@ -146,7 +162,7 @@ impl Service for Engine {
         request: SubscribeToTaskRequest,
         call: &CallContext,
     ) -> Answer<EventStream> {
-        decode_all(shortcuts::Shortcuts::subscribe_to_task(self, request, call).await)
+        decode_all(self.subscribe_json(request, call).await)
     }
 
     async fn create_task_push_notification_config(
@@ -157,7 +173,7 @@ impl Service for Engine {
         let task_id =
             (config.task_id.as_deref()).ok_or_else(|| invalid("taskId", table::REQUIRED))?;
         let head = self.find(task_id, call).await?;
-        self.replica().configs.create(&head, config, call).await
+        self.parts().configs.create(&head, config, call).await
     }
 
     async fn get_task_push_notification_config(
@@ -166,7 +182,7 @@ impl Service for Engine {
         call: &CallContext,
     ) -> Answer<Config> {
         let head = self.find(&request.task_id, call).await?;
-        self.replica().configs.get(&head, &request.id, call).await
+        self.parts().configs.get(&head, &request.id, call).await
     }
 
     async fn list_task_push_notification_configs(
@@ -175,7 +191,7 @@ impl Service for Engine {
         call: &CallContext,
     ) -> Answer<ConfigPage> {
         let head = self.find(&request.task_id, call).await?;
-        self.replica().configs.page(&head, &request).await
+        self.parts().configs.page(&head, &request).await
     }
 
     async fn delete_task_push_notification_config(
@@ -184,7 +200,7 @@ impl Service for Engine {
         call: &CallContext,
     ) -> Answer<Empty> {
         let head = self.find(&request.task_id, call).await?;
-        self.replica().configs.delete(&head, &request.id).await?;
+        self.parts().configs.delete(&head, &request.id).await?;
         Ok(Empty::default())
     }
 
@@ -198,12 +214,7 @@ impl Service for Engine {
     }
 }
 
-impl fmt::Debug for Engine {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = &self.settings.card.name;
-        f.debug_tuple("Engine").field(name).finish()
-    }
-}
+debug_as!(Engine, |it| agent: it.settings.card.name);
 
 fn decode<T: Model>(json: Json) -> Answer<T> {
     T::from_json(json?.as_bytes()).map_err(internal)

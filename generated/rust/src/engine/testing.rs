@@ -2,17 +2,17 @@
 
 //! Calling a handler from a test, with no agent around it.
 
-use a2a_types::{Message, Task, TaskState};
+use a2a_types::{Message, Task};
 use serde_json::Value;
 
 use super::context::{Earlier, Request};
-use super::identity::{new_id, owner_key};
-use super::log::{Snapshot, new_status, to_json};
+use super::identity::owner_key;
+use super::log::{Snapshot, begun, to_json};
 use super::output::Output;
-use super::store::{Entry, Head, Kind};
+use super::store::{Entry, Kind};
 use super::writer::Writer;
 use super::{Context, HandlerResult, IntoOutcome};
-use crate::server::{CallContext, Caller};
+use crate::server::Caller;
 
 /// What a test tells a handler. Nothing stands between the test and an error or a panic.
 ///
@@ -58,16 +58,12 @@ impl ReadyContext {
 
     /// The handler's context, and the task up to this message.
     pub(crate) fn context(self, message: &Message) -> HandlerResult<(Context, Snapshot)> {
-        let head = Head {
-            id: message.task_id.as_deref().map_or_else(new_id, Into::into),
-            owner: owner_key("", None, self.caller.as_ref().map(|caller| &*caller.id)),
-            context_id: (message.context_id.as_deref()).map_or_else(new_id, Into::into),
-            status: new_status(TaskState::Working, None),
-            version: 0,
-            replica: None,
-            listed: true,
-            deadline: None,
-        };
+        let owner = owner_key("", None, self.caller.as_ref().map(|caller| &*caller.id));
+        let head = begun(
+            message.task_id.as_deref(),
+            message.context_id.as_deref(),
+            owner,
+        );
         let entry = |message| Entry::new(Kind::Message, to_json(message));
         let mut snapshot = Snapshot {
             head: head.clone(),
@@ -75,15 +71,10 @@ impl ReadyContext {
         };
         let task = Some(Box::new(snapshot.task()?)).filter(|task| !task.history.is_empty());
         snapshot.log.push(entry(message));
-        let call = CallContext::default();
+        let request = Request::default();
         if let Some(caller) = self.caller {
-            call.0.caller.get_or_init(|| caller);
+            request.call.0.caller.get_or_init(|| caller);
         }
-        let request = Request {
-            call,
-            configuration: None,
-            metadata: None,
-        };
         let writer = Writer::new(Output::new(&[], u64::MAX, None, None), true, u64::MAX);
         let earlier = Earlier::Given(self.conversation);
         let context = Context::new(head, writer, task, self.state, request, earlier);

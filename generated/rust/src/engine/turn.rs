@@ -26,6 +26,9 @@ use crate::core::errors::panic_text;
 use crate::server::Hold;
 use crate::telemetry::Span;
 
+/// A handler, its message, and the turn's share of the budget.
+pub type Work = (Handler, Box<Message>, Hold);
+
 /// A message that is committed, and whose handler is to run.
 pub struct Turn {
     pub registration: Registration,
@@ -39,18 +42,11 @@ pub struct Turn {
 
 impl Turn {
     /// Runs the handler, and commits all that it writes after `committed`.
-    pub async fn run(
-        &self,
-        handler: Handler,
-        message: Message,
-        committed: &mut Snapshot,
-        keeps_log: bool,
-        hold: Hold,
-    ) {
+    pub async fn run(&self, work: Work, committed: &mut Snapshot, keeps_log: bool) {
         let began = Instant::now();
-        (self.drive(handler, message, committed, keeps_log, hold)).await;
+        self.drive(work, committed, keeps_log).await;
         self.context.0.writer.close();
-        let (head, milliseconds) = (&committed.head, began.elapsed().as_millis());
+        let head = &committed.head;
         let (store, mut state) = (&self.cancels.committer.store, head.status.state);
         if head.replica.is_some()
             && let Ok(Some(ended_elsewhere)) = store.head(&head.id).await
@@ -58,20 +54,14 @@ impl Turn {
             state = ended_elsewhere.status.state;
         }
         let skill = self.skill.as_deref().unwrap_or("-");
-        let line = || table::turn_ended(&head.id, skill, state, milliseconds);
+        let line = || table::turn_ended(&head.id, skill, state, began.elapsed().as_millis());
         tracing::info!("{}", line());
     }
 
     /// Handler and writer take turns in one task, so output is committed whenever the handler
     /// waits, and in one batch until it does.
-    async fn drive(
-        &self,
-        handler: Handler,
-        message: Message,
-        committed: &mut Snapshot,
-        keeps_log: bool,
-        mut hold: Hold,
-    ) {
+    async fn drive(&self, work: Work, committed: &mut Snapshot, keeps_log: bool) {
+        let (handler, message, mut hold) = work;
         let writer = &self.context.0.writer;
         let call = self.context.call();
         // Without `keeps_log` the request outlives its call, and with that the server's hold on it.
@@ -107,9 +97,13 @@ impl Turn {
     }
 
     /// What the handler returned, or what to tell the caller instead.
-    async fn handle(&self, handler: Handler, message: Message) -> Result<Outcome, &'static str> {
+    async fn handle(
+        &self,
+        handler: Handler,
+        message: Box<Message>,
+    ) -> Result<Outcome, &'static str> {
         let context = self.context.clone();
-        let handling = (self.span).instrument(async { handler(message, context).await });
+        let handling = (self.span).instrument(async { handler(*message, context).await });
         let error = match AssertUnwindSafe(handling).catch_unwind().await {
             Ok(Ok(outcome)) => return Ok(outcome),
             Ok(Err(error)) => error,

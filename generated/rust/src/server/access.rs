@@ -12,9 +12,9 @@ use async_trait::async_trait;
 use tokio::sync::Mutex;
 
 use super::rate::GuessLimiter;
-use super::schemes::Location;
 use super::{Identity, PresentedCredential, SetupError, Verifier};
 use crate::core::call::{CallMetadata, Caller, Credentials, admits_anyone};
+use crate::core::schemes::{Location, all_requirements};
 
 impl Caller {
     fn of<'a>(identities: impl IntoIterator<Item = (&'a String, &'a Identity)>) -> Self {
@@ -57,13 +57,7 @@ impl Access {
         limits: &Limits,
     ) -> Result<Self, SetupError> {
         let declared = &card.security_schemes;
-        let of_skills = card
-            .skills
-            .iter()
-            .flat_map(|skill| &skill.security_requirements);
-        let required: Vec<_> = (card.security_requirements.iter().chain(of_skills))
-            .flat_map(|requirement| requirement.schemes.keys())
-            .collect();
+        let required = Vec::from_iter(all_requirements(card).flat_map(|it| it.schemes.keys()));
         let mut named = required.iter().copied().chain(verifiers.keys());
         if let Some(name) = named.find(|name| !declared.contains_key(*name)) {
             return Err(SetupError::new(format!(
@@ -79,7 +73,7 @@ impl Access {
                      add .verifier({name:?}, ...)"
                 ))
             })?;
-            schemes.insert(name.clone(), (Location::of(scheme)?, verifier));
+            schemes.insert(name.clone(), (Location::served(scheme)?, verifier));
         }
         if !declared.is_empty() && required.is_empty() {
             tracing::warn!("the card has no securityRequirements, so anonymous callers are served");
@@ -218,8 +212,7 @@ impl RequestCredentials {
             } else if presented && identity.is_none() {
                 let refused = || Error::new(ErrorKind::Unauthenticated, table::CREDENTIALS_REFUSED);
                 verdicts.refused = Some(guesses.refused(peer).unwrap_or_else(refused));
-                self.has_invalid_token
-                    .fetch_or(location.is_bearer(), Relaxed);
+                (self.has_invalid_token).fetch_or(location.is_bearer(), Relaxed);
             }
             verdicts.verified.insert(name.to_owned(), identity);
         }
@@ -232,10 +225,8 @@ impl RequestCredentials {
         let is_verified = |name: &String| verdicts.identity(name).is_some();
         if let Some(schemes) = alternatives.iter().find(|it| it.keys().all(is_verified)) {
             let scopes = BTreeSet::from_iter(schemes.values().flat_map(|it| it.list.clone()));
-            let mut locations = schemes
-                .keys()
-                .filter_map(|name| self.access.schemes.get(name));
-            if locations.any(|(location, _)| location.is_bearer()) {
+            let mut declared = schemes.keys().filter_map(|it| self.access.schemes.get(it));
+            if declared.any(|(location, _)| location.is_bearer()) {
                 let is_plain = |byte: u8| byte.is_ascii_graphic() && !b"\"\\".contains(&byte);
                 let tokens = scopes.iter().filter(|it| it.bytes().all(is_plain)).cloned();
                 let challenge = table::insufficient_scope(Vec::from_iter(tokens).join(" "));

@@ -4,7 +4,7 @@
 
 use a2a_types::compat::{self, LEGACY_VERSION};
 use a2a_types::tables::grpc::BINDING as GRPC_BINDING;
-use a2a_types::{AgentCard, AgentInterface, HTTP_JSON_BINDING, JSONRPC_BINDING, PROTOCOL_VERSION};
+use a2a_types::{AgentCard, AgentInterface, HTTP_JSON_BINDING, JSONRPC_BINDING};
 use a2a_types::{Error, parse_json};
 use aws_lc_rs::digest::{SHA256, digest};
 use base64::Engine;
@@ -12,6 +12,7 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use bytes::Bytes;
 use parking_lot::Mutex;
 use serde_json::Value;
+use url::Url;
 
 use super::SetupError;
 use crate::core::settings::setting;
@@ -37,7 +38,7 @@ pub(super) struct Document {
 impl CardPublisher {
     pub fn new(
         card: AgentCard,
-        public_url: Option<&str>,
+        public_url: Option<String>,
         signing_key: Option<SigningKey>,
         legacy: bool,
     ) -> Result<Self, SetupError> {
@@ -48,13 +49,13 @@ impl CardPublisher {
         }
         let publisher = Self {
             card,
-            public_url: public_url.map(str::to_owned),
+            public_url,
             signing_key,
             legacy,
             grpc_port: Mutex::new(None),
             latest: Mutex::new(None),
         };
-        if let Some(url) = public_url {
+        if let Some(url) = &publisher.public_url {
             publisher.document(url);
         }
         Ok(publisher)
@@ -69,12 +70,7 @@ impl CardPublisher {
 
     fn grpc_address(&self, base_url: &str) -> Option<String> {
         let port = (*self.grpc_port.lock())?;
-        let beside = || {
-            Some(format!(
-                "{}:{port}",
-                url::Url::parse(base_url).ok()?.host_str()?
-            ))
-        };
+        let beside = || Some(format!("{}:{port}", Url::parse(base_url).ok()?.host_str()?));
         setting("GRPC_PUBLIC_URL").or_else(beside)
     }
 
@@ -83,32 +79,21 @@ impl CardPublisher {
         if !card.signatures.is_empty() && self.signing_key.is_none() {
             return card;
         }
-        let mut served = vec![
-            (base_url, JSONRPC_BINDING, PROTOCOL_VERSION),
-            (base_url, HTTP_JSON_BINDING, PROTOCOL_VERSION),
-        ];
-        let address = self.grpc_address(base_url);
-        served.extend(
-            address
-                .as_deref()
-                .map(|it| (it, GRPC_BINDING, PROTOCOL_VERSION)),
-        );
-        let tenant = card
-            .supported_interfaces
-            .iter()
-            .find_map(|each| each.tenant.clone());
+        let tenant = (card.supported_interfaces.iter()).find_map(|each| each.tenant.clone());
+        let interface = |url: &str, binding: &str| {
+            let mut interface = AgentInterface::new(url, binding);
+            interface.tenant.clone_from(&tenant);
+            interface
+        };
+        let mut served =
+            Vec::from([JSONRPC_BINDING, HTTP_JSON_BINDING].map(|it| interface(base_url, it)));
+        served.extend((self.grpc_address(base_url)).map(|it| interface(&it, GRPC_BINDING)));
         // 0.3 cannot name a tenant.
         if self.legacy && tenant.is_none() {
-            served.push((base_url, JSONRPC_BINDING, LEGACY_VERSION));
+            served.push(interface(base_url, JSONRPC_BINDING).with_protocol_version(LEGACY_VERSION));
         }
         card.signatures.clear();
-        card.supported_interfaces =
-            Vec::from_iter(served.into_iter().map(|(url, binding, version)| {
-                let mut interface =
-                    AgentInterface::new(url, binding).with_protocol_version(version);
-                interface.tenant.clone_from(&tenant);
-                interface
-            }));
+        card.supported_interfaces = served;
         match &self.signing_key {
             Some(key) => sign_card(card, key),
             None => card,
@@ -134,13 +119,11 @@ impl CardPublisher {
             card.to_json()
         };
         let hash = BASE64_URL_SAFE_NO_PAD.encode(digest(&SHA256, &body));
-        let (base_url, etag) = (base_url.to_owned(), format!("\"{hash}\""));
-        latest
-            .insert(Document {
-                base_url,
-                body: body.into(),
-                etag,
-            })
-            .clone()
+        let document = Document {
+            base_url: base_url.to_owned(),
+            body: body.into(),
+            etag: format!("\"{hash}\""),
+        };
+        latest.insert(document).clone()
     }
 }

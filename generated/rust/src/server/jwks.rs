@@ -15,10 +15,12 @@ use jsonwebtoken::DecodingKey;
 use jsonwebtoken::jwk::Jwk;
 use parking_lot::RwLock;
 use serde::Deserialize;
+use serde_json::Value;
 use url::Url;
 
 use super::SetupError;
 use super::hosts::is_loopback;
+use crate::signing::keys::listed_keys;
 
 const FRESH_TIME: Duration = Duration::from_secs(identity::KEYS_FRESH_SECONDS);
 const PAUSE: Duration = Duration::from_secs(identity::KEYS_PAUSE_SECONDS);
@@ -33,19 +35,12 @@ pub(super) struct Key {
 /// The usable keys of a JWKS, or the one key of a JWK. `None` if there is none.
 pub(super) fn parse_keys(json: &[u8]) -> Option<Arc<[Key]>> {
     let json = parse_json(json).ok()?;
-    let listed = json["keys"]
-        .as_array()
-        .map_or(std::slice::from_ref(&json), Vec::as_slice);
-    let keys: Arc<[Key]> = (listed.iter().filter(|key| key["use"] != "enc"))
-        .filter_map(|key| {
-            let jwk = Jwk::deserialize(key).ok()?;
-            let material = DecodingKey::from_jwk(&jwk).ok()?;
-            Some(Key {
-                kid: jwk.common.key_id,
-                material,
-            })
-        })
-        .collect();
+    let read = |key: &Value| {
+        let jwk = Jwk::deserialize(key).ok().filter(|_| key["use"] != "enc")?;
+        let (material, kid) = (DecodingKey::from_jwk(&jwk).ok()?, jwk.common.key_id);
+        Some(Key { kid, material })
+    };
+    let keys: Arc<[Key]> = listed_keys(&json).iter().filter_map(read).collect();
     (!keys.is_empty()).then_some(keys)
 }
 
@@ -68,9 +63,7 @@ struct Cache {
 
 impl Cache {
     fn has(&self, kid: Option<&str>) -> bool {
-        self.keys
-            .iter()
-            .any(|key| kid.is_none() || key.kid.as_deref() == kid)
+        (self.keys.iter()).any(|key| kid.is_none() || key.kid.as_deref() == kid)
     }
 
     fn serves(&self, kid: Option<&str>) -> bool {
@@ -113,12 +106,8 @@ impl RemoteKeys {
             // the caller hangs up and this future is dropped.
             *paused_until = Instant::now() + PAUSE + TIMEOUT;
             self.refresh().await;
-            let pause = if self.cache.read().serves(kid) {
-                Duration::ZERO
-            } else {
-                PAUSE
-            };
-            *paused_until = Instant::now() + pause;
+            let has_failed = !self.cache.read().serves(kid);
+            *paused_until = Instant::now() + PAUSE * u32::from(has_failed);
         }
         let keys = Arc::clone(&self.cache.read().keys);
         if keys.is_empty() {
@@ -132,10 +121,8 @@ impl RemoteKeys {
         let fetched = tokio::time::timeout(TIMEOUT, self.fetch()).await;
         match fetched.unwrap_or_else(|elapsed| Err(elapsed.into())) {
             Ok(keys) => {
-                *self.cache.write() = Cache {
-                    keys,
-                    fresh_until: Instant::now() + FRESH_TIME,
-                }
+                let fresh_until = Instant::now() + FRESH_TIME;
+                *self.cache.write() = Cache { keys, fresh_until };
             }
             Err(error) => tracing::warn!("cannot read the JWKS: {error}"),
         }
@@ -150,11 +137,7 @@ impl RemoteKeys {
     }
 
     async fn discover(&self) -> Result<Url, BoxError> {
-        let url = [
-            self.issuer.trim_end_matches('/'),
-            identity::ISSUER_METADATA_PATH,
-        ]
-        .concat();
+        let url = self.issuer.trim_end_matches('/').to_owned() + identity::ISSUER_METADATA_PATH;
         let metadata = parse_json(&self.download(url.parse()?).await?)?;
         let url = metadata["jwks_uri"].as_str();
         let url = url.ok_or("the issuer's metadata names no keys")?;

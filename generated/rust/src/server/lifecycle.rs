@@ -60,12 +60,7 @@ impl Supervisor {
     pub async fn start(&self) -> Result<(), Error> {
         // In a task of its own, so that a caller who hangs up cannot leave it half done.
         let (run, service) = (self.current(), Arc::clone(&self.service));
-        let start = async move {
-            run.started
-                .get_or_try_init(|| service.start())
-                .await
-                .copied()
-        };
+        let start = async move { (run.started.get_or_try_init(|| service.start()).await).copied() };
         tokio::spawn(start).await.map_err(|_| ErrorKind::Internal)?
     }
 

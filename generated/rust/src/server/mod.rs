@@ -21,9 +21,9 @@ pub mod pipeline;
 mod rate;
 mod repairs;
 mod schemes;
-mod service;
+pub(crate) mod service;
 mod serving;
-pub(crate) mod shortcuts;
+mod upload;
 mod verifier;
 mod version;
 

@@ -3,12 +3,12 @@
 //! A server's settings.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
 
 use a2a_types::Limits;
 
 use super::{ServerInterceptor, Verifier};
+use crate::core::debug::debug_as;
 use crate::signing::SigningKey;
 
 /// The settings of a [`Server`](super::Server).
@@ -60,13 +60,5 @@ impl Default for ServerOptions {
     }
 }
 
-impl fmt::Debug for ServerOptions {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ServerOptions")
-            .field("verifiers", &self.verifiers.keys())
-            .field("limits", &self.limits)
-            .field("public_url", &self.public_url)
-            .field("legacy", &self.legacy)
-            .finish_non_exhaustive()
-    }
-}
+debug_as!(ServerOptions, |it| verifiers: it.verifiers.keys(), limits: it.limits,
+    public_url: it.public_url, legacy: it.legacy);

@@ -8,21 +8,22 @@ use std::sync::{Arc, OnceLock};
 
 use a2a_types::compat::LEGACY_EXTENSIONS_HEADER;
 use a2a_types::operations::GET_EXTENDED_AGENT_CARD;
-use a2a_types::tables::server as table;
+use a2a_types::tables::server::{self as table, EXTENDED_CARD_NEEDS_CALLER};
 use a2a_types::{AgentCapabilities, AgentCard, EXTENSIONS_HEADER, Error, ErrorKind, Limits};
 use a2a_types::{Model, Operation, PROTOCOL_VERSION, SendMessageRequest};
-use futures_util::{FutureExt, StreamExt};
+use futures_util::{FutureExt, StreamExt, TryFutureExt};
 
 use super::access::{Access, RequestCredentials};
 use super::card::CardPublisher;
 pub use super::interceptor::Next;
+use super::invocation::Replying;
 pub use super::invocation::{Answer, Answers, Params, Reply};
 use super::lifecycle::{OpenCall, Supervisor};
 use super::memory::{check_lists, reserve_call};
 use super::rate::RateLimiter;
 use super::{Budget, CallContext, CallMetadata, Hold, ServerInterceptor, ServiceRequest};
 use crate::core::call::Call;
-use crate::core::errors::panic_text;
+use crate::core::errors::{internal, panic_text};
 use crate::telemetry::Span;
 
 /// Authenticate, rate, capability, extensions, parameters, room, interceptors, service.
@@ -102,16 +103,12 @@ impl Pipeline {
             // The other calls are short, and a cancel must get through.
             let is_long = sends || operation.streaming;
             let hold = is_long.then(|| reserve_call(call)).transpose()?;
-            Ok(
-                match span.instrument(self.invoke(request, call, 0)).await? {
-                    Reply::Stream(events) => {
-                        Reply::Stream(supervised(events, open, hold, span.clone()))
-                    }
-                    unary => unary,
-                },
-            )
+            match span.instrument(self.invoke(request, call, 0)).await? {
+                Reply::Stream(events) => Ok(Reply::Stream(supervised(events, open, hold, &span))),
+                unary => Ok(unary),
+            }
         };
-        let outcome = guarded(call, steps).await;
+        let outcome = guarded(call, pin!(steps)).await;
         outcome.inspect_err(|error| span.fail(error.kind.reason()))
     }
 
@@ -138,18 +135,14 @@ impl Pipeline {
 
     fn check(&self, operation: &Operation, call: &CallContext) -> Result<(), Error> {
         let capabilities = &self.0.capabilities;
-        if let Some(needed) = operation
-            .capability
-            .filter(|it| !it.is_declared(capabilities))
+        if let Some(needed) = operation.capability
+            && !needed.is_declared(capabilities)
         {
             let message = table::not_declared(operation.name);
             return Err(Error::new(needed.refusal(), message));
         }
         if *operation == GET_EXTENDED_AGENT_CARD {
-            let refusal = Error::new(
-                ErrorKind::Unauthenticated,
-                table::EXTENDED_CARD_NEEDS_CALLER,
-            );
+            let refusal = Error::new(ErrorKind::Unauthenticated, EXTENDED_CARD_NEEDS_CALLER);
             return call.caller().map(drop).ok_or(refusal);
         }
         let required = capabilities.extensions.iter().filter(|each| each.required);
@@ -163,37 +156,41 @@ impl Pipeline {
         Ok(())
     }
 
-    pub(super) async fn invoke(
-        &self,
+    pub(super) fn invoke<'a>(
+        &'a self,
         request: ServiceRequest,
-        call: &CallContext,
+        call: &'a CallContext,
         step: usize,
-    ) -> Result<Reply, Error> {
+    ) -> Replying<'a> {
         if let Some(interceptor) = self.0.interceptors.get(step) {
             let next = Next {
                 pipeline: self.clone(),
                 call: call.clone(),
                 step: step + 1,
             };
-            return interceptor.intercept(request, call.clone(), next).await;
+            // Not begun until it is polled, which happens within the call's span.
+            return Box::pin(async { interceptor.intercept(request, call.clone(), next).await });
         }
-        let mut reply = self
-            .0
-            .supervisor
-            .service
-            .invoke(request, call, step > 0)
-            .await?;
-        if let Reply::Unary(result) = &mut reply
-            && let Some(card) = result.downcast_mut::<AgentCard>()
-        {
-            *card = self.0.publisher.complete(card.clone(), &call.base_url());
+        let asks_for_card = matches!(request, ServiceRequest::GetExtendedAgentCard(_));
+        // An interceptor may look into the result, so it gets one of the proper type.
+        let replying = self.0.supervisor.service.invoke(request, call, step > 0);
+        if !asks_for_card {
+            return replying;
         }
-        Ok(reply)
+        Box::pin(replying.map_ok(|mut reply| {
+            if let Reply::Unary(result) = &mut reply
+                && let Some(card) = result.downcast_mut::<AgentCard>()
+            {
+                *card = self.0.publisher.complete(card.clone(), &call.base_url());
+            }
+            reply
+        }))
     }
 }
 
 /// Events that end with the drain, run in the call's span, and give a panic as an error.
-fn supervised(events: Answers, open: OpenCall, hold: Option<Hold>, span: Span) -> Answers {
+fn supervised(events: Answers, open: OpenCall, hold: Option<Hold>, span: &Span) -> Answers {
+    let span = span.clone();
     Box::pin(async_stream::stream! {
         let _held = hold;
         let (mut events, mut ended) = (AssertUnwindSafe(events).catch_unwind(), pin!(open.ended()));
@@ -222,19 +219,10 @@ async fn guarded<T>(
     let caught = AssertUnwindSafe(steps).catch_unwind().await;
     let outcome = caught.unwrap_or_else(|panic| Err(internal(panic_text(&*panic))));
     if let Err(Error { kind, .. }) = &outcome
-        && matches!(
-            kind,
-            ErrorKind::Unauthenticated | ErrorKind::PermissionDenied
-        )
+        && kind.is_denial()
     {
         let peer = call.peer().map_or("a peer".into(), |it| it.to_string());
         tracing::info!("refused a call from {peer}: {}", kind.reason());
     }
     outcome
-}
-
-/// Logs an unexpected failure, and gives the bare error that the caller may see.
-pub(super) fn internal(cause: impl std::fmt::Display) -> Error {
-    tracing::error!("a call failed: {cause}");
-    ErrorKind::Internal.into()
 }

@@ -11,8 +11,7 @@ use a2a_types::{
     ListTasksRequest, ListTasksResponse, SendMessageRequest, SendMessageResponse,
     SubscribeToTaskRequest, Task, TaskPushNotificationConfig,
 };
-use super::invocation::{Params, Reply};
-use super::shortcuts::Shortcuts;
+use super::invocation::{Params, Reply, Replying};
 use super::{CallContext, EventStream};
 
 /// The protocol's operations. Implement those that the agent offers, as `async fn`.
@@ -38,9 +37,14 @@ pub trait Service: Send + Sync + 'static {
         false
     }
 
+    /// Answers any request when nobody needs the result's type, so JSON at hand can go as it is.
     #[doc(hidden)]
-    fn shortcuts(&self) -> Option<&dyn Shortcuts> {
-        None
+    fn answer_untyped<'a>(
+        &'a self,
+        request: ServiceRequest,
+        call: &'a CallContext,
+    ) -> Replying<'a> {
+        Box::pin(invoke(self, request, call))
     }
 
     /// Sends a message, and returns the agent's reply or the task that it led to.
@@ -257,53 +261,29 @@ impl ServiceRequest {
     }
 }
 
-/// Calls the method of `service` that carries out `request`. Unless the result must be
-/// `typed`, a shortcut may answer.
-pub(super) async fn invoke<S: Service>(
+/// Calls the method of `service` that carries out `request`.
+pub(crate) async fn invoke<S: Service + ?Sized>(
     service: &S,
     request: ServiceRequest,
     call: &CallContext,
-    typed: bool,
 ) -> Result<Reply, Error> {
     match request {
         ServiceRequest::SendMessage(request) => {
-            if let Some(shortcuts) = service.shortcuts().filter(|_| !typed) {
-                return Reply::json(shortcuts.send_message(request, call).await?);
-            }
             Reply::unary(service.send_message(request, call).await?)
         }
         ServiceRequest::SendStreamingMessage(request) => {
-            if let Some(shortcuts) = service.shortcuts().filter(|_| !typed) {
-                return Reply::json_stream(
-                    shortcuts.send_streaming_message(request, call).await?,
-                );
-            }
             Reply::stream(service.send_streaming_message(request, call).await?)
         }
         ServiceRequest::GetTask(request) => {
-            if let Some(shortcuts) = service.shortcuts().filter(|_| !typed) {
-                return Reply::json(shortcuts.get_task(request, call).await?);
-            }
             Reply::unary(service.get_task(request, call).await?)
         }
         ServiceRequest::ListTasks(request) => {
-            if let Some(shortcuts) = service.shortcuts().filter(|_| !typed) {
-                return Reply::json(shortcuts.list_tasks(request, call).await?);
-            }
             Reply::unary(service.list_tasks(request, call).await?)
         }
         ServiceRequest::CancelTask(request) => {
-            if let Some(shortcuts) = service.shortcuts().filter(|_| !typed) {
-                return Reply::json(shortcuts.cancel_task(request, call).await?);
-            }
             Reply::unary(service.cancel_task(request, call).await?)
         }
         ServiceRequest::SubscribeToTask(request) => {
-            if let Some(shortcuts) = service.shortcuts().filter(|_| !typed) {
-                return Reply::json_stream(
-                    shortcuts.subscribe_to_task(request, call).await?,
-                );
-            }
             Reply::stream(service.subscribe_to_task(request, call).await?)
         }
         ServiceRequest::CreateTaskPushNotificationConfig(request) => {

@@ -29,11 +29,9 @@ impl SigningKey {
     /// Reads a private key. Its type decides the algorithm.
     pub fn from_pem(pem: impl AsRef<[u8]>, kid: impl Into<String>) -> Result<Self, InvalidKey> {
         let pem = pem.as_ref();
+        let ec_key = EncodingKey::from_ec_pem(pem).ok().or_else(|| sec1_key(pem));
         let candidates = [
-            (
-                ES256,
-                EncodingKey::from_ec_pem(pem).ok().or_else(|| sec1_key(pem)),
-            ),
+            (ES256, ec_key),
             (EdDSA, EncodingKey::from_ed_pem(pem).ok()),
             (RS256, EncodingKey::from_rsa_pem(pem).ok()),
         ];
@@ -71,9 +69,8 @@ impl fmt::Debug for SigningKey {
 
 /// Reads the form that `openssl ecparam -genkey` writes, which `jsonwebtoken` does not.
 fn sec1_key(pem: &[u8]) -> Option<EncodingKey> {
-    let (_, rest) = str::from_utf8(pem)
-        .ok()?
-        .split_once("-----BEGIN EC PRIVATE KEY-----")?;
+    let text = str::from_utf8(pem).ok()?;
+    let (_, rest) = text.split_once("-----BEGIN EC PRIVATE KEY-----")?;
     let body: String = rest.split_once('-')?.0.split_whitespace().collect();
     let der = BASE64_STANDARD.decode(body).ok()?;
     let pair = EcdsaKeyPair::from_private_key_der(&ECDSA_P256_SHA256_FIXED_SIGNING, &der).ok()?;
@@ -84,6 +81,11 @@ fn sec1_key(pem: &[u8]) -> Option<EncodingKey> {
 fn is_p256(key: &DecodingKey) -> bool {
     key.try_get_as_bytes()
         .is_ok_and(|point| point.len() == 1 + 2 * 32)
+}
+
+/// The keys of a JSON Web Key Set, or the one key that was given in its place.
+pub(crate) fn listed_keys(jwks: &Value) -> &[Value] {
+    (jwks["keys"].as_array()).map_or(std::slice::from_ref(jwks), Vec::as_slice)
 }
 
 /// The public keys whose signatures a caller accepts.
@@ -114,10 +116,7 @@ impl TrustStore {
 
     /// Trusts the signature keys of a JSON Web Key Set, or one JSON Web Key. Others are skipped.
     pub fn from_jwks(jwks: &Value) -> Result<Self, InvalidKey> {
-        let listed = jwks["keys"]
-            .as_array()
-            .map_or(std::slice::from_ref(jwks), Vec::as_slice);
-        let keys: Vec<_> = listed.iter().filter_map(TrustedKey::from_jwk).collect();
+        let keys = Vec::from_iter(listed_keys(jwks).iter().filter_map(TrustedKey::from_jwk));
         if keys.is_empty() {
             return Err(InvalidKey("a JWKS with a key for signatures"));
         }
@@ -148,23 +147,20 @@ pub(super) struct TrustedKey {
 impl TrustedKey {
     fn from_jwk(jwk: &Value) -> Option<Self> {
         let text = |name: &str| jwk[name].as_str();
-        let (algorithm, key) = match (text("kty")?, text("crv")) {
-            ("EC", Some("P-256")) => (
-                ES256,
-                DecodingKey::from_ec_components(text("x")?, text("y")?),
-            ),
-            ("OKP", Some("Ed25519")) => (EdDSA, DecodingKey::from_ed_components(text("x")?)),
-            ("RSA", _) => (
-                RS256,
-                DecodingKey::from_rsa_components(text("n")?, text("e")?),
-            ),
+        let algorithm = match (text("kty")?, text("crv")) {
+            ("EC", Some("P-256")) => ES256,
+            ("OKP", Some("Ed25519")) => EdDSA,
+            ("RSA", _) => RS256,
             _ => return None,
+        };
+        let key = match algorithm {
+            ES256 => DecodingKey::from_ec_components(text("x")?, text("y")?),
+            EdDSA => DecodingKey::from_ed_components(text("x")?),
+            _ => DecodingKey::from_rsa_components(text("n")?, text("e")?),
         };
         let may_verify = text("use").is_none_or(|purpose| purpose == "sig")
             && text("alg").is_none_or(|name| json!(algorithm) == name)
-            && jwk["key_ops"]
-                .as_array()
-                .is_none_or(|it| it.contains(&json!("verify")));
+            && (jwk["key_ops"].as_array()).is_none_or(|it| it.contains(&json!("verify")));
         let kid = text("kid").map(str::to_owned);
         may_verify.then_some(Self {
             algorithm,

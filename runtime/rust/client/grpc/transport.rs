@@ -20,7 +20,7 @@ use url::Url;
 use super::GrpcTls;
 use crate::client::{ClientCall, ClientError, ClientResponse, Events, Fault, Transport};
 use crate::core::grpc_status::decode_status;
-use crate::core::protobuf::{BytesCodec, decode, encode, message_name};
+use crate::core::protobuf::{BytesCodec, decode, encode};
 
 /// Carries calls to one address over gRPC.
 pub struct GrpcTransport {
@@ -65,28 +65,18 @@ impl GrpcTransport {
     async fn open(&self, call: &ClientCall) -> Result<Streaming<Bytes>, ClientError> {
         let request = request(call).map_err(ClientError::not_run)?;
         let unreachable = |cause: tonic::transport::Error| {
-            ClientError::from(Fault::Transport(table::failed(
-                &self.target,
-                "UNAVAILABLE",
-                cause,
-            )))
-            .not_run()
+            let text = table::failed(&self.target, "UNAVAILABLE", cause);
+            ClientError::from(Fault::Transport(text)).not_run()
         };
         let channel = self.channel.get_or_try_init(|| self.channel()).await;
         let mut client = Grpc::new(channel.map_err(unreachable)?.clone())
             .max_decoding_message_size(self.limits.max_response_bytes as usize);
         client.ready().await.map_err(unreachable)?;
-        let path = format!(
-            "/{}.{}/{}",
-            table::PACKAGE,
-            table::SERVICE,
-            call.operation.name
-        );
+        let path = format!("/{}/{}", table::SERVICES[0], call.operation.name);
         let path = path.parse().expect("an operation's name is fit for a path");
         let answers = client.server_streaming(request, path, BytesCodec).await;
-        Ok(answers
-            .map_err(|it| failure(&self.target, it))?
-            .into_inner())
+        let answers = answers.map_err(|status| failure(&self.target, status))?;
+        Ok(answers.into_inner())
     }
 }
 
@@ -97,21 +87,18 @@ impl Transport for GrpcTransport {
         let data = answers.message().await.map_err(failed)?;
         answers.trailers().await.map_err(failed)?;
         let data = data.ok_or(Error::from(ErrorKind::InvalidAgentResponse))?;
-        let json = decode(&message_name(call.operation.response), &data);
-        let json = json.map_err(ClientError::malformed)?;
-        ClientResponse::from_json(call.operation, &json)
-            .map_err(|it| ClientError::malformed(it.to_string()))
+        let json = decode(call.operation.response, &data).map_err(malformed)?;
+        ClientResponse::from_json(call.operation, &json).map_err(malformed)
     }
 
     async fn stream(&self, call: ClientCall) -> Result<Events, ClientError> {
         let (mut answers, target) = (self.open(&call).await?, self.target.clone());
-        let name = message_name(call.operation.response);
         Ok(Box::pin(async_stream::try_stream! {
             // Until the first event, the call's own timeout applies.
             let mut next = answers.message().await;
             while let Some(data) = next.map_err(|status| failure(&target, status))? {
-                let json = decode(&name, &data).map_err(ClientError::malformed)?;
-                yield StreamResponse::from_json(&json).map_err(|it| ClientError::malformed(it.to_string()))?;
+                let json = decode(call.operation.response, &data).map_err(malformed)?;
+                yield StreamResponse::from_json(&json).map_err(malformed)?;
                 let waited = timeout(call.idle_timeout, answers.message()).await;
                 next = waited.map_err(|_| Fault::Timeout(call.idle_timeout))?;
             }
@@ -121,15 +108,10 @@ impl Transport for GrpcTransport {
 
 /// The host and port of an address, and whether it is called without TLS.
 fn parse(address: &str) -> Option<(String, bool)> {
-    let prefix = if address.contains("://") {
-        ""
-    } else {
-        "grpc://"
-    };
-    let url = Url::parse(&format!("{prefix}{address}")).ok()?;
-    let host = url
-        .host_str()
-        .filter(|_| url.path().len() <= 1 && url.username().is_empty())?;
+    let scheme = (!address.contains("://")).then_some("grpc://");
+    let url = Url::parse(&[scheme.unwrap_or_default(), address].concat()).ok()?;
+    let is_bare = url.path().len() <= 1 && url.username().is_empty();
+    let host = url.host_str().filter(|_| is_bare)?;
     let ip = host.trim_matches(['[', ']']).parse::<IpAddr>();
     let is_loopback =
         host == "localhost" || ip.is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified());
@@ -139,10 +121,8 @@ fn parse(address: &str) -> Option<(String, bool)> {
         "https" | "grpcs" => false,
         _ => return None,
     };
-    Some((
-        format!("{host}:{}", url.port_or_known_default().unwrap_or(443)),
-        is_plain,
-    ))
+    let port = url.port_or_known_default().unwrap_or(443);
+    Some((format!("{host}:{port}"), is_plain))
 }
 
 fn request(call: &ClientCall) -> Result<Request<Bytes>, ClientError> {
@@ -155,12 +135,9 @@ fn request(call: &ClientCall) -> Result<Request<Bytes>, ClientError> {
         (EXTENSIONS_HEADER, &extensions),
     ];
     let given = (call.trace.iter().chain(&call.headers)).map(|(name, value)| (&**name, &**value));
+    let own = own.into_iter().filter(|(_, it)| !it.is_empty());
     let mut headers = HeaderMap::new();
-    for (name, value) in own
-        .into_iter()
-        .filter(|(_, it)| !it.is_empty())
-        .chain(given)
-    {
+    for (name, value) in own.chain(given) {
         let (Ok(name), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(value))
         else {
             return Err(Fault::Credentials(client_table::bad_header(format!("{name:?}"))).into());
@@ -168,13 +145,14 @@ fn request(call: &ClientCall) -> Result<Request<Bytes>, ClientError> {
         value.set_sensitive(true);
         headers.insert(name, value);
     }
-    let data = encode(&message_name(call.operation.request), &*call.request);
+    let data = encode(call.operation.request, &*call.request);
     let data = data.map_err(|fault| Error::new(ErrorKind::InvalidParams, fault))?;
-    Ok(Request::from_parts(
-        MetadataMap::from_headers(headers),
-        Extensions::new(),
-        data,
-    ))
+    let metadata = MetadataMap::from_headers(headers);
+    Ok(Request::from_parts(metadata, Extensions::new(), data))
+}
+
+fn malformed(cause: impl ToString) -> ClientError {
+    ClientError::malformed(cause.to_string())
 }
 
 fn failure(target: &str, status: Status) -> ClientError {
@@ -185,11 +163,8 @@ fn failure(target: &str, status: Status) -> ClientError {
         let is_refusal = seconds.is_some() && error.kind == ErrorKind::Unavailable;
         return ClientError::from(error).not_run_if(is_refusal);
     }
-    let text = table::failed(
-        target,
-        table::STATUSES[status.code() as usize],
-        status.message(),
-    );
+    let name = table::STATUSES[status.code() as usize];
+    let text = table::failed(target, name, status.message());
     if matches!(status.code(), Code::ResourceExhausted | Code::OutOfRange) {
         return Fault::TooLarge(text).into();
     }

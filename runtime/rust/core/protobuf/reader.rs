@@ -6,12 +6,13 @@ use a2a_types::Limits;
 use a2a_types::tables::grpc as table;
 use base64::prelude::BASE64_STANDARD;
 use base64::write::EncoderWriter;
+use prost_reflect::Kind;
 use prost_reflect::prost_types::Timestamp;
-use prost_reflect::{FieldDescriptor, Kind, MessageDescriptor};
 use serde::Serialize;
 
+use super::types::{Field, MessageType};
 use super::{DELIMITED, FIXED_32, FIXED_64, VARINT};
-use super::{LIST, MAX_SAFE_INTEGER, NULL, STRUCT, TIMESTAMP, VALUE, descriptor};
+use super::{LIST, MAX_SAFE_INTEGER, NULL, STRUCT, TIMESTAMP, VALUE};
 
 /// As deep as serde reads JSON. It also bounds the stack.
 const MAX_DEPTH: u64 = 128;
@@ -33,8 +34,8 @@ struct Raw<'a> {
     bytes: &'a [u8],
 }
 
-/// One occurrence of a field.
-type Field<'a> = (FieldDescriptor, Raw<'a>);
+/// A field, and one value that the bytes give for it.
+type Occurrence<'a> = (&'static Field, Raw<'a>);
 
 /// Reads one message within the limits on a request.
 pub struct Reader {
@@ -47,7 +48,7 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn read(name: &str, data: &[u8], limits: &Limits) -> Outcome<Self> {
+    pub fn read(message: &'static MessageType, data: &[u8], limits: &Limits) -> Outcome<Self> {
         let mut reader = Self {
             // Enough for base64, so that a file is not moved as the text grows.
             json: Vec::with_capacity(data.len() / 3 * 4 + 256),
@@ -56,9 +57,8 @@ impl Reader {
             depth: 0,
             limits: *limits,
         };
-        let message = descriptor(name);
-        let fields = reader.split(&message, [data].into_iter())?;
-        reader.message(&message, &fields).map(|()| reader)
+        let fields = reader.split(message, [data].into_iter())?;
+        reader.message(message, &fields).map(|()| reader)
     }
 
     /// About how many JSON values it has read.
@@ -69,13 +69,9 @@ impl Reader {
     /// The known fields in the order of their numbers. A message may come in several pieces.
     fn split<'a>(
         &mut self,
-        message: &MessageDescriptor,
+        message: &'static MessageType,
         pieces: impl Iterator<Item = &'a [u8]>,
-    ) -> Outcome<Vec<Field<'a>>> {
-        let is_arm = |it: &FieldDescriptor| {
-            it.containing_oneof()
-                .is_some_and(|it| it.fields().len() > 1)
-        };
+    ) -> Outcome<Vec<Occurrence<'a>>> {
         let (mut fields, mut arm, mut arm_start) = (Vec::new(), 0, 0);
         for mut data in pieces {
             while !data.is_empty() {
@@ -83,22 +79,22 @@ impl Reader {
                 let key = key.ok_or(Unreadable::Malformed)?;
                 let (number, wire_type) = ((key / 8) as u32, key % 8);
                 let mut raw = self.take(wire_type, &mut data)?;
-                let Some(field) = message.get_field(number) else {
+                let Some(field) = message.field(number) else {
                     continue;
                 };
-                if number != arm && is_arm(&field) {
+                if number != arm && field.is_arm {
                     (arm, arm_start) = (number, fields.len());
                 }
-                let expected = match field.kind() {
+                let expected = match field.kind {
                     Kind::Message(_) | Kind::String | Kind::Bytes => DELIMITED,
                     Kind::Double => FIXED_64,
                     _ => VARINT,
                 };
                 if wire_type == expected {
                     fields.push((field, raw));
-                } else if wire_type == DELIMITED && field.is_list() {
+                } else if wire_type == DELIMITED && field.is_list {
                     while !raw.bytes.is_empty() {
-                        fields.push((field.clone(), self.take(expected, &mut raw.bytes)?));
+                        fields.push((field, self.take(expected, &mut raw.bytes)?));
                     }
                 } else {
                     return Err(Unreadable::Malformed);
@@ -107,8 +103,8 @@ impl Reader {
         }
         // Of a oneof, the last arm counts.
         let mut positions = 0..;
-        fields.retain(|(field, _)| positions.next() >= Some(arm_start) || !is_arm(field));
-        fields.sort_by_key(|(field, _)| field.number());
+        fields.retain(|(field, _)| positions.next() >= Some(arm_start) || !field.is_arm);
+        fields.sort_by_key(|(field, _)| field.number);
         Ok(fields)
     }
 
@@ -129,59 +125,58 @@ impl Reader {
         Ok(Raw { number, bytes })
     }
 
-    fn message(&mut self, message: &MessageDescriptor, fields: &[Field]) -> Outcome {
-        match (message.full_name(), fields.first()) {
+    fn message(&mut self, message: &'static MessageType, fields: &[Occurrence]) -> Outcome {
+        match (&*message.full_name, fields.first()) {
             (STRUCT, _) => self.map(fields),
             (LIST, _) => self.list(fields),
-            (VALUE, Some((field, _))) => self.value(&field.kind(), fields),
+            (VALUE, Some((field, _))) => self.value(field, fields),
             (VALUE, None) => self.put(&()),
             (TIMESTAMP, _) => {
                 let [seconds, nanos] = [1, 2].map(|it| last(numbered(fields, it)).number as i64);
-                let nanos = i32::try_from(nanos)
-                    .ok()
-                    .filter(|it| (0..1_000_000_000).contains(it));
-                let nanos = nanos.ok_or(Unreadable::Malformed)?;
+                if !(0..1_000_000_000).contains(&nanos) {
+                    return Err(Unreadable::Malformed);
+                }
+                let nanos = nanos as i32;
                 self.put(&Timestamp { seconds, nanos }.to_string())
             }
             _ => {
-                let groups = fields.chunk_by(|(one, _), (other, _)| one.number() == other.number());
+                let groups = fields.chunk_by(|(one, _), (other, _)| one.number == other.number);
                 self.enclose(*b"{}", groups, |reader, group| {
                     let (field, _) = &group[0];
-                    reader.put(field.json_name())?;
+                    reader.put(&field.json_name)?;
                     reader.json.push(b':');
                     match field {
-                        _ if field.is_map() => reader.map(group),
-                        _ if field.is_list() => reader.list(group),
-                        _ => reader.value(&field.kind(), group),
+                        _ if field.is_map => reader.map(group),
+                        _ if field.is_list => reader.list(group),
+                        _ => reader.value(field, group),
                     }
                 })
             }
         }
     }
 
-    fn list(&mut self, items: &[Field]) -> Outcome {
+    fn list(&mut self, items: &[Occurrence]) -> Outcome {
         self.enclose(*b"[]", items.chunks(1), |reader, item| {
-            reader.value(&item[0].0.kind(), item)
+            reader.value(item[0].0, item)
         })
     }
 
-    fn map(&mut self, entries: &[Field]) -> Outcome {
+    fn map(&mut self, entries: &[Occurrence]) -> Outcome {
         self.enclose(*b"{}", entries.iter(), |reader, (field, raw)| {
-            let Kind::Message(entry) = field.kind() else {
-                return Err(Unreadable::Malformed);
-            };
-            let fields = reader.split(&entry, [raw.bytes].into_iter())?;
-            reader.value(&Kind::String, numbered(&fields, 1))?;
+            let entry = field.message().ok_or(Unreadable::Malformed)?;
+            let fields = reader.split(entry, [raw.bytes].into_iter())?;
+            reader.value(&entry.fields[0], numbered(&fields, 1))?;
             reader.json.push(b':');
-            reader.value(&entry.map_entry_value_field().kind(), numbered(&fields, 2))
+            reader.value(&entry.fields[1], numbered(&fields, 2))
         })
     }
 
     /// The occurrences of a message are merged. Of any other, the last counts.
-    fn value(&mut self, kind: &Kind, occurrences: &[Field]) -> Outcome {
+    fn value(&mut self, field: &Field, occurrences: &[Occurrence]) -> Outcome {
         let Raw { number, bytes } = last(occurrences);
-        match kind {
-            Kind::Message(message) => {
+        match &field.kind {
+            Kind::Message(_) => {
+                let message = field.message().ok_or(Unreadable::Malformed)?;
                 let fields = self.split(message, occurrences.iter().map(|(_, it)| it.bytes))?;
                 self.message(message, &fields)
             }
@@ -244,12 +239,12 @@ impl Reader {
     }
 }
 
-fn numbered<'a, 'b>(fields: &'a [Field<'b>], number: u32) -> &'a [Field<'b>] {
-    let start = |number| fields.partition_point(|(field, _)| field.number() < number);
+fn numbered<'a, 'b>(fields: &'a [Occurrence<'b>], number: u32) -> &'a [Occurrence<'b>] {
+    let start = |number| fields.partition_point(|(field, _)| field.number < number);
     &fields[start(number)..start(number + 1)]
 }
 
-fn last<'a>(occurrences: &[Field<'a>]) -> Raw<'a> {
+fn last<'a>(occurrences: &[Occurrence<'a>]) -> Raw<'a> {
     occurrences.last().map(|(_, raw)| *raw).unwrap_or_default()
 }
 

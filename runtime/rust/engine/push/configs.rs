@@ -25,6 +25,9 @@ const MAX_FIELD_LENGTH: usize = table::MAX_FIELD_LENGTH as usize;
 const MAX_SCHEME_LENGTH: usize = 64;
 const RESOLVE_TIME: Duration = Duration::from_secs(table::RESOLVE_SECONDS);
 
+/// A config as the store has it.
+type Stored = Result<Config, Error>;
+
 /// Keeps the webhooks of tasks that the caller has been shown to own.
 pub struct Configs {
     pub is_enabled: bool,
@@ -56,65 +59,38 @@ impl Configs {
             ("authentication.credentials", credentials),
         ] {
             if !secret.is_none_or(is_header_value) {
-                let rule = table::bad_secret(MAX_FIELD_LENGTH);
-                return refuse(field, &rule);
+                return refuse(field, &table::bad_secret(MAX_FIELD_LENGTH));
             }
         }
         let Some(host) = host_of(&config.url) else {
-            let rule = table::BAD_URL;
-            return refuse("url", rule);
+            return refuse("url", table::BAD_URL);
         };
         let is_anonymous = call.caller().is_none();
-        match timeout(
-            RESOLVE_TIME,
-            self.pusher.guard(is_anonymous).addresses(&host),
-        )
-        .await
-        {
-            Ok(Ok(permitted)) if permitted.is_empty() => refuse(
-                "url",
-                if is_anonymous {
-                    table::UNLISTED_URL
-                } else {
-                    table::PRIVATE_URL
-                },
-            ),
+        let resolving = self.pusher.guard(is_anonymous).addresses(&host);
+        match timeout(RESOLVE_TIME, resolving).await {
+            Ok(Ok(permitted)) if permitted.is_empty() => match is_anonymous {
+                true => refuse("url", table::UNLISTED_URL),
+                false => refuse("url", table::PRIVATE_URL),
+            },
             // A name that does not resolve yet may later. Each delivery checks again.
             _ => Ok(()),
         }
     }
 
     /// Adds a checked config that came with a message. Sending it again replaces it.
-    pub async fn attach(
-        &self,
-        head: &Head,
-        config: &Config,
-        call: &CallContext,
-    ) -> Result<(), Error> {
+    pub async fn attach(&self, head: &Head, config: &Config, call: &CallContext) -> Stored {
         let id = Arc::clone(&head.id);
-        self.put(head, config.clone(), id, head.version, call)
-            .await
-            .map(drop)
+        self.put(head, config.clone(), id, head.version, call).await
     }
 
     /// The same for a resend, whose turn may have ended without the config.
-    pub async fn attach_late(
-        &self,
-        head: &Head,
-        config: &Config,
-        call: &CallContext,
-    ) -> Result<Config, Error> {
+    pub async fn attach_late(&self, head: &Head, config: &Config, call: &CallContext) -> Stored {
         let (id, position) = (Arc::clone(&head.id), self.first_position(head).await?);
         self.put(head, config.clone(), id, position, call).await
     }
 
     /// Adds a webhook, or replaces the one with the same id.
-    pub async fn create(
-        &self,
-        head: &Head,
-        config: Config,
-        call: &CallContext,
-    ) -> Result<Config, Error> {
+    pub async fn create(&self, head: &Head, config: Config, call: &CallContext) -> Stored {
         self.check(&config, call, "").await?;
         let default_id = match call.version() {
             LEGACY_VERSION => Arc::clone(&head.id),
@@ -125,7 +101,7 @@ impl Configs {
     }
 
     /// One of a task's configs.
-    pub async fn get(&self, head: &Head, id: &str, call: &CallContext) -> Result<Config, Error> {
+    pub async fn get(&self, head: &Head, id: &str, call: &CallContext) -> Stored {
         let webhooks = self.store.webhooks(&head.id).await?;
         // 0.3 lets a caller leave the id out, which the mapping turns into the task's.
         let takes_any = call.version() == LEGACY_VERSION && id == &*head.id;
@@ -182,7 +158,7 @@ impl Configs {
         default_id: Arc<str>,
         position: u64,
         call: &CallContext,
-    ) -> Result<Config, Error> {
+    ) -> Stored {
         let id = config.id.as_deref().map_or(default_id, Arc::from);
         let mut config = config.with_id(&*id).with_task_id(&*head.id);
         config.tenant = call.tenant().map(str::to_owned);
@@ -195,15 +171,14 @@ impl Configs {
         };
         let limit = self.limits.max_webhooks_per_task;
         if !self.store.put_webhook(webhook, limit).await? {
-            let fault = table::too_many(limit);
-            return Err(invalid("taskId", fault));
+            return Err(invalid("taskId", table::too_many(limit)));
         }
         self.pusher.wake(Some(&head.id));
         Ok(config)
     }
 }
 
-fn config_of(webhook: &Webhook) -> Result<Config, Error> {
+fn config_of(webhook: &Webhook) -> Stored {
     Config::from_json(&*webhook.config).map_err(internal)
 }
 

@@ -9,28 +9,23 @@ use a2a_types::tables::push;
 use ipnet::IpNet;
 use tokio::net::lookup_host;
 
-static CARRIERS: LazyLock<Networks> = LazyLock::new(|| Networks::of(push::IPV4_CARRIERS));
-static NOT_PUBLIC: LazyLock<Networks> = LazyLock::new(|| Networks::of(push::NOT_PUBLIC));
+static CARRIERS: LazyLock<Vec<IpNet>> = LazyLock::new(|| networks(push::IPV4_CARRIERS));
+static NOT_PUBLIC: LazyLock<Vec<IpNet>> = LazyLock::new(|| networks(push::NOT_PUBLIC));
 
-#[derive(Clone, Default)]
-struct Networks(Vec<IpNet>);
+fn networks(list: &[&str]) -> Vec<IpNet> {
+    let parse = |network: &&str| network.parse().expect("the list holds only networks");
+    list.iter().map(parse).collect()
+}
 
-impl Networks {
-    fn of(list: &[&str]) -> Self {
-        let parse = |network: &&str| network.parse().expect("the list holds only networks");
-        Self(list.iter().map(parse).collect())
-    }
-
-    fn contain(&self, address: IpAddr) -> bool {
-        self.0.iter().any(|network| network.contains(&address))
-    }
+fn is_in(networks: &[IpNet], address: IpAddr) -> bool {
+    networks.iter().any(|network| network.contains(&address))
 }
 
 /// Permits public addresses, and the hosts, addresses and networks that the operator lists.
 #[derive(Clone, Default)]
 pub struct Guard {
     hosts: HashSet<String>,
-    networks: Networks,
+    networks: Vec<IpNet>,
     refuses_public: bool,
 }
 
@@ -43,7 +38,7 @@ impl Guard {
             let is_in_name = |each: char| each.is_ascii_alphanumeric() || "_.-".contains(each);
             if let Ok(network) = (item.parse()).or_else(|_| item.parse::<IpAddr>().map(IpNet::from))
             {
-                guard.networks.0.push(network);
+                guard.networks.push(network);
             } else if item.chars().all(is_in_name) || item == push::ANY_PUBLIC_HOST {
                 guard.hosts.insert(item);
             } else {
@@ -67,7 +62,7 @@ impl Guard {
     /// The addresses of a URL's host that may be connected to. Empty if it has only others.
     pub async fn addresses(&self, host: &str) -> io::Result<Vec<IpAddr>> {
         // Even a lookup would carry a stranger's text to a host of their choice.
-        if self.refuses_public && self.networks.0.is_empty() && !self.hosts.contains(host) {
+        if self.refuses_public && self.networks.is_empty() && !self.hosts.contains(host) {
             return Ok(Vec::new());
         }
         let found = lookup_host((host.trim_matches(['[', ']']), 0)).await?;
@@ -78,14 +73,14 @@ impl Guard {
     /// Whether an address that `host` resolved to is public, or either of them is listed.
     pub fn permits(&self, host: &str, address: IpAddr) -> bool {
         let address = match address {
-            IpAddr::V6(carrier) if CARRIERS.contain(address) => {
+            IpAddr::V6(carrier) if is_in(&CARRIERS, address) => {
                 let [.., a, b, c, d] = carrier.octets();
                 Ipv4Addr::new(a, b, c, d).into()
             }
             _ => address,
         };
         self.hosts.contains(host)
-            || self.networks.contain(address)
-            || !(self.refuses_public || NOT_PUBLIC.contain(address))
+            || is_in(&self.networks, address)
+            || !(self.refuses_public || is_in(&NOT_PUBLIC, address))
     }
 }

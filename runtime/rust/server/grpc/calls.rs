@@ -3,24 +3,33 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use a2a_types::{Error, Operation};
+use a2a_types::tables::grpc::ANSWER_NOT_READ;
+use a2a_types::{Error, ErrorKind, Limits, Operation};
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderName, HeaderValue, Request, Response};
 use http_body_util::StreamBody;
 use hyper::body::Frame;
+use tokio::sync::mpsc;
+use tokio_util::task::AbortOnDropHandle;
 use tonic::Status;
 use tonic::body::Body;
 use tonic::metadata::{GRPC_CONTENT_TYPE, MetadataMap};
 use tonic::transport::server::TcpConnectInfo;
 
-use super::messages::{frame_answer, read_request};
+use super::messages::{counted, frame_answer, read_request};
+use crate::core::errors::internal;
 use crate::core::grpc_status::encode_status;
-use crate::core::protobuf::message_name;
-use crate::server::pipeline::{Params, Pipeline, Reply};
+use crate::server::memory::patience;
+use crate::server::pipeline::{Answers, Params, Pipeline, Reply};
 use crate::server::version::requested_version;
-use crate::server::{CallContext, CallMetadata};
+use crate::server::{CallContext, CallMetadata, Hold};
+
+/// One frame of HTTP/2. The library keeps the pieces that it was given for as long as the caller stays.
+const PIECE_BYTES: usize = 16 << 10;
+/// Lets a few events share a write.
+const QUEUED_PIECES: usize = 4;
 
 /// Answers one call, whatever goes wrong.
 pub async fn answer(
@@ -38,8 +47,8 @@ pub async fn answer(
         extensions: head.extensions,
         ..CallMetadata::default()
     });
-    let call = pipeline.open(metadata.clone());
-    match run(pipeline, operation, &metadata, &call, body).await {
+    let call = pipeline.open(metadata);
+    match run(pipeline, operation, &call, body).await {
         Ok(body) => {
             let mut response = Response::new(body);
             *response.headers_mut() = response_headers(&call, None);
@@ -53,41 +62,74 @@ pub async fn answer(
 async fn run(
     pipeline: &Pipeline,
     operation: &'static Operation,
-    metadata: &CallMetadata,
     call: &CallContext,
     body: Body,
 ) -> Result<Body, Error> {
     pipeline.admit(call).await?;
-    requested_version(metadata, false)?;
-    let mut hold = call.budget().hold();
-    let [request, response] = [operation.request, operation.response].map(message_name);
-    let json = read_request(&request, body, &mut hold, &pipeline.0.limits).await?;
+    requested_version(&call.0.metadata, false)?;
+    let (limits, mut hold) = (&pipeline.0.limits, call.budget().hold());
+    let json = read_request(operation, body, &mut hold, limits).await?;
     call.swap_body(&mut hold);
     let reply = pipeline.run(operation, Params::Json(json), call).await?;
     call.swap_body(&mut hold);
-    let mut events = match reply {
-        Reply::Unary(result) => {
-            let message = frame_answer(&response, result, hold, operation.idempotent)?;
-            return Ok(body_of(stream::iter([Frame::data(message), success()])));
-        }
-        Reply::Stream(events) => events,
+    let (first, rest) = match reply {
+        Reply::Unary(result) => (Some(result), stream::empty().boxed()),
+        // Until the first event, the service may still activate an extension.
+        Reply::Stream(mut events) => (events.try_next().await?, events),
     };
-    // Until the first event, the service may still activate an extension.
-    let mut next = Ok(events.try_next().await?);
-    let call = call.clone();
-    Ok(body_of(async_stream::stream! {
-        drop(hold);
-        let framed = |event| frame_answer(&response, event, call.budget().hold(), false);
-        let outcome = loop {
-            match next.and_then(|event| event.map(framed).transpose()) {
-                Ok(Some(message)) => yield Frame::data(message),
-                Ok(None) => break success(),
-                Err(error) => break failure(&status(&call, &error)),
+    let first = first.map(|answer| frame_answer(operation, answer, &mut hold));
+    match first.transpose()? {
+        Some(frame) if !operation.streaming && frame.len() <= PIECE_BYTES => {
+            let frames = [Frame::data(counted(frame, hold)), success()];
+            Ok(body_of(stream::iter(frames)))
+        }
+        first => Ok(in_pieces(
+            operation,
+            call.clone(),
+            first,
+            rest,
+            hold,
+            limits,
+        )),
+    }
+}
+
+/// Sends messages from a task that can give up on a caller who reads nothing, as on HTTP.
+fn in_pieces(
+    operation: &'static Operation,
+    call: CallContext,
+    mut next: Option<Vec<u8>>,
+    mut rest: Answers,
+    mut hold: Hold,
+    limits: &Limits,
+) -> Body {
+    let (sender, mut pieces) = mpsc::channel(QUEUED_PIECES);
+    let (budget, stall_seconds) = (call.budget().clone(), limits.stall_seconds);
+    let patience = patience(limits, operation.streaming);
+    let sending = AbortOnDropHandle::new(tokio::spawn(async move {
+        while let Some(frame) = next {
+            for piece in frame.chunks(PIECE_BYTES) {
+                let sending = sender.send_timeout(counted(piece.into(), budget.hold()), patience);
+                let Some(Ok(())) = hold.watch(stall_seconds, sending).await else {
+                    return Err(Error::new(ErrorKind::Unavailable, ANSWER_NOT_READ));
+                };
             }
-            next = events.try_next().await;
+            drop(frame);
+            hold.resize(0);
+            let event = rest.try_next().await?;
+            next = (event.map(|it| frame_answer(operation, it, &mut hold))).transpose()?;
+        }
+        Ok(())
+    }));
+    body_of(async_stream::stream! {
+        while let Some(piece) = pieces.recv().await {
+            yield Frame::data(piece);
+        }
+        yield match sending.await.map_err(internal).flatten() {
+            Ok(()) => success(),
+            Err(error) => failure(&status(&call, &error)),
         };
-        yield outcome;
-    }))
+    })
 }
 
 fn body_of(frames: impl Stream<Item = Frame<Bytes>> + Send + 'static) -> Body {

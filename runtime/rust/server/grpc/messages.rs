@@ -2,109 +2,95 @@
 //!
 //! Tonic's own framing gathers a message before its size can be seen, and copies each answer.
 
-use std::time::Duration;
+use std::pin::pin;
 
-use a2a_types::tables::{grpc as table, server as server_table};
-use a2a_types::{Error, ErrorKind, Limits};
+use a2a_types::tables::server as table;
+use a2a_types::{Error, ErrorKind, Limits, Operation};
 use bytes::Bytes;
 use http_body_util::BodyExt;
-use tokio::time::timeout;
 use tonic::body::Body;
 
-use crate::core::protobuf::{Reader, Unreadable, write};
+use crate::core::errors::{internal, invalid_request};
+use crate::core::protobuf::{MessageType, Reader, Unreadable, write};
 use crate::server::Hold;
-use crate::server::memory::{check_announced, no_room, read_step, reserve_answer, reserve_request};
-use crate::server::pipeline::{Answer, internal};
+use crate::server::memory::{reserve_answer, reserve_request};
+use crate::server::pipeline::Answer;
+use crate::server::upload::{Upload, cut_short, in_time};
 
 /// Whether the message is compressed, and its length.
 const PREFIX_BYTES: usize = 5;
-/// Enough for most answers, so that the buffer need not grow.
-const ANSWER_BYTES: usize = 1000;
 
 /// The request's one message, as JSON text.
 pub async fn read_request(
-    name: &str,
-    mut body: Body,
+    operation: &Operation,
+    body: Body,
     hold: &mut Hold,
     limits: &Limits,
 ) -> Result<Bytes, Error> {
-    let invalid = |fault| Error::new(ErrorKind::InvalidRequest, fault);
+    let message = MessageType::named(operation.request);
     let too_large = |fault| Error::new(ErrorKind::PayloadTooLarge, fault);
-    let seconds = limits.request_timeout_seconds;
-    let receiving = timeout(
-        Duration::from_secs(seconds),
-        receive(&mut body, hold, limits),
-    );
-    let frame = (receiving.await).map_err(|_| invalid(server_table::body_too_late(seconds)))??;
-    let read = match frame[0] {
-        0 => Reader::read(name, &frame[PREFIX_BYTES..], limits),
+    let read = match in_time(limits, pin!(receive(body, hold, limits))).await? {
+        (0, data) => Reader::read(message, &data, limits),
         _ => Err(Unreadable::Malformed),
     };
     let read = read.map_err(|cause| match cause {
-        Unreadable::Malformed => invalid(table::unreadable(name)),
-        Unreadable::TooDeep => invalid(server_table::too_deep(limits.max_depth)),
-        Unreadable::TooLarge => too_large(server_table::body_too_large(limits.max_body_bytes)),
-        Unreadable::TooManyValues => too_large(server_table::too_many_values(limits.max_values)),
+        Unreadable::Malformed => invalid_request(message.fault()),
+        Unreadable::TooDeep => invalid_request(table::too_deep(limits.max_depth)),
+        Unreadable::TooLarge => too_large(table::body_too_large(limits.max_body_bytes)),
+        Unreadable::TooManyValues => too_large(table::too_many_values(limits.max_values)),
     })?;
     reserve_request(hold, read.size, read.values(), limits)?;
     Ok(read.json.into())
 }
 
-/// An answer as a framed message, which keeps its share of the budget until it has been sent.
+/// An answer as a framed message, for which `hold` is made to stand.
 pub fn frame_answer(
-    name: &str,
+    operation: &Operation,
     answer: Box<dyn Answer>,
-    mut hold: Hold,
-    repeatable: bool,
-) -> Result<Bytes, Error> {
-    let mut json = Vec::with_capacity(ANSWER_BYTES);
-    answer.write_json(&mut json).map_err(internal)?;
-    drop(answer);
-    let frame = write(name, &json, vec![0; PREFIX_BYTES]);
+    hold: &mut Hold,
+) -> Result<Vec<u8>, Error> {
+    let mut json = Vec::new();
+    answer.move_json(&mut json).map_err(internal)?;
+    let mut frame = Vec::with_capacity(PREFIX_BYTES + json.len());
+    frame.resize(PREFIX_BYTES, 0);
+    let frame = write(MessageType::named(operation.response), &json, frame);
     let mut frame = frame.map_err(|fault| Error::new(ErrorKind::Internal, fault))?;
     let size = u32::try_from(frame.len() - PREFIX_BYTES).map_err(internal)?;
     frame[1..PREFIX_BYTES].copy_from_slice(&size.to_be_bytes());
-    reserve_answer(&mut hold, frame.len(), repeatable)?;
-    Ok(Bytes::from_owner(Held { frame, _hold: hold }))
-}
-
-struct Held {
-    frame: Vec<u8>,
-    _hold: Hold,
-}
-
-impl AsRef<[u8]> for Held {
-    fn as_ref(&self) -> &[u8] {
-        &self.frame
-    }
-}
-
-/// The first message of a body, with its prefix.
-async fn receive(body: &mut Body, hold: &mut Hold, limits: &Limits) -> Result<Vec<u8>, Error> {
-    let mut frame = Vec::new();
-    read_up_to(body, &mut frame, PREFIX_BYTES).await?;
-    let size = u32::from_be_bytes([frame[1], frame[2], frame[3], frame[4]]);
-    check_announced(hold, size.into(), limits)?;
-    let end = PREFIX_BYTES + size as usize;
-    while frame.len() < end {
-        reserve_request(hold, (frame.len() - PREFIX_BYTES) as u64, 0, limits)?;
-        let goal = end.min(frame.len() + read_step(hold) as usize);
-        let reading = hold.watch(limits.stall_seconds, read_up_to(body, &mut frame, goal));
-        reading.await.ok_or_else(no_room)??;
-    }
-    frame.truncate(end);
+    let is_repeatable = operation.idempotent && !operation.streaming;
+    reserve_answer(hold, frame.len(), is_repeatable)?;
     Ok(frame)
 }
 
-async fn read_up_to(body: &mut Body, bytes: &mut Vec<u8>, goal: usize) -> Result<(), Error> {
-    while bytes.len() < goal {
-        let Some(Ok(piece)) = body.frame().await else {
-            return Err(Error::new(
-                ErrorKind::InvalidRequest,
-                server_table::BODY_CUT_SHORT,
-            ));
-        };
-        bytes.extend_from_slice(piece.data_ref().map_or(&[], |it| it));
+/// Bytes that keep a share of the budget until they have been sent.
+pub fn counted(bytes: Vec<u8>, mut hold: Hold) -> Bytes {
+    hold.force(bytes.len() as u64 / table::ANSWER_DIVISOR);
+    Bytes::from_owner(Counted { bytes, _hold: hold })
+}
+
+struct Counted {
+    bytes: Vec<u8>,
+    _hold: Hold,
+}
+
+impl AsRef<[u8]> for Counted {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
     }
-    Ok(())
+}
+
+/// The first message of a body, after the flag that says whether it is compressed.
+async fn receive(body: Body, hold: &mut Hold, limits: &Limits) -> Result<(u8, Vec<u8>), Error> {
+    let (pieces, bytes) = (body.into_data_stream(), Vec::new());
+    let mut upload = Upload { pieces, bytes };
+    upload.read_past(PREFIX_BYTES as u64 - 1).await?;
+    let [flag, size @ ..] = *(upload.bytes.first_chunk::<PREFIX_BYTES>()).ok_or_else(cut_short)?;
+    let size = u32::from_be_bytes(size) as usize;
+    upload.bytes.drain(..PREFIX_BYTES);
+    let mut data = upload.finish(Some(size as u64), hold, limits).await?;
+    if data.len() < size {
+        return Err(cut_short());
+    }
+    data.truncate(size);
+    Ok((flag, data))
 }

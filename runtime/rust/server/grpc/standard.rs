@@ -8,6 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt, stream};
+use prost_reflect::FileDescriptor;
 use serde_json::{Value, json};
 use tonic::{Code, Request, Response, Status, Streaming};
 
@@ -69,9 +70,7 @@ async fn is_known(request: Incoming) -> Result<bool, Status> {
     let data = request.into_inner().message().await?.unwrap_or_default();
     let json = decode_value("grpc.health.v1.HealthCheckRequest", &data)
         .map_err(Status::invalid_argument)?;
-    Ok(json["service"]
-        .as_str()
-        .is_none_or(|it| it == table::SERVICES[0]))
+    Ok(json["service"].is_null() || json["service"] == table::SERVICES[0])
 }
 
 async fn health(pipeline: &Pipeline, is_known: bool) -> &'static str {
@@ -85,11 +84,8 @@ async fn health(pipeline: &Pipeline, is_known: bool) -> &'static str {
 }
 
 fn report(status: &str) -> Result<Bytes, Status> {
-    encode(
-        "grpc.health.v1.HealthCheckResponse",
-        &json!({ "status": status }),
-    )
-    .map_err(Status::internal)
+    let report = json!({ "status": status });
+    encode("grpc.health.v1.HealthCheckResponse", &report).map_err(Status::internal)
 }
 
 fn reflection(request: &Value) -> Value {
@@ -106,10 +102,7 @@ fn reflection(request: &Value) -> Value {
         return json!({ "errorResponse": { "errorCode": Code::NotFound as i32 } });
     };
     files.extend(first.dependencies());
-    let files = Vec::from_iter(
-        files
-            .iter()
-            .map(|it| BASE64_STANDARD.encode(it.encode_to_vec())),
-    );
+    let encoded = |file: &FileDescriptor| BASE64_STANDARD.encode(file.encode_to_vec());
+    let files = Vec::from_iter(files.iter().map(encoded));
     json!({ "fileDescriptorResponse": { "fileDescriptorProto": files } })
 }

@@ -35,12 +35,8 @@ impl Head {
             extensions: parts.extensions,
         };
         let from_uri = || Some(uri.authority()?.as_str().into());
-        let host = String::from(
-            metadata
-                .header("host")
-                .or_else(from_uri)
-                .unwrap_or_default(),
-        );
+        let host = metadata.header("host").or_else(from_uri);
+        let host = String::from(host.unwrap_or_default());
         metadata.base_url = public_url.map_or_else(|| base_url(&metadata, &uri, &host), Into::into);
         let metadata = Arc::new(metadata);
         Self {

@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::body::{not_json, text_of};
+use crate::core::errors::invalid_request;
 use crate::server::CallContext;
 use crate::server::pipeline::{Answer, Params};
 use crate::server::version::requested_version;
@@ -79,23 +80,15 @@ impl JsonRpc {
     }
 
     pub fn encode_error(&self, error: &Error) -> (u16, String) {
-        let status = if error.kind.is_transport() {
-            error.kind.http_status()
-        } else {
-            200
-        };
+        let status = error.kind.is_transport().then(|| error.kind.http_status());
         let body = json!({ "jsonrpc": VERSION, "id": self.id, "error": error.to_jsonrpc() });
-        (status, body.to_string())
+        (status.unwrap_or(200), body.to_string())
     }
 
     fn set_id(&mut self, id: Id) -> Result<(), Error> {
-        if let Id::String(text) = &id
-            && text
-                .chars()
-                .nth(table::MAX_ID_CHARACTERS as usize)
-                .is_some()
-        {
-            return Err(Error::new(ErrorKind::InvalidRequest, table::LONG_ID));
+        let most = table::MAX_ID_CHARACTERS as usize;
+        if matches!(&id, Id::String(text) if text.chars().nth(most).is_some()) {
+            return Err(invalid_request(table::LONG_ID));
         }
         self.id = id;
         Ok(())
@@ -126,19 +119,18 @@ impl JsonRpc {
 
     /// Reads an envelope that repeats a key, or says what is wrong with one.
     fn read_odd_envelope(&mut self, body: &[u8]) -> Result<(String, Params), Error> {
-        let invalid = |message| Error::new(ErrorKind::InvalidRequest, message);
         let mut call = parse_json(body).map_err(not_json)?;
         if !call.is_object() {
-            return Err(invalid(table::NOT_ONE_REQUEST));
+            return Err(invalid_request(table::NOT_ONE_REQUEST));
         }
-        self.set_id(Id::deserialize(&call["id"]).map_err(|_| invalid(table::WRONG_ID))?)?;
+        self.set_id(Id::deserialize(&call["id"]).map_err(|_| invalid_request(table::WRONG_ID))?)?;
         if call["jsonrpc"] != VERSION {
-            return Err(invalid(table::WRONG_JSONRPC));
+            return Err(invalid_request(table::WRONG_JSONRPC));
         }
         let params = Some(call["params"].take()).filter(|params| !params.is_null());
         match call["method"].take() {
             Value::String(method) => Ok((method, Params::Value(params.unwrap_or(json!({}))))),
-            _ => Err(invalid(table::WRONG_METHOD)),
+            _ => Err(invalid_request(table::WRONG_METHOD)),
         }
     }
 }

@@ -21,6 +21,9 @@ use super::rest::{allowed_methods, find_route};
 use crate::server::hosts;
 use crate::server::pipeline::Pipeline;
 
+const HEALTH_PATHS: &[&str] = &[table::HEALTH_PATH, table::PING_PATH];
+const CARD_PATHS: &[&str] = &[AGENT_CARD_PATH, LEGACY_CARD_PATH];
+
 /// Finds what answers a request.
 pub struct Router {
     pub pipeline: Pipeline,
@@ -65,7 +68,7 @@ impl Router {
         let rest = rest.filter(|rest| rest.is_empty() || rest.starts_with('/'));
         let path = rest.unwrap_or(head.uri.path()).trim_matches('/');
         let reads = matches!(head.method, Method::GET | Method::HEAD);
-        if reads && is_one_of(path, &[table::HEALTH_PATH, table::PING_PATH]) {
+        if reads && is_one_of(path, HEALTH_PATHS) {
             return Ok(self.report_health(path).await);
         }
         if self.pipeline.0.publisher.public_url.is_none() {
@@ -73,15 +76,13 @@ impl Router {
         }
         let binding = if path.is_empty() && head.method == Method::POST {
             Binding::JsonRpc(JsonRpc::new(self.legacy))
-        } else if reads && is_one_of(path, &[AGENT_CARD_PATH, LEGACY_CARD_PATH]) {
+        } else if reads && is_one_of(path, CARD_PATHS) {
             return Ok(self.serve_card(head));
         } else if let Some(rest) = find_route(head.method.as_str(), path) {
             Binding::Rest(rest?)
         } else if head.method == Method::OPTIONS
-            && let Some(allowed) = self
-                .origins
-                .as_ref()
-                .and_then(|it| it.preflight(&head.metadata))
+            && let Some(origins) = &self.origins
+            && let Some(allowed) = origins.preflight(&head.metadata)
         {
             return Ok(allowed);
         } else {
@@ -135,15 +136,9 @@ fn is_one_of(path: &str, known: &[&str]) -> bool {
 
 fn refuse_route(path: &str) -> Result<Response, Error> {
     let mut allowed: BTreeSet<_> = allowed_methods(path).collect();
-    let readable = [
-        table::HEALTH_PATH,
-        table::PING_PATH,
-        AGENT_CARD_PATH,
-        LEGACY_CARD_PATH,
-    ];
     if path.is_empty() {
         allowed.insert("POST");
-    } else if is_one_of(path, &readable) {
+    } else if is_one_of(path, HEALTH_PATHS) || is_one_of(path, CARD_PATHS) {
         allowed.insert("GET");
     }
     let error = Error::new(ErrorKind::MethodNotFound, table::no_route(AGENT_CARD_PATH));

@@ -9,8 +9,6 @@ use a2a_types::tables::server as table;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-const CHECKS_PER_TIMEOUT: u32 = 4;
-
 /// Idle connections, and those whose request is still arriving. The longest silent give way.
 ///
 /// Heavy ones have a line of their own, so that a flood of them does not push out a new caller.
@@ -67,14 +65,20 @@ pub(super) struct Connection {
     state: Mutex<State>,
 }
 
-#[derive(Default)]
 struct State {
     place: u64,
     /// The bytes of the latest request. Hyper keeps a buffer as large, up to a head's limit.
     received: u64,
-    /// Since when a request's head has been arriving.
-    head_since: Option<Instant>,
-    is_answering: bool,
+    phase: Phase,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    /// Between requests, since then.
+    Idle(Instant),
+    /// A request's head has been arriving since then.
+    Head(Instant),
+    Answering,
 }
 
 impl Connection {
@@ -83,7 +87,11 @@ impl Connection {
         let connection = Self {
             waiting: (others as u64 >= table::UNWEIGHED_CONNECTIONS).then(|| Arc::clone(waiting)),
             evicted: CancellationToken::new(),
-            state: Mutex::default(),
+            state: Mutex::new(State {
+                place: 0,
+                received: 0,
+                phase: Phase::Head(Instant::now()),
+            }),
         };
         connection.note_bytes(0);
         Arc::new(connection)
@@ -91,8 +99,8 @@ impl Connection {
 
     pub fn note_bytes(&self, count: usize) {
         let mut state = self.state.lock();
-        if !state.is_answering && state.head_since.is_none() {
-            (state.head_since, state.received) = (Some(Instant::now()), 0);
+        if let Phase::Idle(_) = state.phase {
+            (state.phase, state.received) = (Phase::Head(Instant::now()), 0);
         }
         state.received += count as u64;
         self.wait(&mut state);
@@ -101,31 +109,36 @@ impl Connection {
     /// Notes a complete head. Drop the first guard with the request's body, and the second with the
     /// response's.
     pub fn begin_request(self: &Arc<Self>) -> [Guard; 2] {
-        let mut state = self.state.lock();
-        (state.head_since, state.is_answering) = (None, true);
+        self.state.lock().phase = Phase::Answering;
         [Self::end_request, Self::end_response].map(|on_drop| Guard(Arc::clone(self), on_drop))
     }
 
-    /// Ends when the connection is evicted, or its request's head takes longer than `timeout`.
-    pub async fn must_close(&self, timeout: Duration) {
-        let head_is_late = async {
-            while (self.state.lock().head_since).is_none_or(|since| since.elapsed() < timeout) {
-                tokio::time::sleep(timeout / CHECKS_PER_TIMEOUT).await;
+    /// Ends when the connection is evicted, or has waited too long for a head or for the next request.
+    pub async fn must_close(&self, for_head: Duration, when_idle: Duration) {
+        let time_left = || match self.state.lock().phase {
+            Phase::Head(since) => for_head.checked_sub(since.elapsed()),
+            Phase::Idle(since) => when_idle.checked_sub(since.elapsed()),
+            Phase::Answering => Some(Duration::MAX),
+        };
+        let is_late = async {
+            while let Some(left) = time_left() {
+                // No phase that begins meanwhile can run out sooner.
+                tokio::time::sleep(left.min(for_head).min(when_idle)).await;
             }
         };
-        self.evicted.run_until_cancelled(head_is_late).await;
+        self.evicted.run_until_cancelled(is_late).await;
     }
 
     fn end_request(&self) {
         let state = self.state.lock();
-        if state.is_answering {
+        if state.phase == Phase::Answering {
             self.leave(state.place);
         }
     }
 
     fn end_response(&self) {
         let mut state = self.state.lock();
-        state.is_answering = false;
+        state.phase = Phase::Idle(Instant::now());
         self.wait(&mut state);
     }
 

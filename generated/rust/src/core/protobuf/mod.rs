@@ -5,20 +5,17 @@
 //! The runtime holds its tasks as JSON, so no message is built in between.
 
 mod reader;
+mod types;
 mod writer;
 
-use std::sync::LazyLock;
-
-use a2a_types::tables::grpc as table;
-use a2a_types::{Empty, Limits, Model};
-use base64::prelude::{BASE64_STANDARD, Engine};
+use a2a_types::Limits;
 use bytes::{Buf, BufMut, Bytes};
-use prost_reflect::{DescriptorPool, MessageDescriptor};
 use serde_json::Value;
 use tonic::Status;
 use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
 
 pub use reader::{Reader, Unreadable};
+pub use types::{MessageType, POOL};
 pub use writer::write;
 
 pub const STRUCT: &str = "google.protobuf.Struct";
@@ -34,23 +31,6 @@ const FIXED_64: u64 = 1;
 const DELIMITED: u64 = 2;
 const FIXED_32: u64 = 5;
 
-pub static POOL: LazyLock<DescriptorPool> = LazyLock::new(|| {
-    let set = BASE64_STANDARD
-        .decode(super::descriptors::base64())
-        .unwrap_or_default();
-    DescriptorPool::decode(&*set).expect("the generator wrote them")
-});
-
-/// The full name of the message that the model calls `name`.
-pub fn message_name(name: &str) -> String {
-    let package = if name == Empty::NAME {
-        "google.protobuf"
-    } else {
-        table::PACKAGE
-    };
-    format!("{package}.{name}")
-}
-
 /// The message as JSON text.
 pub fn decode(name: &str, data: &[u8]) -> Result<Vec<u8>, String> {
     let limits = Limits {
@@ -59,23 +39,25 @@ pub fn decode(name: &str, data: &[u8]) -> Result<Vec<u8>, String> {
         max_values: u64::MAX,
         ..Limits::default()
     };
-    let json = Reader::read(name, data, &limits).map(|it| it.json);
-    json.map_err(|_| table::unreadable(name))
+    let message = MessageType::named(name);
+    let read = Reader::read(message, data, &limits);
+    read.map(|it| it.json).map_err(|_| message.fault())
 }
 
 /// The message as JSON.
 pub fn decode_value(name: &str, data: &[u8]) -> Result<Value, String> {
-    serde_json::from_slice(&decode(name, data)?).map_err(|_| table::unreadable(name))
+    serde_json::from_slice(&decode(name, data)?).map_err(|_| MessageType::named(name).fault())
 }
 
 /// The bytes of a message. Fails for a value that would not cross exactly.
 pub fn encode(name: &str, json: &impl serde::Serialize) -> Result<Bytes, String> {
     let json = serde_json::to_vec(json).map_err(|it| it.to_string())?;
-    write(name, &json, Vec::new()).map(Bytes::from)
-}
-
-fn descriptor(name: &str) -> MessageDescriptor {
-    (POOL.get_message_by_name(name)).expect("the descriptors have every message that is used")
+    write(
+        MessageType::named(name),
+        &json,
+        Vec::with_capacity(json.len()),
+    )
+    .map(Bytes::from)
 }
 
 /// Has tonic carry messages as their bytes.

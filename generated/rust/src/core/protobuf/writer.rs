@@ -6,26 +6,27 @@ use std::borrow::Cow;
 
 use a2a_types::tables::grpc as table;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use memchr::memchr2;
+use prost_reflect::Kind;
 use prost_reflect::prost::Message;
 use prost_reflect::prost_types::Timestamp;
-use prost_reflect::{FieldDescriptor, Kind, MessageDescriptor};
 use serde::de::{DeserializeOwned, IgnoredAny};
 
+use super::types::{Field, MessageType};
 use super::{DELIMITED, FIXED_64, VARINT};
-use super::{LIST, MAX_SAFE_INTEGER, STRUCT, TIMESTAMP, VALUE, descriptor};
+use super::{LIST, MAX_SAFE_INTEGER, STRUCT, TIMESTAMP, VALUE};
 
 /// Appends a message, given as valid JSON, to `bytes`. Fails for a value that would not cross exactly.
-pub fn write(name: &str, json: &[u8], bytes: Vec<u8>) -> Result<Vec<u8>, String> {
+pub fn write(message: &MessageType, json: &[u8], bytes: Vec<u8>) -> Result<Vec<u8>, String> {
     let mut writer = Writer {
-        json: str::from_utf8(json).map_err(|_| table::unreadable(name))?,
+        json: str::from_utf8(json).map_err(|_| message.fault())?,
         bytes,
         inexact: None,
     };
-    writer.bytes.reserve(json.len());
-    match (writer.message(&descriptor(name)), writer.inexact) {
+    match (writer.message(message), writer.inexact) {
         (Some(()), _) => Ok(writer.bytes),
         (None, Some(integer)) => Err(table::inexact(integer)),
-        (None, None) => Err(table::unreadable(name)),
+        (None, None) => Err(message.fault()),
     }
 }
 
@@ -37,11 +38,11 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn message(&mut self, message: &MessageDescriptor) -> Option<()> {
-        match message.full_name() {
-            STRUCT | LIST => self.field(&message.get_field(1)?),
+    fn message(&mut self, message: &MessageType) -> Option<()> {
+        match &*message.full_name {
+            STRUCT | LIST => self.field(message.field(1)?),
             VALUE => self.peek().and_then(|first| {
-                self.value(&message.get_field(match first {
+                self.value(message.field(match first {
                     b'n' => 1,
                     b'"' => 3,
                     b't' | b'f' => 4,
@@ -54,38 +55,34 @@ impl<'a> Writer<'a> {
                 .encode(&mut self.bytes)
                 .ok(),
             _ => self.each(b'{', |writer| {
-                let field = message.get_field_by_json_name(&writer.string()?);
-                let takes_null = |it: &FieldDescriptor| {
-                    it.kind()
-                        .as_message()
-                        .is_some_and(|it| it.full_name() == VALUE)
-                };
+                let name = writer.string()?;
+                let field = message.fields.iter().find(|it| it.json_name == name);
+                let takes_null = |it: &Field| it.message().is_some_and(|it| it.full_name == VALUE);
                 let is_null = writer.peek()? == b'n';
                 match field.filter(|it| !is_null || takes_null(it)) {
-                    Some(field) => writer.field(&field),
+                    Some(field) => writer.field(field),
                     None => writer.parse::<IgnoredAny>().map(drop),
                 }
             }),
         }
     }
 
-    fn field(&mut self, field: &FieldDescriptor) -> Option<()> {
-        if field.is_list() {
+    fn field(&mut self, field: &Field) -> Option<()> {
+        if field.is_list {
             return self.each(b'[', |writer| writer.value(field));
-        } else if !field.is_map() {
+        } else if !field.is_map {
             return self.value(field);
         }
-        let entry = field.kind().as_message()?.clone();
-        let (key, value) = (entry.map_entry_key_field(), entry.map_entry_value_field());
+        let [key, value] = field.message()?.fields.first_chunk()?;
         self.each(b'{', |writer| {
-            writer.delimited(field, |it| it.value(&key).and_then(|()| it.value(&value)))
+            writer.delimited(field, |it| it.value(key).and_then(|()| it.value(value)))
         })
     }
 
-    fn value(&mut self, field: &FieldDescriptor) -> Option<()> {
+    fn value(&mut self, field: &Field) -> Option<()> {
         let is_text = self.peek()? == b'"';
-        let number = match field.kind() {
-            Kind::Message(message) => return self.delimited(field, |it| it.message(&message)),
+        let number = match &field.kind {
+            Kind::Message(_) => return self.delimited(field, |it| it.message(field.message()?)),
             Kind::String => {
                 let text = self.string()?;
                 self.key(field, DELIMITED);
@@ -133,21 +130,25 @@ impl<'a> Writer<'a> {
     /// Writes a field whose length is known only afterwards.
     fn delimited(
         &mut self,
-        field: &FieldDescriptor,
+        field: &Field,
         write: impl FnOnce(&mut Self) -> Option<()>,
     ) -> Option<()> {
         self.key(field, DELIMITED);
         let start = self.bytes.len();
+        // Room for the length, if it is under 128 as most are.
+        self.bytes.push(0);
         write(self)?;
         let end = self.bytes.len();
-        self.varint((end - start) as u64);
-        let digits = self.bytes.len() - end;
-        self.bytes[start..].rotate_right(digits);
+        self.varint((end - start - 1) as u64);
+        self.bytes[start] = self.bytes.remove(end);
+        if let more @ 1.. = self.bytes.len() - end {
+            self.bytes[start + 1..].rotate_right(more);
+        }
         Some(())
     }
 
-    fn key(&mut self, field: &FieldDescriptor, wire_type: u64) {
-        self.varint(u64::from(field.number()) * 8 + wire_type);
+    fn key(&mut self, field: &Field, wire_type: u64) {
+        self.varint(u64::from(field.number) * 8 + wire_type);
     }
 
     fn varint(&mut self, mut value: u64) {
@@ -178,12 +179,13 @@ impl<'a> Writer<'a> {
 
     fn string(&mut self) -> Option<Cow<'a, str>> {
         self.peek()?;
-        let (text, rest) = self.json.strip_prefix('"')?.split_once('"')?;
-        if text.contains('\\') {
+        let text = self.json.strip_prefix('"')?;
+        let end = memchr2(b'"', b'\\', text.as_bytes())?;
+        let Some(rest) = text[end..].strip_prefix('"') else {
             return self.parse().map(Cow::Owned);
-        }
+        };
         self.json = rest;
-        Some(text.into())
+        Some(text[..end].into())
     }
 
     /// A number, `true`, `false` or `null`.

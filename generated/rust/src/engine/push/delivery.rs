@@ -115,7 +115,7 @@ impl Pusher {
             if head.status.state != TaskState::Working && webhook.position >= head.version {
                 return Ok(());
             }
-            let mut waiting = Vec::from_iter(follower.next().await?);
+            let mut waiting = follower.next().await?;
             if *webhook.protocol_version != *LEGACY_VERSION && waiting.len() > 1 {
                 waiting = joined(waiting)?;
             }
@@ -179,11 +179,8 @@ impl Pusher {
             let Err(problem) = sender.post(&config, payload).await else {
                 return Ok(true);
             };
-            let failure = format!(
-                "a webhook of task {} failed ({})",
-                head.id,
-                Causes(&*problem)
-            );
+            let (task_id, causes) = (&head.id, Causes(&*problem).to_string());
+            let failure = format!("a webhook of task {task_id} failed ({causes})");
             if attempt == attempts {
                 self.drops
                     .warn(format_args!("{failure}, and the event is dropped"));

@@ -53,10 +53,8 @@ impl Joiner {
             self.end_run();
         }
         let artifact = Artifact::from_json(&*entry.body).map_err(internal)?;
-        let mut chunk = Chunk {
-            kind: entry.kind,
-            artifact,
-        };
+        let kind = entry.kind;
+        let mut chunk = Chunk { kind, artifact };
         let id = &chunk.artifact.artifact_id;
         let earlier = (self.run.iter_mut()).find(|it| it.artifact.artifact_id == *id);
         match earlier.map(|earlier| earlier.absorb(&mut chunk)) {
@@ -75,11 +73,8 @@ impl Joiner {
         let count = self.run.len();
         for (index, Chunk { kind, artifact }) in self.run.drain(..).enumerate() {
             let size = if index + 1 == count { self.size } else { 0 };
-            self.entries.push(Entry {
-                kind,
-                body: to_json(&artifact),
-                size,
-            });
+            let body = to_json(&artifact);
+            self.entries.push(Entry { kind, body, size });
         }
         self.size = 0;
     }
@@ -90,9 +85,9 @@ impl Joiner {
 /// A run's size stands on its last entry, so a webhook's position moves only past whole runs.
 pub fn joined(entries: impl IntoIterator<Item = Entry>) -> Result<Vec<Entry>, Error> {
     let mut joiner = Joiner::default();
-    entries
-        .into_iter()
-        .try_for_each(|entry| joiner.add(entry))?;
+    for entry in entries {
+        joiner.add(entry)?;
+    }
     joiner.end_run();
     Ok(joiner.entries)
 }

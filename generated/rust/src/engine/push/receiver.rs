@@ -2,8 +2,6 @@
 
 //! The caller's end of a webhook.
 
-use std::fmt;
-
 use a2a_types::compat::upgrade_event;
 use a2a_types::tables::push::WRONG_TOKEN;
 use a2a_types::{Error, ErrorKind, Model, NOTIFICATION_TOKEN_HEADER, StreamResponse, parse_json};
@@ -11,6 +9,7 @@ use aws_lc_rs::constant_time::verify_slices_are_equal;
 use http::HeaderMap;
 use http::header::AUTHORIZATION;
 
+use crate::core::debug::debug_as;
 use crate::server::SetupError;
 
 /// Checks and reads the notifications for webhooks that were registered with one token.
@@ -35,9 +34,7 @@ impl WebhookReceiver {
     ///
     /// An error's `kind.http_status()` is the status to answer with.
     pub fn read(&self, headers: &HeaderMap, body: &[u8]) -> Result<StreamResponse, Error> {
-        let token = headers
-            .get(NOTIFICATION_TOKEN_HEADER)
-            .map(|it| it.as_bytes());
+        let token = (headers.get(NOTIFICATION_TOKEN_HEADER)).map(|it| it.as_bytes());
         let credentials = (headers.get(AUTHORIZATION))
             .and_then(|it| Some(it.to_str().ok()?.split_once(' ')?.1.trim().as_bytes()));
         let is_ours = |given| verify_slices_are_equal(given, self.token.as_bytes()).is_ok();
@@ -49,8 +46,4 @@ impl WebhookReceiver {
     }
 }
 
-impl fmt::Debug for WebhookReceiver {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("WebhookReceiver").finish_non_exhaustive()
-    }
-}
+debug_as!(WebhookReceiver);

@@ -3,6 +3,7 @@
 //! Serves the pipeline on a port of its own, with tonic.
 
 use std::convert::Infallible;
+use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,16 +18,38 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tonic::body::Body;
 use tonic::server::Grpc;
-use tonic::transport::server::{Server, TcpIncoming};
+use tonic::transport::server::TcpIncoming;
 use tower::service_fn;
 
 use super::socket::Socket;
 use super::{calls, standard};
 use crate::core::protobuf::BytesCodec;
 use crate::server::pipeline::Pipeline;
+use crate::server::serving::port_from;
+use crate::server::{Server, SetupError};
 
-/// Serves until `stop`. `base_url` is that of the HTTP bindings, for the extended card.
-pub async fn serve(
+/// Takes `GRPC_PORT` beside the address of HTTP, if it is set, and gives what serves it until `stop`.
+pub async fn bind(
+    server: &Server,
+    http: SocketAddr,
+    stop: CancellationToken,
+) -> Result<Option<impl Future<Output = ()> + use<>>, SetupError> {
+    let Some(port) = port_from("GRPC_PORT")? else {
+        return Ok(None);
+    };
+    let cannot_listen =
+        |error| format!("cannot listen on port {port}, which GRPC_PORT sets: {error}");
+    let listener = TcpListener::bind((http.ip(), port)).await;
+    let listener = listener.map_err(|error| SetupError::new(cannot_listen(error)))?;
+    let (pipeline, port) = (server.pipeline().clone(), listener.local_addr()?.port());
+    pipeline.0.publisher.add_grpc(port);
+    tracing::info!("serving gRPC on port {port}");
+    let (base_url, _) = pipeline.0.publisher.published(&format!("http://{http}"))?;
+    Ok(Some(serve(pipeline, listener, base_url.into(), stop)))
+}
+
+/// `base_url` is that of the HTTP bindings, for the extended card.
+async fn serve(
     pipeline: Pipeline,
     listener: TcpListener,
     base_url: Arc<str>,
@@ -35,10 +58,11 @@ pub async fn serve(
     let limits = pipeline.0.limits;
     let service = service_fn(move |request| {
         let (pipeline, base_url) = (pipeline.clone(), base_url.clone());
-        async move { Ok::<_, Infallible>(route(&pipeline, &base_url, request).await) }
+        // Boxed, since each of tonic's layers moves the future.
+        Box::pin(async move { Ok::<_, Infallible>(route(&pipeline, &base_url, request).await) })
     });
     let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
-    let serving = Server::builder()
+    let serving = tonic::transport::Server::builder()
         .http2_keepalive_interval(Some(Duration::from_secs(limits.keep_alive_seconds.max(1))))
         .serve_with_incoming_shutdown(service, incoming.map_ok(Socket::from), stop.cancelled());
     let patience = async {

@@ -7,7 +7,8 @@ use a2a_types::{A2A_MEDIA_TYPE, Error};
 use super::exchange::JSON_MEDIA_TYPE;
 use super::jsonrpc::JsonRpc;
 use super::rest::Rest;
-use crate::server::pipeline::{Answer, internal};
+use crate::core::errors::internal;
+use crate::server::pipeline::Answer;
 
 /// Reads one request, and writes the answers to it.
 #[derive(Clone)]

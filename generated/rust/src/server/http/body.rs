@@ -3,6 +3,7 @@
 //! Reads a request's body, and checks what it must be before it is parsed.
 
 use std::fmt::Display;
+use std::pin::pin;
 use std::time::Duration;
 
 use a2a_types::tables::server as table;
@@ -15,8 +16,10 @@ use memchr::memchr2;
 use tokio::time::timeout;
 
 use super::exchange::Head;
+use crate::core::errors::invalid_request;
 use crate::server::Hold;
-use crate::server::memory::{check_announced, no_room, read_step, reserve_request};
+use crate::server::memory::reserve_request;
+use crate::server::upload::{Upload, in_time};
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
 const SAFE_DIGITS: usize = 308;
@@ -31,26 +34,21 @@ pub(super) async fn read_json(
     if head.method != Method::POST {
         return Ok(Bytes::new());
     }
-    let seconds = limits.request_timeout_seconds;
-    let too_late = |_| Error::new(ErrorKind::InvalidRequest, table::body_too_late(seconds));
-    let reading = timeout(Duration::from_secs(seconds), read(body, hold, limits));
-    let mut json = reading.await.map_err(too_late)??;
+    let (size, bytes) = (body.size_hint().exact(), Vec::new());
+    let pieces = BodyExt::into_data_stream(&mut *body);
+    let reading = Upload { pieces, bytes }.finish(size, hold, limits);
+    let mut json = Bytes::from(in_time(limits, pin!(reading)).await?);
+    *body = Body::empty();
     let declared = head.metadata.header("content-type").unwrap_or_default();
     let essence = declared.split(';').next().unwrap_or_default().trim();
     let is_json = (table::JSON_MEDIA_TYPES.iter()).any(|it| essence.eq_ignore_ascii_case(it));
     // Any web page can post a form or plain text to any address, but not JSON.
     if !is_json && (!json.is_empty() || head.metadata.headers.contains_key("origin")) {
-        return Err(Error::new(
-            ErrorKind::ContentTypeNotSupported,
-            table::WRONG_MEDIA_TYPE,
-        ));
+        let kind = ErrorKind::ContentTypeNotSupported;
+        return Err(Error::new(kind, table::WRONG_MEDIA_TYPE));
     }
-    reserve_request(
-        hold,
-        json.len() as u64,
-        count_values(&json, limits)?,
-        limits,
-    )?;
+    let values = count_values(&json, limits)?;
+    reserve_request(hold, json.len() as u64, values, limits)?;
     if json.starts_with(BOM) && json.len() > BOM.len() {
         json.advance(BOM.len());
     }
@@ -61,10 +59,8 @@ pub(super) async fn read_json(
 pub(super) fn discard(mut body: Body) {
     if !body.is_end_stream() {
         let read_all = async move { while let Some(Ok(_)) = body.frame().await {} };
-        tokio::spawn(timeout(
-            Duration::from_secs(table::DISCARD_SECONDS),
-            read_all,
-        ));
+        let patience = Duration::from_secs(table::DISCARD_SECONDS);
+        tokio::spawn(timeout(patience, read_all));
     }
 }
 
@@ -74,31 +70,6 @@ pub(super) fn text_of(body: &[u8]) -> Result<&str, Error> {
 
 pub(super) fn not_json(cause: impl Display) -> Error {
     Error::new(ErrorKind::JsonParse, table::not_json(cause))
-}
-
-async fn read(body: &mut Body, hold: &mut Hold, limits: &Limits) -> Result<Bytes, Error> {
-    check_announced(hold, body.size_hint().lower(), limits)?;
-    let (mut whole, mut has_more) = (Vec::new(), true);
-    while has_more {
-        let goal = (hold.size() + read_step(hold)).min(limits.max_body_bytes);
-        let reading = hold.watch(limits.stall_seconds, read_past(body, &mut whole, goal));
-        has_more = reading.await.ok_or_else(no_room)??;
-        reserve_request(hold, whole.len() as u64, 0, limits)?;
-    }
-    *body = Body::empty();
-    Ok(whole.into())
-}
-
-/// Reads until there are more than `goal` bytes, and says whether the body may go on.
-async fn read_past(body: &mut Body, whole: &mut Vec<u8>, goal: u64) -> Result<bool, Error> {
-    let cut_short = |_| Error::new(ErrorKind::InvalidRequest, table::BODY_CUT_SHORT);
-    while whole.len() as u64 <= goal {
-        let Some(frame) = body.frame().await else {
-            return Ok(false);
-        };
-        whole.extend_from_slice(frame.map_err(cut_short)?.data_ref().map_or(&[], |it| it));
-    }
-    Ok(true)
 }
 
 /// Counts up to the limit. Refuses deep nesting, and what serde lets pass in a field that it skips.
@@ -116,10 +87,7 @@ fn count_values(mut json: &[u8], limits: &Limits) -> Result<u64, Error> {
             b'"' => after_string(rest)?,
             b'0'..=b'9' => after_number(json)?,
             b'[' | b'{' if depth == limits.max_depth => {
-                return Err(Error::new(
-                    ErrorKind::InvalidRequest,
-                    table::too_deep(depth),
-                ));
+                return Err(invalid_request(table::too_deep(depth)));
             }
             _ => rest,
         };

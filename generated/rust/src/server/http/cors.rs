@@ -2,7 +2,7 @@
 
 //! Lets the web pages of listed origins call the server.
 
-use a2a_types::tables::server as table;
+use a2a_types::tables::server::{EXPOSED_HEADERS, PREFLIGHT_MAX_AGE_SECONDS};
 use axum::response::Response;
 
 use super::exchange::set_header;
@@ -13,10 +13,8 @@ pub struct Origins(Vec<String>);
 
 impl Origins {
     pub fn new(listed: Vec<String>) -> Result<Self, SetupError> {
-        let allowed = listed
-            .iter()
-            .map(|entry| entry.trim().trim_end_matches('/'));
-        let allowed = Vec::from_iter(allowed.map(str::to_lowercase));
+        let normalized = |entry: &String| entry.trim().trim_end_matches('/').to_lowercase();
+        let allowed = Vec::from_iter(listed.iter().map(normalized));
         let is_host =
             |host: &str| !host.is_empty() && !host.contains(['/', '?', '#', '@', '*', ' ']);
         let is_origin = |text: &str| {
@@ -36,11 +34,7 @@ impl Origins {
         set_header(response, "vary", "Origin");
         if let Some(origin) = self.allowed(request) {
             set_header(response, "access-control-allow-origin", origin);
-            set_header(
-                response,
-                "access-control-expose-headers",
-                table::EXPOSED_HEADERS,
-            );
+            set_header(response, "access-control-expose-headers", EXPOSED_HEADERS);
             if origin != "*" {
                 set_header(response, "access-control-allow-credentials", "true");
             }
@@ -54,11 +48,8 @@ impl Origins {
         let response = Response::builder()
             .status(204)
             .header("access-control-allow-methods", "GET, POST, DELETE")
-            .header(
-                "access-control-allow-headers",
-                asked.as_deref().unwrap_or_default(),
-            )
-            .header("access-control-max-age", table::PREFLIGHT_MAX_AGE_SECONDS);
+            .header("access-control-allow-headers", &*asked.unwrap_or_default())
+            .header("access-control-max-age", PREFLIGHT_MAX_AGE_SECONDS);
         response.body(().into()).ok()
     }
 

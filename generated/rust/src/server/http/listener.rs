@@ -3,24 +3,26 @@
 //! Does what `axum::serve` does, but gives up on a peer that sends no headers or reads nothing.
 
 use std::convert::Infallible;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use a2a_types::tables::server as table;
-use axum::BoxError;
-use axum::body::{Body, Bytes, HttpBody};
+use axum::body::{Body, HttpBody};
 use axum::extract::{ConnectInfo, Request};
 use axum::serve::Listener;
+use futures_util::future::select;
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::rt::TokioIo;
 use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::TcpListener;
 use tokio::task::yield_now;
 use tokio_io_timeout::TimeoutWriter;
 use tokio_util::io::InspectReader;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::Router;
 use super::waiting::{Connection, Guard, Waiting};
@@ -40,8 +42,8 @@ pub async fn serve(
     let [timeout, idle] = [limits.request_timeout_seconds, limits.idle_timeout_seconds]
         .map(|seconds| Duration::from_secs(seconds.clamp(1, MAX_TIMEOUT_SECONDS)));
     let mut http = http1::Builder::new();
-    // This clock starts when a connection falls idle, so a head has a watchdog of its own.
-    http.timer(TokioTimer::new()).header_read_timeout(idle);
+    // One watchdog for each connection costs less than a timer for each request.
+    http.header_read_timeout(None);
     http.max_buf_size(table::MAX_HEAD_BYTES as usize);
     let (connections, waiting) = (GracefulShutdown::new(), Waiting::new(&limits));
     let mut lingering = Box::pin(async {
@@ -64,7 +66,7 @@ pub async fn serve(
         let service = service_fn(move |mut request: Request<Incoming>| {
             request.extensions_mut().insert(ConnectInfo(peer));
             let [receiving, responding] = on_request.begin_request();
-            let request = request.map(|body| guarded(body, receiving));
+            let request = request.map(|body| Body::new(guarded(body, receiving)));
             let answering = Arc::clone(&router).handle(request, is_guarded);
             async move {
                 let response = answering.await.map(|body| guarded(body, responding));
@@ -74,13 +76,9 @@ pub async fn serve(
             }
         });
         let connection = http.serve_connection(TokioIo::new(Box::pin(socket)), service);
-        let connection = connections.watch(connection);
+        let serving = AbortOnDropHandle::new(tokio::spawn(connections.watch(connection)));
         tokio::spawn(async move {
-            tokio::select! {
-                biased;
-                _ = connection => {}
-                () = watched.must_close(timeout) => {}
-            }
+            select(serving, pin!(watched.must_close(timeout, idle))).await;
         });
         if connections.count() as u64 > table::UNWEIGHED_CONNECTIONS {
             // Accept no faster than the workers read, or a caller would lose its place unheard.
@@ -93,12 +91,9 @@ pub async fn serve(
 }
 
 /// A body that drops `guard` when it is dropped itself.
-fn guarded<B>(body: B, guard: Guard) -> Body
-where
-    B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
-{
-    Body::new(body.map_err(move |error| {
+fn guarded<B: HttpBody>(body: B, guard: Guard) -> impl HttpBody<Data = B::Data, Error = B::Error> {
+    body.map_err(move |error| {
         let _kept = &guard;
         error
-    }))
+    })
 }

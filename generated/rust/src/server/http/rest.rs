@@ -5,13 +5,14 @@
 use std::sync::LazyLock;
 
 use a2a_types::tables::server as table;
-use a2a_types::{Error, ErrorKind, ModelType, OPERATIONS, Operation, parse_json};
+use a2a_types::{Error, ModelType, OPERATIONS, Operation, parse_json};
 use bytes::Bytes;
 use percent_encoding::percent_decode_str;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use super::body::{not_json, text_of};
+use crate::core::errors::invalid_request;
 use crate::server::CallMetadata;
 use crate::server::pipeline::Params;
 use crate::server::version::requested_version;
@@ -36,12 +37,8 @@ static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
             }));
         }
     }
-    routes.sort_by_key(|route| {
-        (
-            route.template.starts_with('{'),
-            !route.template.contains(':'),
-        )
-    });
+    let has_verb = |route: &Route| route.template.contains(':');
+    routes.sort_by_key(|route| (route.template.starts_with('{'), !has_verb(route)));
     routes
 });
 
@@ -52,18 +49,12 @@ impl Route {
         let mut segments = path.split('/');
         for expected in self.template.split('/') {
             let segment = segments.next()?;
-            match expected
-                .strip_prefix('{')
-                .and_then(|rest| rest.split_once('}'))
-            {
-                Some((name, verb)) => {
-                    fields.push((
-                        name,
-                        segment.strip_suffix(verb).filter(|id| !id.is_empty())?,
-                    ));
-                }
-                None if segment == expected => {}
-                None => return None,
+            if let Some(placeholder) = expected.strip_prefix('{') {
+                let (name, verb) = placeholder.split_once('}')?;
+                let value = segment.strip_suffix(verb).filter(|id| !id.is_empty())?;
+                fields.push((name, value));
+            } else if segment != expected {
+                return None;
             }
         }
         segments.next().is_none().then_some(fields)
@@ -77,10 +68,7 @@ pub(super) fn find_route(method: &str, path: &str) -> Option<Result<Rest, Error>
     let mut path_fields = Map::new();
     for (name, encoded) in fields {
         let Ok(value) = percent_decode_str(encoded).decode_utf8() else {
-            return Some(Err(Error::new(
-                ErrorKind::InvalidRequest,
-                table::MALFORMED_PATH,
-            )));
+            return Some(Err(invalid_request(table::MALFORMED_PATH)));
         };
         path_fields.insert(name.to_owned(), value.into());
     }
@@ -121,12 +109,7 @@ impl Rest {
         let mut fields = match json {
             None | Some(Value::Null) => self.query_fields(call),
             Some(Value::Object(fields)) => fields,
-            _ => {
-                return Err(Error::new(
-                    ErrorKind::InvalidRequest,
-                    table::BODY_NOT_OBJECT,
-                ));
-            }
+            _ => return Err(invalid_request(table::BODY_NOT_OBJECT)),
         };
         fields.extend(self.path_fields.clone());
         Ok((self.operation, Params::Value(fields.into())))
@@ -138,16 +121,12 @@ impl Rest {
         let mut fields = Map::from_iter(pairs.map(|(name, text)| (name, text.into())));
         let request = ModelType::named(self.operation.request);
         // A query has only text, so `true` is a boolean just where text is refused.
-        for (name, field) in fields
-            .iter_mut()
-            .filter(|(_, it)| *it == "true" || *it == "false")
-        {
-            let faults = request.map(|it| it.validate(&serde_json::json!({ name: field })));
-            if faults
-                .iter()
-                .flatten()
-                .any(|it| it.pointer.get(1..) == Some(name))
-            {
+        let is_text_refused = |name: &str, text: &Value| {
+            let faults = request.map(|it| it.validate(&serde_json::json!({ name: text })));
+            (faults.iter().flatten()).any(|it| it.pointer.get(1..) == Some(name))
+        };
+        for (name, field) in &mut fields {
+            if (*field == "true" || *field == "false") && is_text_refused(name, field) {
                 *field = Value::Bool(field == "true");
             }
         }
