@@ -164,6 +164,11 @@ impl ErrorKind {
         self.row().description
     }
 
+    /// Whether the caller was turned away for its credentials, or for the lack of them.
+    pub const fn is_denial(self) -> bool {
+        matches!(self, Self::Unauthenticated | Self::PermissionDenied)
+    }
+
     /// Whether the error is about HTTP rather than the protocol. Such an error keeps its HTTP
     /// status in the JSON-RPC binding, where all others are sent with 200.
     pub const fn is_transport(self) -> bool {

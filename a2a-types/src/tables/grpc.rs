@@ -74,6 +74,8 @@ table! {
     sentence inexact(value) = "The integer {value} is beyond 2^53 - 1, so gRPC cannot carry it exactly";
     /// The fault of bytes that are not the message they should be.
     sentence unreadable(name) = "The message is not a valid {name}, or is nested too deeply for protobuf";
+    /// A caller has read nothing for too long.
+    text ANSWER_NOT_READ = "The caller stopped reading, so the rest of the answer was dropped";
     /// The failure of a call that the agent did not explain.
     sentence failed(address, status, text) = "The gRPC call to {address} failed with {status}: {text}";
 }

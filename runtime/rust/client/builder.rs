@@ -1,7 +1,6 @@
 //! The settings of a client.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -22,6 +21,7 @@ use super::{
     Client, ClientCall, ClientError, ClientResponse, Credential, Fault, Proceed, RetryPolicy,
     Transport,
 };
+use crate::core::debug::debug_as;
 use crate::signing::TrustStore;
 
 type OpenTransport = Arc<dyn Fn(&AgentInterface) -> Result<Proceed, String> + Send + Sync>;
@@ -33,7 +33,7 @@ type HttpSetting =
 #[must_use]
 pub struct ClientBuilder {
     pub(super) options: CallOptions,
-    pub(super) credentials: Vec<(Option<String>, Credential)>,
+    pub(crate) credentials: Vec<(Option<String>, Credential)>,
     pub(super) trusted_origins: Vec<String>,
     pub(super) binding: Option<String>,
     pub(super) refuse_legacy: bool,
@@ -199,11 +199,8 @@ impl ClientBuilder {
     pub async fn connect(self, url: impl AsRef<str>) -> Result<Client, ClientError> {
         let url = urls::parse(url.as_ref(), None).map_err(Fault::Discovery)?;
         let connections = self.network()?;
-        let discovery = Discovery::new(self, connections);
-        let card = discovery.fetch_own(&url).await?;
-        discovery
-            .settings
-            .finish(card, Some(&url), discovery.connections)
+        let discovery = Discovery::new(self.clone(), connections.clone());
+        self.finish(discovery.fetch_own(&url).await?, Some(&url), connections)
     }
 
     /// Makes a client for `card`, which is trusted as it stands.
@@ -247,10 +244,7 @@ impl ClientBuilder {
             .user_agent(table::USER_AGENT)
             .connect_timeout(Duration::from_millis(table::CONNECT_TIMEOUT_MS))
             .pool_idle_timeout(Duration::from_millis(table::KEEP_ALIVE_MS));
-        let http = self
-            .http
-            .iter()
-            .try_fold(http, |http, configure| configure(http));
+        let http = self.http.iter().try_fold(http, |http, change| change(http));
         http.and_then(|http| http.redirect(reqwest::redirect::Policy::none()).build())
             .map(Connections::Network)
             .map_err(|error| network_error(error).not_run())
@@ -297,8 +291,4 @@ impl ClientBuilder {
     }
 }
 
-impl fmt::Debug for ClientBuilder {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ClientBuilder").finish_non_exhaustive()
-    }
-}
+debug_as!(ClientBuilder);

@@ -13,6 +13,8 @@ use super::http::exchange::Connections;
 use super::http::oauth::{OAuthClient, Tokens};
 use super::urls::Trusted;
 use super::{ClientCall, ClientError, ClientResponse, Fault, Proceed};
+use crate::core::debug::debug_as;
+use crate::core::schemes::{Location, all_requirements};
 
 type Fields = HashMap<String, String>;
 type Provider = Arc<dyn Fn() -> BoxFuture<'static, Result<String, Fault>> + Send + Sync>;
@@ -61,50 +63,20 @@ impl From<OAuthClient> for Credential {
     }
 }
 
-impl fmt::Debug for Credential {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Credential").finish_non_exhaustive()
-    }
-}
+debug_as!(Credential);
 
-/// A place in a request.
-#[derive(PartialEq)]
-enum Slot {
-    /// The `Authorization` header, with an HTTP scheme such as `Bearer`.
-    Authorization(String),
-    Header(String),
-    Query(String),
-    Cookie(String),
-}
-
-impl Slot {
-    fn bearer() -> Self {
-        Self::Authorization("Bearer".into())
+impl Location {
+    /// Where a client puts a secret. Many agents want a bearer token and declare no scheme.
+    fn for_secret(scheme: Option<&SecurityScheme>) -> Option<Self> {
+        let location = scheme.map_or(Ok(Self::bearer()), Self::of).ok();
+        location.filter(|it| *it != Self::Connection)
     }
 
-    fn of(scheme: Option<&SecurityScheme>) -> Option<Self> {
-        match scheme {
-            Some(SecurityScheme::ApiKey(key)) => match key.location.to_lowercase().as_str() {
-                "header" => Some(Self::Header(key.name.to_lowercase())),
-                "query" => Some(Self::Query(key.name.clone())),
-                "cookie" => Some(Self::Cookie(key.name.clone())),
-                _ => None,
-            },
-            Some(SecurityScheme::HttpAuth(http)) => {
-                let mut name = http.scheme.to_ascii_lowercase();
-                name.get_mut(..1)?.make_ascii_uppercase();
-                Some(Self::Authorization(name))
-            }
-            Some(SecurityScheme::MutualTls(_)) => None,
-            _ => Some(Self::bearer()),
-        }
-    }
-
-    fn header_name(&self) -> Option<&str> {
+    fn header_name(&self) -> Option<String> {
         match self {
-            Self::Authorization(_) => Some("authorization"),
-            Self::Header(name) => Some(name),
-            Self::Query(_) | Self::Cookie(_) => None,
+            Self::Authorization(_) => Some("authorization".into()),
+            Self::Header(name) => Some(name.to_lowercase()),
+            _ => None,
         }
     }
 
@@ -119,20 +91,21 @@ impl Slot {
                 let value = format!("{scheme} {}", encoded.unwrap_or(secret));
                 headers.insert("authorization".into(), value)
             }
-            Self::Header(name) => headers.insert(name.clone(), secret),
+            Self::Header(name) => headers.insert(name.to_lowercase(), secret),
             Self::Query(name) => query.insert(name.clone(), secret),
             Self::Cookie(name) => {
                 let others = headers.get("cookie").map(|others| format!("{others}; "));
                 let cookies = format!("{}{name}={secret}", others.unwrap_or_default());
                 headers.insert("cookie".into(), cookies)
             }
+            Self::Connection => None,
         };
     }
 }
 
 /// Adds one client's credentials to its requests.
 pub(super) struct Authorizer {
-    placed: Vec<(Slot, Source<Box<Tokens>>)>,
+    placed: Vec<(Location, Source<Box<Tokens>>)>,
     connections: Connections,
 }
 
@@ -145,23 +118,21 @@ impl Authorizer {
         connections: Connections,
     ) -> Result<Self, ClientError> {
         let schemes = scopes_by_scheme(card);
-        let mut assigned = credentials
-            .iter()
-            .map(|(name, credential)| {
-                let position = assign(card, &schemes, name.as_deref(), credential)?;
-                Ok((position, credential))
-            })
-            .collect::<Result<Vec<_>, Fault>>()?;
+        let mut assigned = Vec::new();
+        for (name, credential) in credentials {
+            let position = assign(card, &schemes, name.as_deref(), credential)?;
+            assigned.push((position, credential));
+        }
         assigned.sort_by_key(|&(position, _)| position);
 
-        let mut placed: Vec<(Slot, Source<Box<Tokens>>)> = Vec::new();
+        let mut placed: Vec<(Location, Source<Box<Tokens>>)> = Vec::new();
         for (position, Credential(source)) in assigned {
             let (name, scopes) = schemes.get(position).copied().unwrap_or_default();
             let scheme = card.security_schemes.get(name);
-            let slot = Slot::of(scheme).ok_or_else(|| {
+            let location = Location::for_secret(scheme).ok_or_else(|| {
                 Fault::Credentials(table::scheme_takes_no_credential(format!("{name:?}")))
             })?;
-            if placed.iter().any(|(taken, _)| taken.collides(&slot)) {
+            if placed.iter().any(|(taken, _)| taken.collides(&location)) {
                 continue;
             }
             let source = match source {
@@ -173,7 +144,7 @@ impl Authorizer {
                     Source::OAuth(tokens.into())
                 }
             };
-            placed.push((slot, source));
+            placed.push((location, source));
         }
         Ok(Self {
             placed,
@@ -193,12 +164,7 @@ impl Authorizer {
             let tokens = self.place(&mut call.headers, &mut call.query).await;
             let tokens = tokens.map_err(ClientError::not_run)?;
             match proceed.run(call).await {
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        Some(ErrorKind::Unauthenticated | ErrorKind::PermissionDenied)
-                    ) =>
-                {
+                Err(error) if error.kind().is_some_and(ErrorKind::is_denial) => {
                     let mut may_do_better = false;
                     for (source, refused) in &tokens {
                         may_do_better |= source.reject(refused, &error).await;
@@ -219,7 +185,7 @@ impl Authorizer {
         query: &mut Fields,
     ) -> Result<Vec<(&Tokens, String)>, ClientError> {
         let mut renewable = Vec::new();
-        for (slot, source) in &self.placed {
+        for (location, source) in &self.placed {
             let secret = match source {
                 Source::Fixed(secret) => secret.clone(),
                 Source::Provided(provide) => provide().await?,
@@ -230,7 +196,7 @@ impl Authorizer {
                     token
                 }
             };
-            slot.fill(secret, headers, query);
+            location.fill(secret, headers, query);
         }
         Ok(renewable)
     }
@@ -238,17 +204,9 @@ impl Authorizer {
 
 /// The card's schemes in its order of preference, each with the scopes first asked of it.
 fn scopes_by_scheme(card: &AgentCard) -> Vec<(&str, &[String])> {
-    let of_skills = card
-        .skills
-        .iter()
-        .flat_map(|skill| &skill.security_requirements);
-    let requirements = card.security_requirements.iter().chain(of_skills);
-    let required = requirements.flat_map(|requirement| &requirement.schemes);
+    let required = all_requirements(card).flat_map(|requirement| &requirement.schemes);
     let required = required.map(|(name, scopes)| (name.as_str(), scopes.list.as_slice()));
-    let declared = card
-        .security_schemes
-        .keys()
-        .map(|name| (name.as_str(), &[][..]));
+    let declared = (card.security_schemes.keys()).map(|name| (name.as_str(), &[][..]));
     let mut seen = HashSet::new();
     required
         .chain(declared)
@@ -271,10 +229,10 @@ fn assign(
 ) -> Result<usize, Fault> {
     let mut names = schemes.iter().map(|&(name, _)| name);
     let Some(name) = name else {
-        let fits = |slot| !matches!(source, Source::OAuth(_)) || slot == Slot::bearer();
-        let first =
-            names.position(|name| Slot::of(card.security_schemes.get(name)).is_some_and(fits));
-        // Many agents want a bearer token and do not say so.
+        let fits = |location| !matches!(source, Source::OAuth(_)) || location == Location::bearer();
+        let first = names.position(|name| {
+            Location::for_secret(card.security_schemes.get(name)).is_some_and(fits)
+        });
         return Ok(first.unwrap_or(schemes.len()));
     };
     names.clone().position(|each| each == name).ok_or_else(|| {

@@ -81,12 +81,10 @@ impl Endpoint {
         }
         let mut send = open(&resolved)?;
         if [JSONRPC_BINDING, HTTP_JSON_BINDING].contains(&&*name) && !settings.refuse_legacy {
-            let version = if is_legacy {
-                PROTOCOL_VERSION
-            } else {
-                compat::LEGACY_VERSION
+            resolved.protocol_version = match is_legacy {
+                true => PROTOCOL_VERSION.into(),
+                false => compat::LEGACY_VERSION.into(),
             };
-            resolved.protocol_version = version.into();
             send = send.behind(other_version(open(&resolved)?));
         }
         if !is_trusted {

@@ -2,10 +2,7 @@
 
 mod builder;
 mod channel;
-#[expect(
-    clippy::module_inception,
-    reason = "the other languages' runtimes name it so"
-)]
+#[expect(clippy::module_inception, reason = "as in the other runtimes")]
 mod client;
 mod credentials;
 mod endpoints;

@@ -35,11 +35,8 @@ impl RetryPolicy {
     /// The wait after `failures` failures in a row.
     pub fn delay(&self, failures: u32) -> Duration {
         let factor = 2_u32.saturating_pow(failures.saturating_sub(1));
-        let half = self
-            .initial_delay
-            .saturating_mul(factor)
-            .min(self.max_delay)
-            / 2;
+        let grown = self.initial_delay.saturating_mul(factor);
+        let half = grown.min(self.max_delay) / 2;
         half + half.mul_f64(fastrand::f64())
     }
 

@@ -1,7 +1,6 @@
 //! Follows a task to its end, across broken streams and agents that do not stream.
 
 use std::collections::VecDeque;
-use std::fmt;
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -22,11 +21,7 @@ use super::snapshots::{aligned, difference};
 use super::stub::wrong_response;
 use super::transport::{ends_stream, state_of};
 use super::{Client, ClientError, ClientRequest, ClientResponse, Events, Fault};
-
-pub(super) enum Start {
-    Send(Box<SendMessageRequest>),
-    Follow(String),
-}
+use crate::core::debug::debug_as;
 
 /// One turn of a task, as a stream of events with no gap and no repeat.
 ///
@@ -47,18 +42,17 @@ pub struct Run {
 }
 
 impl Run {
-    pub(super) fn new(client: Client, start: Start) -> Self {
-        let (asked_for, may_be_stale, source) = match start {
-            Start::Send(request) => {
-                let task_id = request.message.task_id.clone();
-                (task_id.clone(), task_id.is_some(), send(client, *request))
-            }
-            Start::Follow(id) => (
-                Some(id.clone()),
-                false,
-                watch(client, GetTaskRequest::new(id), 0),
-            ),
-        };
+    pub(super) fn sending(client: Client, request: SendMessageRequest) -> Self {
+        let continued = request.message.task_id.clone();
+        Self::new(continued.is_some(), continued, send(client, request))
+    }
+
+    pub(super) fn following(client: Client, task_id: String) -> Self {
+        let events = watch(client, GetTaskRequest::new(&task_id), 0);
+        Self::new(false, Some(task_id), events)
+    }
+
+    fn new(may_be_stale: bool, asked_for: Option<String>, source: Events) -> Self {
         Self {
             source: Some(source),
             news: VecDeque::new(),
@@ -241,21 +235,13 @@ impl Stream for Run {
     }
 }
 
-impl fmt::Debug for Run {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Run")
-            .field("task_id", &self.task_id())
-            .finish_non_exhaustive()
-    }
-}
+debug_as!(Run, |it| task_id: it.task_id());
 
 fn send(client: Client, request: SendMessageRequest) -> Events {
     let mut poll = GetTaskRequest::default();
     poll.tenant.clone_from(&request.tenant);
-    let (continued, message_id) = (
-        request.message.task_id.clone(),
-        request.message.message_id.clone(),
-    );
+    let continued = request.message.task_id.clone();
+    let message_id = request.message.message_id.clone();
     Box::pin(try_stream! {
         let delivered = deliver(&client, request).await;
         let mut events = delivered.unwrap_or_else(|error| stream::iter([Err(error)]).boxed());
@@ -294,10 +280,8 @@ async fn deliver(client: &Client, request: SendMessageRequest) -> Result<Events,
     // Shared, so that a large message is copied only if it has to be sent again.
     let mut request = Arc::new(ClientRequest::SendMessageRequest(request));
     if channel.streams.load(Ordering::Relaxed) {
-        match channel
-            .call(&SEND_STREAMING_MESSAGE, request.clone(), options)
-            .await
-        {
+        let streaming = channel.call(&SEND_STREAMING_MESSAGE, request.clone(), options);
+        match streaming.await {
             Ok(ClientResponse::Events(events)) => return Ok(events),
             Ok(_) => return Err(wrong_response(&SEND_STREAMING_MESSAGE)),
             Err(error) if !error.is_not_offered() => return Err(error),

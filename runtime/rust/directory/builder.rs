@@ -5,13 +5,16 @@ use std::time::Duration;
 use super::Directory;
 use crate::client::{ClientBuilder, ClientError, Credential};
 
+/// An origin, the name of a security scheme if one was given, and the credential.
+pub(super) type CredentialAt = (String, Option<String>, Credential);
+
 /// Settings for a [`Directory`].
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct DirectoryBuilder {
     pub(super) sources: Vec<String>,
     pub(super) registry: Option<String>,
-    pub(super) credentials: Vec<(String, Option<String>, Credential)>,
+    pub(super) credentials: Vec<CredentialAt>,
     pub(super) refresh_after: Duration,
     pub(super) retry_after: Duration,
     pub(super) client: ClientBuilder,

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use tokio::io::AsyncReadExt;
 use tokio::time::{Instant, timeout};
 
+use super::builder::CredentialAt;
 use super::{DirectoryBuilder, Query, Ranked, rank, registry};
 use crate::client::http::discovery::Discovery;
 use crate::client::{Client, ClientError, Fault, RetryPolicy, urls};
@@ -55,7 +56,7 @@ struct Entry {
     loading: tokio::sync::Mutex<()>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct State {
     client: Option<Client>,
     is_up: bool,
@@ -80,12 +81,8 @@ impl Entry {
         let mut state = self.state.lock();
         (state.is_up, state.checked) = (false, Some(Instant::now()));
         // The user name and the query of a URL may hold a secret.
-        let source = self
-            .source
-            .split('?')
-            .take(1)
-            .flat_map(|text| text.rsplit('@'))
-            .next();
+        let source = self.source.split('?').next().unwrap_or_default();
+        let source = source.rsplit('@').next();
         tracing::warn!(source, reason, "skipping an agent");
     }
 }
@@ -104,25 +101,13 @@ impl Directory {
         for (origin, ..) in &mut settings.credentials {
             *origin = urls::origin(urls::parse(origin, None).map_err(Fault::Discovery)?);
         }
-        let probing = settings
-            .client
-            .clone()
-            .timeout(PROBE_TIMEOUT)
-            .retry(one_try());
+        let probing = settings.client.clone().timeout(PROBE_TIMEOUT);
         let mut seen = HashSet::new();
-        let sources = settings
-            .sources
-            .iter()
-            .filter(|&source| seen.insert(source));
+        let sources = settings.sources.iter().filter(|&it| seen.insert(it));
         Ok(Self {
-            discovery: Discovery::new(probing, settings.client.network()?),
-            listed: sources
-                .map(|source| Entry::new(source, !source.contains("://")))
-                .collect(),
-            registry: settings
-                .registry
-                .as_deref()
-                .map(|url| Entry::new(url, false)),
+            discovery: Discovery::new(probing.retry(one_try()), settings.client.network()?),
+            listed: Vec::from_iter(sources.map(|it| Entry::new(it, !it.contains("://")))),
+            registry: (settings.registry.as_deref()).map(|url| Entry::new(url, false)),
             registered: Mutex::default(),
             settings,
         })
@@ -134,9 +119,7 @@ impl Directory {
         let mut entries = self.listed.clone();
         entries.extend(self.ask_registry(&query).await);
         join_all(entries.iter().map(|entry| self.refresh(entry))).await;
-        let live = entries
-            .iter()
-            .filter_map(|entry| Some((entry.live_client()?, &entry.source)));
+        let live = (entries.iter()).filter_map(|entry| Some((entry.live_client()?, &entry.source)));
         let live: Vec<_> = live.collect();
         let ranked = rank(live.iter().map(|(client, _)| client.card()), &query);
         let to_match = |found: Ranked| Match {
@@ -190,26 +173,18 @@ impl Directory {
 
     async fn refresh(&self, entry: &Entry) {
         let _one_at_a_time = entry.loading.lock().await;
-        let known = {
-            let state = entry.state.lock();
-            let DirectoryBuilder {
-                refresh_after,
-                retry_after,
-                ..
-            } = self.settings;
-            let delay = if state.is_up {
-                refresh_after
-            } else {
-                retry_after
-            };
-            if state
-                .checked
-                .is_some_and(|checked| checked.elapsed() < delay)
-            {
-                return;
-            }
-            state.client.clone()
+        let State {
+            client: known,
+            is_up,
+            checked,
+        } = entry.state.lock().clone();
+        let delay = match is_up {
+            true => self.settings.refresh_after,
+            false => self.settings.retry_after,
         };
+        if checked.is_some_and(|checked| checked.elapsed() < delay) {
+            return;
+        }
         let client = self.load(entry).await.and_then(|card| match known {
             Some(client) if *client.card() == card => Ok(client),
             _ => self.client(entry, card),
@@ -230,8 +205,7 @@ impl Directory {
         let source = &entry.source;
         if !entry.is_file {
             let url = urls::parse(source, None).map_err(Fault::Discovery)?;
-            let (origin, all) = (urls::origin(&url), self.settings.credentials.iter());
-            let credentials = Vec::from_iter(all.filter(|it| it.0 == origin).map(|it| &it.2));
+            let credentials = Vec::from_iter(self.credentials_at(&url).map(|(.., it)| it));
             return self.discovery.fetch(&url, &credentials).await;
         }
         let body = read_file(source, self.settings.client.limits.max_card_bytes).await;
@@ -239,28 +213,22 @@ impl Directory {
         self.discovery.read(&body, source)
     }
 
+    fn credentials_at(&self, url: &url::Url) -> impl Iterator<Item = &CredentialAt> {
+        let origin = urls::origin(url);
+        (self.settings.credentials.iter()).filter(move |(each, ..)| *each == origin)
+    }
+
     fn client(&self, entry: &Entry, card: AgentCard) -> Result<Client, ClientError> {
-        let credentials_at = |url: &url::Url| {
-            let origin = urls::origin(url);
-            self.settings
-                .credentials
-                .iter()
-                .filter(move |(each, ..)| *each == origin)
-        };
         let home = if entry.is_file {
             let interfaces = card.supported_interfaces.iter();
             let mut homes = interfaces.filter_map(|each| urls::parse(&each.url, None).ok());
-            homes.find(|home| credentials_at(home).next().is_some())
+            homes.find(|home| self.credentials_at(home).next().is_some())
         } else {
             Some(urls::parse(&entry.source, None).map_err(Fault::Discovery)?)
         };
         let mut settings = self.settings.client.clone();
-        for (_, scheme, credential) in home.iter().flat_map(credentials_at) {
-            settings = match scheme {
-                Some(scheme) => settings.credentials_for(scheme, credential.clone()),
-                None => settings.credentials(credential.clone()),
-            };
-        }
+        let own = home.iter().flat_map(|it| self.credentials_at(it));
+        (settings.credentials).extend(own.cloned().map(|(_, scheme, it)| (scheme, it)));
         settings.finish(card, home.as_ref(), self.discovery.connections.clone())
     }
 }
@@ -275,12 +243,8 @@ pub(super) fn one_try() -> RetryPolicy {
 async fn read_file(path: &str, limit: u64) -> std::io::Result<Vec<u8>> {
     let mut body = Vec::new();
     let file = tokio::fs::File::open(path).await?;
-    if file
-        .take(limit.saturating_add(1))
-        .read_to_end(&mut body)
-        .await? as u64
-        > limit
-    {
+    let mut start = file.take(limit.saturating_add(1));
+    if start.read_to_end(&mut body).await? as u64 > limit {
         return Err(std::io::Error::other(format!("larger than {limit} bytes")));
     }
     Ok(body)

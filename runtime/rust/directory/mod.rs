@@ -1,10 +1,7 @@
 //! Find agents by what they can do.
 
 mod builder;
-#[expect(
-    clippy::module_inception,
-    reason = "the other languages' runtimes name it so"
-)]
+#[expect(clippy::module_inception, reason = "as in the other runtimes")]
 mod directory;
 mod ranking;
 #[cfg(feature = "server")]

@@ -46,6 +46,7 @@ impl Query {
             && self.tag.as_deref().is_none_or(has_tag)
             && self.input_mode.as_deref().is_none_or(takes)
             && self.output_mode.as_deref().is_none_or(gives)
+            && (self.capability.as_deref()).is_none_or(|name| has_capability(card, name))
     }
 }
 
@@ -84,17 +85,7 @@ pub fn rank<'a>(cards: impl IntoIterator<Item = &'a AgentCard>, query: &Query) -
     let mut counts = HashMap::<&str, f64>::new();
     let mut hits = Vec::new();
     for (position, card) in cards.into_iter().enumerate() {
-        if !query
-            .capability
-            .as_deref()
-            .is_none_or(|name| has_capability(card, name))
-        {
-            continue;
-        }
-        for skill in skills(card)
-            .iter()
-            .filter(|skill| query.admits(card, skill))
-        {
+        for skill in skills(card).iter().filter(|it| query.admits(card, it)) {
             candidates += 1.0;
             let weights = weigh(card, skill, &wanted);
             for term in weights.keys() {
@@ -132,16 +123,11 @@ fn has_capability(card: &AgentCard, name: &str) -> bool {
 
 fn offers(own: &[String], defaults: &[String], wanted: &str) -> bool {
     fn halves(mode: &str) -> impl Iterator<Item = &str> {
-        mode.split(';')
-            .take(1)
-            .flat_map(|essence| essence.trim().split('/'))
+        mode.split(';').next().unwrap_or_default().trim().split('/')
     }
     let agree = |(a, b): (&str, &str)| a == "*" || b == "*" || a.eq_ignore_ascii_case(b);
     let modes = if own.is_empty() { defaults } else { own };
-    modes.is_empty()
-        || modes
-            .iter()
-            .any(|mode| halves(mode).zip(halves(wanted)).all(agree))
+    modes.is_empty() || (modes.iter()).any(|mode| halves(mode).zip(halves(wanted)).all(agree))
 }
 
 /// Each wanted term that the skill has, with the weight of its best field.
@@ -157,11 +143,7 @@ fn weigh<'a>(
     ];
     let mut weights = BTreeMap::new();
     for (weight, texts, more) in fields {
-        let found = texts
-            .iter()
-            .copied()
-            .chain(more)
-            .flat_map(|text| terms(text));
+        let found = texts.iter().copied().chain(more).flat_map(|it| terms(it));
         weights.extend(found.filter_map(|term| Some((wanted.get(&term)?.as_str(), weight))));
     }
     weights

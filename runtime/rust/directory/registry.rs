@@ -1,23 +1,12 @@
 //! Calls the typed skills of a registry agent.
 
-use a2a_types::{Error, ErrorKind, Message, Part, SendMessageResponse, TaskState};
-use serde::Deserialize;
+use a2a_types::{Message, Part, SendMessageResponse, TaskState};
 use serde_json::{Value, json};
 
 use super::Query;
 use crate::client::{Client, ClientError};
 
 const MAX_AGENTS: usize = 100;
-
-#[derive(Deserialize)]
-struct Found {
-    agents: Vec<Agent>,
-}
-
-#[derive(Deserialize)]
-struct Agent {
-    url: String,
-}
 
 /// The output of a skill, which is selected by the media type that the card gives it.
 pub(super) async fn call(
@@ -35,13 +24,11 @@ pub(super) async fn call(
             let reason = task.status.message.as_ref().map(Message::text);
             let reason = reason.unwrap_or_else(|| task.status.state.to_string());
             let message = format!("The registry did not {skill}: {reason}");
-            return Err(Error::new(ErrorKind::InvalidAgentResponse, message).into());
+            return Err(ClientError::malformed(message));
         }
-        SendMessageResponse::Task(task) => task
-            .artifacts
-            .into_iter()
-            .flat_map(|each| each.parts)
-            .collect(),
+        SendMessageResponse::Task(task) => {
+            Vec::from_iter(task.artifacts.into_iter().flat_map(|it| it.parts))
+        }
         SendMessageResponse::Message(message) => message.parts,
         _ => Vec::new(),
     };
@@ -55,19 +42,9 @@ pub(super) async fn search(registry: &Client, query: &Query) -> Result<Vec<Strin
     if let Value::Object(fields) = &mut input {
         fields.retain(|_, value| !value.is_null());
     }
-    let found = call(registry, "search", input)
-        .await?
-        .and_then(|data| Found::deserialize(data).ok())
-        .ok_or_else(|| {
-            Error::new(
-                ErrorKind::InvalidAgentResponse,
-                "The registry's search gave no list of agents",
-            )
-        })?;
-    Ok(found
-        .agents
-        .into_iter()
-        .take(MAX_AGENTS)
-        .map(|agent| agent.url)
-        .collect())
+    let found = call(registry, "search", input).await?.unwrap_or_default();
+    let url = |agent: &Value| agent["url"].as_str().map(str::to_owned);
+    let agents = found["agents"].as_array();
+    let urls = agents.and_then(|all| all.iter().take(MAX_AGENTS).map(url).collect());
+    urls.ok_or_else(|| ClientError::malformed("The registry's search gave no list of agents"))
 }

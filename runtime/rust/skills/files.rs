@@ -15,18 +15,13 @@ pub fn check_files(parts: &[Part], media_types: &[&str]) -> Result<(), Error> {
     let is_allowed = |file: &Part| {
         let given = essence(file.media_type.as_deref().unwrap_or_default());
         let family = format!("{}/*", given.split('/').next().unwrap_or_default());
-        let covers = |allowed: &&str| {
-            [given, &family, "*/*"]
-                .iter()
-                .any(|it| it.eq_ignore_ascii_case(essence(allowed)))
-        };
-        media_types.iter().any(covers)
+        let ranges = [given, &family, "*/*"];
+        let covers = |allowed| ranges.iter().any(|it| it.eq_ignore_ascii_case(allowed));
+        media_types.iter().map(|it| essence(it)).any(covers)
     };
     if media_types.is_empty() || parts.iter().filter(is_file).all(is_allowed) {
         return Ok(());
     }
-    Err(Error::new(
-        ErrorKind::ContentTypeNotSupported,
-        unfit_file(media_types.join(", ")),
-    ))
+    let message = unfit_file(media_types.join(", "));
+    Err(Error::new(ErrorKind::ContentTypeNotSupported, message))
 }

@@ -36,10 +36,8 @@ pub fn answer_part(question: &Question, part: Part) -> Part {
 }
 
 pub(super) fn with_tag(part: Part, tag: Value) -> Part {
-    part.with_metadata(Metadata::from_iter([(
-        STRUCTURED_INPUT_URI.to_owned(),
-        tag,
-    )]))
+    let entry = (STRUCTURED_INPUT_URI.to_owned(), tag);
+    part.with_metadata(Metadata::from_iter([entry]))
 }
 
 pub(super) fn tagged<'a>(
@@ -51,9 +49,6 @@ pub(super) fn tagged<'a>(
 }
 
 pub(super) fn tag(part: &Part) -> &Value {
-    let tag = part
-        .metadata
-        .as_ref()
-        .and_then(|it| it.get(STRUCTURED_INPUT_URI));
-    tag.unwrap_or(&Value::Null)
+    let metadata = part.metadata.as_ref();
+    (metadata.and_then(|it| it.get(STRUCTURED_INPUT_URI))).unwrap_or(&Value::Null)
 }

@@ -135,6 +135,9 @@ NOT_SIGNED: Final = "gRPC takes neither a signer nor the TLS settings of HTTP"
 BAD_ADDRESS: Final = "a gRPC address is host:port, or a URL with no path"
 """The fault of an interface's address."""
 
+ANSWER_NOT_READ: Final = "The caller stopped reading, so the rest of the answer was dropped"
+"""A caller has read nothing for too long."""
+
 
 def inexact(value: object) -> str:
     """The fault of a value that a `Struct`, which holds only doubles, would round."""

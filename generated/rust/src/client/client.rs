@@ -2,7 +2,6 @@
 
 //! The client of one agent. The protocol's operations are generated, in `stub`.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,8 +9,8 @@ use a2a_types::{AgentCard, AgentInterface, SendMessageRequest, SendMessageRespon
 
 use super::channel::Channel;
 use super::options::CallOptions;
-use super::run::Start;
 use super::{ClientBuilder, ClientError, RetryPolicy, Run, urls};
+use crate::core::debug::debug_as;
 
 /// A client of one agent. Clones are cheap, and share connections and tokens.
 ///
@@ -63,12 +62,12 @@ impl Client {
 
     /// Sends a message when first polled, and follows its task event by event.
     pub fn run(&self, request: impl Into<SendMessageRequest>) -> Run {
-        Run::new(self.clone(), Start::Send(Box::new(request.into())))
+        Run::sending(self.clone(), request.into())
     }
 
     /// Follows an existing task, starting with a snapshot of it.
     pub fn follow(&self, task_id: impl Into<String>) -> Run {
-        Run::new(self.clone(), Start::Follow(task_id.into()))
+        Run::following(self.clone(), task_id.into())
     }
 
     /// A clone whose calls have this [timeout](ClientBuilder::timeout).
@@ -116,11 +115,5 @@ impl Client {
     }
 }
 
-impl fmt::Debug for Client {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Client")
-            .field("agent", &self.card().name)
-            .field("origin", &urls::origin(&self.channel.endpoint().address))
-            .finish_non_exhaustive()
-    }
-}
+debug_as!(Client, |it| agent: it.card().name,
+    origin: urls::origin(&it.channel.endpoint().address));

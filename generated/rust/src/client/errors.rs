@@ -90,7 +90,7 @@ impl ClientError {
         self.protocol_error()?.retry_after
     }
 
-    pub(super) fn malformed(message: impl Into<String>) -> Self {
+    pub(crate) fn malformed(message: impl Into<String>) -> Self {
         Error::new(ErrorKind::InvalidAgentResponse, message).into()
     }
 

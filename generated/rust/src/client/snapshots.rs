@@ -44,10 +44,8 @@ pub(super) fn difference(known: &Task, current: &Task) -> VecDeque<StreamRespons
     let Task { id, status, .. } = current;
     // An event must name a context, and a task that has none is its own.
     let context_id = current.context_id.as_ref().unwrap_or(id);
-    let artifacts = known.artifacts.iter();
-    let seen: HashMap<_, _> = artifacts
-        .map(|each| (&each.artifact_id, &each.parts))
-        .collect();
+    let earlier = known.artifacts.iter();
+    let seen = HashMap::<_, _>::from_iter(earlier.map(|it| (&it.artifact_id, &it.parts)));
     let mut events = VecDeque::new();
     for artifact in &current.artifacts {
         let before = seen.get(&artifact.artifact_id);
@@ -62,12 +60,8 @@ pub(super) fn difference(known: &Task, current: &Task) -> VecDeque<StreamRespons
             let is_last = index + 1 == artifact.parts.len() && status.state.is_terminal();
             let chunk = heading.clone().with_parts([part]);
             let update = TaskArtifactUpdateEvent::new(id, context_id, chunk);
-            events.push_back(
-                update
-                    .with_append(index > 0)
-                    .with_last_chunk(is_last)
-                    .into(),
-            );
+            let update = update.with_append(index > 0).with_last_chunk(is_last);
+            events.push_back(update.into());
         }
     }
     if *status != known.status {

@@ -42,11 +42,8 @@ impl<T: Serialize + DeserializeOwned> PartType<T> {
 
     /// The value as metadata, unless it breaks the contract.
     pub(super) fn metadata(&self, value: &T) -> Result<Option<Metadata>, Violation> {
-        Ok(self
-            .payload
-            .dump(value)?
-            .as_object_mut()
-            .map(std::mem::take))
+        let mut json = self.payload.dump(value)?;
+        Ok(json.as_object_mut().map(std::mem::take))
     }
 
     /// The value in a caller's part.

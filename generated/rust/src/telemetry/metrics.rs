@@ -38,61 +38,43 @@ static INSTRUMENTS: LazyLock<Instruments> = LazyLock::new(|| {
     }
 });
 
-/// Work that is being measured, until it is dropped.
+/// A call of an operation, or else a running handler, that is measured until this is dropped.
 #[derive(Debug)]
-pub(super) enum Measurement {
-    Call {
-        operation: &'static str,
-        streams: i64,
-        started: Instant,
-        error_type: OnceLock<String>,
-    },
-    Task,
+pub(super) struct Measurement {
+    operation: Option<&'static Operation>,
+    started: Instant,
+    pub error_type: OnceLock<String>,
 }
 
 impl Measurement {
-    pub fn call(operation: &'static str) -> Self {
-        let streams = Operation::named(operation)
-            .is_some_and(|it| it.streaming)
-            .into();
-        INSTRUMENTS.open_streams.add(streams, &[]);
-        Self::Call {
+    pub fn start(operation: Option<&'static Operation>) -> Self {
+        let measurement = Self {
             operation,
-            streams,
             started: Instant::now(),
             error_type: OnceLock::new(),
-        }
+        };
+        measurement.count(1);
+        measurement
     }
 
-    pub fn task() -> Self {
-        INSTRUMENTS.running_tasks.add(1, &[]);
-        Self::Task
-    }
-
-    pub fn fail(&self, cause: &str) {
-        if let Self::Call { error_type, .. } = self {
-            _ = error_type.set(cause.to_owned());
+    fn count(&self, change: i64) {
+        match self.operation {
+            Some(it) => (INSTRUMENTS.open_streams).add(change * i64::from(it.streaming), &[]),
+            None => INSTRUMENTS.running_tasks.add(change, &[]),
         }
     }
 }
 
 impl Drop for Measurement {
     fn drop(&mut self) {
-        let Self::Call {
-            operation,
-            streams,
-            started,
-            error_type,
-        } = self
-        else {
-            return INSTRUMENTS.running_tasks.add(-1, &[]);
-        };
-        let mut attributes = Vec::from(rpc_attributes(operation));
-        attributes.extend(error_type.take().map(|it| KeyValue::new("error.type", it)));
-        INSTRUMENTS
-            .call_duration
-            .record(started.elapsed().as_secs_f64(), &attributes);
-        INSTRUMENTS.open_streams.add(-*streams, &[]);
+        self.count(-1);
+        if let Some(operation) = self.operation {
+            let (seconds, error_type) =
+                (self.started.elapsed().as_secs_f64(), self.error_type.take());
+            let mut attributes = Vec::from(rpc_attributes(operation.name));
+            attributes.extend(error_type.map(|it| KeyValue::new("error.type", it)));
+            INSTRUMENTS.call_duration.record(seconds, &attributes);
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use a2a_types::Operation;
 use a2a_types::tables::telemetry::SCOPE;
 use http::{HeaderMap, HeaderName};
 use opentelemetry::context::FutureExt;
@@ -39,26 +40,26 @@ impl Span {
         if !parent.span().is_recording() {
             parent = global::get_text_map_propagator(|format| format.extract(&Carrier(headers)));
         }
-        Self::start(operation, SpanKind::Server, &parent, || {
-            rpc_attributes(operation)
-        })
-        .measured(Measurement::call(operation))
+        let attributes = || rpc_attributes(operation);
+        Self::start(operation, SpanKind::Server, &parent, attributes)
+            .measured(Operation::named(operation))
     }
 
     /// Starts the span of one run of a task's handler.
     pub(crate) fn task(task_id: &str, context_id: &str) -> Self {
+        let attributes = || {
+            [
+                KeyValue::new("a2a.task.id", task_id.to_owned()),
+                KeyValue::new("a2a.context.id", context_id.to_owned()),
+            ]
+        };
         Self::start(
             "HandleTask",
             SpanKind::Internal,
             &Context::current(),
-            || {
-                [
-                    KeyValue::new("a2a.task.id", task_id.to_owned()),
-                    KeyValue::new("a2a.context.id", context_id.to_owned()),
-                ]
-            },
+            attributes,
         )
-        .measured(Measurement::task())
+        .measured(None)
     }
 
     /// The request headers that make the receiver's spans children of this one.
@@ -81,7 +82,7 @@ impl Span {
     /// Marks the work as failed. The error's text stays out: it may hold secrets.
     pub(crate) fn fail(&self, error_type: &str) {
         if let Some(measurement) = &self.measurement {
-            measurement.fail(error_type);
+            _ = measurement.error_type.set(error_type.to_owned());
         }
         let span = self.context.span();
         span.set_attribute(KeyValue::new("error.type", error_type.to_owned()));
@@ -106,11 +107,9 @@ impl Span {
         }
     }
 
-    fn measured(self, measurement: Measurement) -> Self {
-        Self {
-            measurement: Some(measurement.into()),
-            ..self
-        }
+    fn measured(mut self, operation: Option<&'static Operation>) -> Self {
+        self.measurement = Some(Measurement::start(operation).into());
+        self
     }
 }
 
@@ -121,9 +120,9 @@ pub(super) fn rpc_attributes(operation: &'static str) -> [KeyValue; 2] {
     ]
 }
 
-struct Carrier<H>(H);
+struct Carrier<'a>(&'a HeaderMap);
 
-impl Extractor for Carrier<&HeaderMap> {
+impl Extractor for Carrier<'_> {
     fn get(&self, key: &str) -> Option<&str> {
         self.0.get(key)?.to_str().ok()
     }

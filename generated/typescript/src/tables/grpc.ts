@@ -135,6 +135,9 @@ export const NOT_SIGNED = "gRPC takes neither a signer nor the TLS settings of H
 /** The fault of an interface's address. */
 export const BAD_ADDRESS = "a gRPC address is host:port, or a URL with no path";
 
+/** A caller has read nothing for too long. */
+export const ANSWER_NOT_READ = "The caller stopped reading, so the rest of the answer was dropped";
+
 /** The fault of a value that a `Struct`, which holds only doubles, would round. */
 export function inexact(value: string | number): string {
   return `The integer ${value} is beyond 2^53 - 1, so gRPC cannot carry it exactly`;

@@ -37,19 +37,13 @@ impl AnswerReader {
     /// The event in a body, or `None` for one to skip.
     pub fn event(&mut self, body: &[u8]) -> Result<Option<StreamResponse>, ClientError> {
         let event = self.read(body, |json| StreamResponse::from_json(json))?;
-        if let Some(event) = event
-            .as_ref()
-            .filter(|_| !self.repair.ids.contains_key("contextId"))
-            .filter(|it| it.task_id().is_some_and(|id| id != table::UNKNOWN_ID))
+        if let Some(event) = &event
+            && !self.repair.ids.contains_key("contextId")
+            && let Some(task_id) = event.task_id().filter(|id| *id != table::UNKNOWN_ID)
         {
-            let ids = [
-                ("taskId", event.task_id()),
-                ("contextId", event.context_id()),
-            ];
-            let known = ids
-                .into_iter()
-                .filter_map(|(name, id)| Some((name, id?.to_owned())));
-            self.repair.ids.extend(known);
+            self.repair.ids.insert("taskId", task_id.to_owned());
+            let context = event.context_id().map(|id| ("contextId", id.to_owned()));
+            self.repair.ids.extend(context);
         }
         Ok(event)
     }
@@ -86,12 +80,10 @@ impl AnswerReader {
         parse: impl Fn(&[u8]) -> Result<T, Violation>,
     ) -> Result<Option<T>, Violation> {
         let operation = self.call.operation;
-        let upgraded = match self.binding {
-            Binding::JsonRpc | Binding::HttpJson => None,
-            Binding::LegacyJsonRpc => Some(compat::upgrade_response(operation, parse_json(json)?)),
-            Binding::LegacyHttpJson => {
-                Some(compat::upgrade_route_response(operation, parse_json(json)?))
-            }
+        let upgraded = match (self.binding.is_legacy, self.binding.is_rpc) {
+            (false, _) => None,
+            (true, true) => Some(compat::upgrade_response(operation, parse_json(json)?)),
+            (true, false) => Some(compat::upgrade_route_response(operation, parse_json(json)?)),
         };
         let upgraded = upgraded.map(|value| value.to_string());
         let json = upgraded.as_deref().unwrap_or(json);
@@ -107,15 +99,11 @@ impl AnswerReader {
         }
         let repaired = self.repair.repair(operation.response, parse_json(json)?);
         let notes = self.repair.notes.iter().map(String::as_str);
-        let news: Vec<_> = notes
-            .filter(|&it| self.logged.lock().insert(it.into()))
-            .collect();
+        let news = Vec::from_iter(notes.filter(|&it| self.logged.lock().insert(it.into())));
         if !news.is_empty() {
             let agent = urls::origin(&self.call.interface.url);
-            tracing::warn!(
-                "{}",
-                table::repaired(operation.name, agent, news.join(", "))
-            );
+            let warning = table::repaired(operation.name, agent, news.join(", "));
+            tracing::warn!("{warning}");
         }
         repaired
             .map(|it| parse(it.to_string().as_bytes()))
@@ -133,30 +121,23 @@ pub(super) fn http_error(
     let document = parse_json(body).unwrap_or_default();
     let found = &document["error"];
     // A gateway's failure counts as the agent being unavailable.
-    let meant = if matches!(status, 502 | 504) {
-        503
-    } else {
-        status
-    };
+    let is_gateway = matches!(status, 502 | 504);
+    let meant = if is_gateway { 503 } else { status };
     let by_status = ErrorKind::from_http_status(meant);
     let mut error = if !found.is_object() {
         let query = response.url().query().unwrap_or_default();
         let excerpt = excerpt(body, &[secrets, &[query]].concat());
-        Error::new(
-            by_status,
-            table::http_status("The agent", status) + &excerpt,
-        )
+        let message = table::http_status("The agent", status) + &excerpt;
+        Error::new(by_status, message)
     } else if document["jsonrpc"].is_null() {
         Error::from_status(meant, &document)
     } else {
-        let error = Error::from_jsonrpc(found);
+        let mut error = Error::from_jsonrpc(found);
         // On JSON-RPC only a transport's status says more than the code.
-        let kind = if by_status.is_transport() {
-            by_status
-        } else {
-            error.kind
-        };
-        Error { kind, ..error }
+        if by_status.is_transport() {
+            error.kind = by_status;
+        }
+        error
     };
     error.retry_after = retry_after(response);
     // A proxy's 503 proves nothing. Only the agent's own, with both marks, is a promise.
@@ -169,24 +150,14 @@ pub(super) fn http_error(
 /// The start of a body, as one printable line without the secrets that it may quote.
 fn excerpt(body: &[u8], secrets: &[&str]) -> String {
     let mut text = String::from_utf8_lossy(&body[..body.len().min(1 << 16)]).into_owned();
-    let words = secrets
-        .iter()
-        .flat_map(|each| each.split([' ', ';', '=', '&']));
-    let words = words.filter(|word| word.len() as u64 >= table::SECRET_CHARS);
-    for secret in secrets
-        .iter()
-        .copied()
-        .filter(|it| !it.is_empty())
-        .chain(words)
-    {
+    let secrets = secrets.iter().copied().filter(|it| !it.is_empty());
+    let words = (secrets.clone()).flat_map(|each| each.split([' ', ';', '=', '&']));
+    for secret in secrets.chain(words.filter(|word| word.len() as u64 >= table::SECRET_CHARS)) {
         text = text.replace(secret, "*");
     }
     let words = text.split(|it: char| it == ' ' || it.is_control());
     let line = Vec::from_iter(words.filter(|word| !word.is_empty())).join(" ");
     let start = String::from_iter(line.chars().take(table::EXCERPT_CHARS as usize));
-    if start.is_empty() {
-        start
-    } else {
-        format!(": {start}")
-    }
+    let separator = if start.is_empty() { "" } else { ": " };
+    format!("{separator}{start}")
 }

@@ -23,48 +23,34 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'~');
 
 /// One way to speak the protocol over HTTP.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Binding {
-    JsonRpc,
-    /// JSON-RPC as A2A 0.3 spells it.
-    LegacyJsonRpc,
-    HttpJson,
-    /// HTTP+JSON with the paths and the messages of 0.3's proto.
-    LegacyHttpJson,
+#[derive(Clone, Copy)]
+pub(super) struct Binding {
+    /// JSON-RPC, or else HTTP+JSON.
+    pub is_rpc: bool,
+    /// As A2A 0.3 spells it.
+    pub is_legacy: bool,
 }
 
 impl Binding {
     pub fn of(interface: &AgentInterface) -> Self {
-        let is_rpc = (interface.protocol_binding).eq_ignore_ascii_case(JSONRPC_BINDING);
-        match (
-            is_rpc,
-            compat::is_legacy_version(&interface.protocol_version),
-        ) {
-            (true, false) => Self::JsonRpc,
-            (true, true) => Self::LegacyJsonRpc,
-            (false, false) => Self::HttpJson,
-            (false, true) => Self::LegacyHttpJson,
-        }
-    }
-
-    pub fn version(self) -> &'static str {
-        match self {
-            Self::JsonRpc | Self::HttpJson => PROTOCOL_VERSION,
-            Self::LegacyJsonRpc | Self::LegacyHttpJson => compat::LEGACY_VERSION,
+        Self {
+            is_rpc: (interface.protocol_binding).eq_ignore_ascii_case(JSONRPC_BINDING),
+            is_legacy: compat::is_legacy_version(&interface.protocol_version),
         }
     }
 
     pub fn media_type(self) -> &'static str {
-        match self {
-            Self::JsonRpc | Self::LegacyJsonRpc | Self::LegacyHttpJson => "application/json",
-            Self::HttpJson => A2A_MEDIA_TYPE,
+        match self.is_rpc || self.is_legacy {
+            true => "application/json",
+            false => A2A_MEDIA_TYPE,
         }
     }
 
-    pub fn extensions_header(self) -> &'static str {
-        match self {
-            Self::JsonRpc | Self::HttpJson => EXTENSIONS_HEADER,
-            Self::LegacyJsonRpc | Self::LegacyHttpJson => compat::LEGACY_EXTENSIONS_HEADER,
+    /// The protocol's version, and the name of the header that lists extensions.
+    pub fn dialect(self) -> (&'static str, &'static str) {
+        match self.is_legacy {
+            true => (compat::LEGACY_VERSION, compat::LEGACY_EXTENSIONS_HEADER),
+            false => (PROTOCOL_VERSION, EXTENSIONS_HEADER),
         }
     }
 
@@ -75,31 +61,20 @@ impl Binding {
         operation: &'static Operation,
         request: &ClientRequest,
     ) -> Result<HttpRequest, Error> {
-        match self {
-            Self::JsonRpc => envelope(url, operation.name, request),
-            Self::LegacyJsonRpc => {
-                let (method, params) = compat::downgrade_request(operation, json!(request))?;
-                envelope(url, method, params)
+        if self.is_rpc && self.is_legacy {
+            let (method, params) = compat::downgrade_request(operation, json!(request))?;
+            envelope(url, method, params)
+        } else if self.is_rpc {
+            envelope(url, operation.name, request)
+        } else if self.is_legacy {
+            let (path, body) = compat::downgrade_route(operation, json!(request))?;
+            route(url, operation, &path, request, &body)
+        } else {
+            let mut path = operation.routes[0].path.to_owned();
+            if let Some(tenant) = request.tenant() {
+                path = format!("/{}{path}", segment("tenant", tenant)?);
             }
-            Self::HttpJson => {
-                let tenant = request
-                    .tenant()
-                    .map(|it| segment("tenant", it))
-                    .transpose()?;
-                let base = tenant.map(|tenant| urls::below(url, &format!("/{tenant}")));
-                let path = operation.routes[0].path;
-                route(
-                    base.as_ref().unwrap_or(url),
-                    operation,
-                    path,
-                    request,
-                    request,
-                )
-            }
-            Self::LegacyHttpJson => {
-                let (path, body) = compat::downgrade_route(operation, json!(request))?;
-                route(url, operation, &path, request, &body)
-            }
+            route(url, operation, &path, request, request)
         }
     }
 }

@@ -144,13 +144,11 @@ async fn call_router(
     use url::Position;
 
     let url = outgoing.url;
+    let host = &url[Position::BeforeHost..Position::AfterPort];
     let mut request = http::Request::builder()
         .method(outgoing.method)
         .uri(&url[Position::BeforePath..Position::AfterQuery])
-        .header(
-            http::header::HOST,
-            &url[Position::BeforeHost..Position::AfterPort],
-        )
+        .header(http::header::HOST, host)
         .body(axum::body::Body::from(outgoing.body.unwrap_or_default()))
         .map_err(|error| Fault::Transport(error.to_string()))?;
     request.headers_mut().extend(outgoing.headers);

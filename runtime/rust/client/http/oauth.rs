@@ -1,6 +1,5 @@
 //! The OAuth 2.0 client credentials grant.
 
-use std::fmt;
 use std::time::{Duration, Instant};
 
 use a2a_types::tables::identity as table;
@@ -14,6 +13,7 @@ use url::Url;
 use super::exchange::{Connections, HttpRequest, read_body, retry_after};
 use crate::client::urls::{self, Trusted};
 use crate::client::{ClientError, Fault};
+use crate::core::debug::debug_as;
 
 const RENEW_AHEAD: Duration = Duration::from_secs(table::RENEW_AHEAD_SECONDS);
 
@@ -129,26 +129,17 @@ impl OAuthClient {
     }
 
     async fn discover(&self, connections: &Connections) -> Result<Url, ClientError> {
-        let issuer = self
-            .issuer
-            .as_deref()
-            .unwrap_or_default()
-            .trim_end_matches('/');
-        let url = urls::parse(&[issuer, table::ISSUER_METADATA_PATH].concat(), None);
-        let url = url.map_err(Fault::Credentials)?;
-        let answer = Answer::to(
-            HttpRequest::new(Method::GET, url.clone(), None),
-            connections,
-        )
-        .await?;
-        let named = answer.json["token_endpoint"]
-            .as_str()
-            .and_then(|it| urls::parse(it, None).ok());
-        named
-            .filter(|it| {
-                answer.status.is_success() && ["https", url.scheme()].contains(&it.scheme())
-            })
-            .ok_or_else(|| answer.failure(table::no_token_endpoint(url)))
+        let issuer = self.issuer.as_deref().unwrap_or_default();
+        let url = [issuer.trim_end_matches('/'), table::ISSUER_METADATA_PATH].concat();
+        let url = urls::parse(&url, None).map_err(Fault::Credentials)?;
+        let request = HttpRequest::new(Method::GET, url.clone(), None);
+        let answer = Answer::to(request, connections).await?;
+        let named = answer.json["token_endpoint"].as_str().unwrap_or_default();
+        let is_safe = |it: &Url| ["https", url.scheme()].contains(&it.scheme());
+        match urls::parse(named, None) {
+            Ok(endpoint) if answer.status.is_success() && is_safe(&endpoint) => Ok(endpoint),
+            _ => Err(answer.failure(table::no_token_endpoint(url))),
+        }
     }
 
     /// `None` if the issuer is to be asked.
@@ -176,13 +167,7 @@ impl OAuthClient {
     }
 }
 
-impl fmt::Debug for OAuthClient {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("OAuthClient")
-            .field("client_id", &self.client_id)
-            .finish_non_exhaustive()
-    }
-}
+debug_as!(OAuthClient, |it| client_id: it.client_id);
 
 /// The current access token of one [`OAuthClient`]. Concurrent calls share one renewal.
 pub(in crate::client) struct Tokens {

@@ -1,9 +1,8 @@
 //! One call of a typed skill, from its request through its questions to its result.
 
-use std::fmt;
 use std::marker::PhantomData;
 
-use a2a_types::{Error, ErrorKind, Message, Part, Task};
+use a2a_types::{Error, Message, Part, Task};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, ready};
 use serde::Serialize;
@@ -12,6 +11,7 @@ use serde_json::Value;
 
 use super::turns::Turns;
 use crate::client::{Client, ClientError};
+use crate::core::debug::debug_as;
 use crate::skills::files::{check_files, is_file};
 use crate::skills::media_types::{invalid_input, unsendable};
 use crate::skills::{Ask, Question, Skill, SkillError};
@@ -57,9 +57,8 @@ impl<S: Skill> SkillCall<S> {
 
     /// Keeps the request from being sent, with the error that the agent would give.
     fn refuse(&mut self, error: Error) {
-        self.turns
-            .failure
-            .get_or_insert(ClientError::from(error).not_run().into());
+        let error = ClientError::from(error).not_run();
+        self.turns.failure.get_or_insert(error.into());
     }
 
     /// Sends a file beside the input.
@@ -74,10 +73,8 @@ impl<S: Skill> SkillCall<S> {
 
     /// Sets the message's metadata.
     pub fn with_metadata(mut self, metadata: S::InputMetadata) -> Self {
-        match (
-            S::INPUT_METADATA.map(|kind| kind.metadata(&metadata)),
-            &mut self.turns.unsent,
-        ) {
+        let checked = S::INPUT_METADATA.map(|kind| kind.metadata(&metadata));
+        match (checked, &mut self.turns.unsent) {
             (Some(Ok(metadata)), Some(message)) => message.metadata = metadata,
             (Some(Err(fault)), _) => self.refuse(invalid_input("message.metadata", &[fault])),
             _ => {}
@@ -155,9 +152,7 @@ impl<S: Skill> SkillCall<S> {
     /// The files that the task has given so far.
     pub fn files(&self) -> impl Iterator<Item = &Part> {
         let artifacts = self.task().into_iter().flat_map(|task| &task.artifacts);
-        artifacts
-            .flat_map(|artifact| &artifact.parts)
-            .filter(is_file)
+        artifacts.flat_map(|it| &it.parts).filter(is_file)
     }
 
     /// The result's metadata, once the [result](Self::result) has come, if the agent gave any.
@@ -189,7 +184,7 @@ impl<S: Skill> SkillCall<S> {
     /// Waits for the task to complete, and returns its output.
     pub async fn result(&mut self) -> Result<S::Output, SkillError> {
         self.turns.advance_until(|_| false).await?;
-        let malformed = |cause: String| Error::new(ErrorKind::InvalidAgentResponse, cause).into();
+        let malformed = |cause: String| ClientError::malformed(cause).into();
         let Some(output) = S::OUTPUT else {
             // The output is `()`, which is what null reads as.
             return serde_json::from_value(Value::Null).map_err(|it| malformed(it.to_string()));
@@ -221,11 +216,4 @@ impl<S: Skill> IntoFuture for SkillCall<S> {
     }
 }
 
-impl<S: Skill> fmt::Debug for SkillCall<S> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SkillCall")
-            .field("skill", &S::ID)
-            .field("task_id", &self.task_id())
-            .finish_non_exhaustive()
-    }
-}
+debug_as!(SkillCall<S: Skill>, |it| skill: S::ID, task_id: it.task_id());

@@ -1,6 +1,5 @@
 //! An agent that hands each message to the typed skill that it calls.
 
-use std::fmt;
 use std::sync::Arc;
 
 use a2a_types::{AgentCard, Error, Message};
@@ -9,6 +8,7 @@ use futures_util::FutureExt;
 use super::route::{SkillRoute, seconds};
 use super::router::{PlainHandler, Router};
 use super::versions::{self, Version, Versions};
+use crate::core::debug::debug_as;
 use crate::engine::{Agent, AgentBuilder, Context, IntoOutcome};
 use crate::server::SetupError;
 
@@ -93,9 +93,10 @@ impl SkillAgent {
         for change in settings {
             builder = change(builder);
         }
+        let current = current.router;
         match earlier.is_empty() {
-            true => builder.admit(current.router),
-            false => builder.admit(Versions::new(current.router, earlier)),
+            true => builder.admit(current),
+            false => builder.admit(Versions { current, earlier }),
         }
     }
 
@@ -122,10 +123,4 @@ impl SkillAgent {
     }
 }
 
-impl fmt::Debug for SkillAgent {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SkillAgent")
-            .field("routes", &self.contract.routes)
-            .finish_non_exhaustive()
-    }
-}
+debug_as!(SkillAgent, |it| routes: it.contract.routes);

@@ -2,17 +2,18 @@
 
 use std::marker::PhantomData;
 
-use a2a_types::tables::skills::SKILL_DETAILS_URI;
 use a2a_types::{Metadata, Part, parse_json};
 
 use super::Stop;
-use super::context::{Ending, checked_chunk, checked_file, checked_metadata, chunk_parts};
-use super::questions::question_parts;
+use super::context::{
+    Ending, checked_chunk, checked_file, checked_metadata, checked_output, chunk_parts,
+};
+use super::questions::ask;
 use super::route::{completed, note_of};
 use super::selection::metadata_part;
-use crate::engine::{DeferredTask, HandlerResult, IntoMessage, Outcome};
+use crate::engine::{DeferredTask, HandlerResult, IntoMessage};
 use crate::skills::files::is_file;
-use crate::skills::media_types::{describe, labels};
+use crate::skills::media_types::labels;
 use crate::skills::{Ask, Skill};
 
 /// A [`DeferredTask`] that takes only what the contract of the skill `S` allows.
@@ -98,40 +99,26 @@ impl<S: Skill> DeferredSkill<S> {
         question: Ask<S, T>,
         prompt: impl Into<String>,
     ) -> HandlerResult<bool> {
-        let (schema, turn) = (
-            parse_json(question.schema.as_bytes())?,
-            self.untyped.task().history.len() / 2 + 1,
-        );
-        let parts = question_parts(question.name, schema, prompt.into(), turn, self.as_text);
-        self.stop(Stop(Ending::Pause(
-            Outcome::ask,
-            Box::new(parts.into_message()),
-        )))
-        .await
+        let schema = parse_json(question.schema.as_bytes())?;
+        let history = &self.untyped.task().history;
+        let asking = ask(question.name, schema, prompt.into(), history, self.as_text);
+        self.stop(asking).await
     }
 
     /// Completes the task. An output that breaks the contract is an error.
     pub async fn finish(&mut self, output: S::Output) -> HandlerResult<bool> {
-        let part = S::OUTPUT.map(|kind| kind.part(&output)).transpose();
-        let part =
-            part.map_err(|it| format!("The output breaks the contract: {}", describe(&it)))?;
+        let part = checked_output::<S>(&output)?;
         let outcome = completed(part, self.as_text, self.output_metadata.clone());
         Ok(self.untyped.finish(outcome).await?)
     }
 
     /// Ends the work without its output, as the handler would with this.
     pub async fn stop(&mut self, stop: Stop) -> HandlerResult<bool> {
-        let outcome = match stop.0 {
-            Ending::Final(result) => result?,
-            Ending::Defer => return Ok(true),
-            Ending::Pause(outcome, mut message) => {
-                if self.untyped.note().get("input").is_some() {
-                    let metadata = message.metadata.get_or_insert_default();
-                    metadata.insert(SKILL_DETAILS_URI.to_owned(), self.untyped.note().clone());
-                }
-                outcome(*message)
-            }
-        };
+        if let Ending::Defer = stop.0 {
+            return Ok(true);
+        }
+        let note = Some(self.untyped.note()).filter(|note| note.get("input").is_some());
+        let outcome = stop.0.outcome(note.cloned())?;
         Ok(self.untyped.finish(outcome).await?)
     }
 }

@@ -14,15 +14,9 @@ pub(super) type Usage = [String; 3];
 /// From a card's entry, and the schema of its input.
 pub(super) fn usage_of(skill: &AgentSkill, schema: &Value) -> Usage {
     let about = Some(&skill.description).filter(|it| **it != skill.id && **it != skill.name);
-    let purpose = format!(
-        "- {}: {}",
-        skill.id,
-        about.map(|it| clipped(it)).unwrap_or_default()
-    );
-    let example = skill
-        .examples
-        .iter()
-        .find(|it| it.starts_with(table::ENVELOPE_START));
+    let about = about.map(|it| clipped(it)).unwrap_or_default();
+    let purpose = format!("- {}: {about}", skill.id);
+    let example = (skill.examples.iter()).find(|it| it.starts_with(table::ENVELOPE_START));
     [
         purpose.trim_end().to_owned(),
         table::takes(outline(schema)),
@@ -43,13 +37,9 @@ pub(super) fn guide(usages: &[&Usage], room: usize) -> String {
             return text;
         }
     }
-    let start = String::from_iter(
-        text.chars()
-            .take(room.saturating_sub(table::MORE_SKILLS.len())),
-    );
-    let whole_lines = start
-        .rsplit_once('\n')
-        .map_or(table::HOW_TO_CALL, |it| it.0);
+    let room = room.saturating_sub(table::MORE_SKILLS.len());
+    let start = String::from_iter(text.chars().take(room));
+    let (whole_lines, _) = start.rsplit_once('\n').unwrap_or((table::HOW_TO_CALL, ""));
     format!("{whole_lines}\n{}", table::MORE_SKILLS)
 }
 

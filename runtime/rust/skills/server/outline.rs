@@ -51,12 +51,8 @@ pub(super) fn choices_of(arm: &Value) -> &[Value] {
 
 /// Such as `{"name": string (minLength 1), "size"?: "S" | "M"}`.
 pub(super) fn outline(schema: &Value) -> String {
-    let entries_left = table::MAX_OUTLINE_ENTRIES;
-    Outliner {
-        root: schema,
-        entries_left,
-    }
-    .union(schema, 0)
+    let (root, entries_left) = (schema, table::MAX_OUTLINE_ENTRIES);
+    Outliner { root, entries_left }.union(schema, 0)
 }
 
 /// The start of a description, on one line.

@@ -1,6 +1,5 @@
 //! One turn of a typed skill: from its input to its handler, and from its output to parts.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,18 +9,17 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 
-use super::context::Ending;
-use super::questions::{Checks, review};
+use super::context::checked_output;
+use super::questions::{Check, Checks, review};
 use super::selection::{Selection, metadata_part};
 use super::text::text_part;
 use super::{SkillContext, SkillTurn, Stop};
+use crate::core::debug::debug_as;
 use crate::engine::{Context, HandlerResult, Outcome};
 use crate::skills::Skill;
-use crate::skills::media_types::describe;
 
 /// A handler that has been given its input.
 type Run = Box<dyn FnOnce(SkillTurn) -> BoxFuture<'static, Result<Option<Part>, Stop>> + Send>;
-type Check = dyn Fn(&Part) -> Result<(), Vec<Violation>> + Send + Sync;
 type Read = dyn Fn(&Part) -> Result<Run, Vec<Violation>> + Send + Sync;
 
 /// A skill and its handler.
@@ -52,13 +50,7 @@ impl SkillRoute {
             let (request, handlers) = (S::INPUT.read_fully(input)?, Arc::clone(&handlers));
             Ok(async move |turn| {
                 let output = handle(handlers, request, SkillContext::new(turn)).await?;
-                S::OUTPUT
-                    .map(|kind| kind.part(&output))
-                    .transpose()
-                    .map_err(|it| {
-                        let cause = describe(&it);
-                        format!("The output of {} breaks the contract: {cause}", S::ID).into()
-                    })
+                Ok(checked_output::<S>(&output)?)
             })
         });
         route.timeout = S::TIMEOUT_SECONDS.map(seconds);
@@ -147,11 +139,7 @@ impl SkillRoute {
     }
 }
 
-impl fmt::Debug for SkillRoute {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("SkillRoute").field(&self.id).finish()
-    }
-}
+debug_as!(SkillRoute, |it| id: it.id);
 
 /// A turn whose input has been read.
 pub(super) struct Prepared {
@@ -165,11 +153,8 @@ pub(super) struct Prepared {
 impl Prepared {
     /// Runs the handler, unless the latest message fails to answer the question.
     pub async fn run(self, message: Message, context: Context) -> HandlerResult {
-        let history = if self.is_first {
-            &[]
-        } else {
-            context.history()
-        };
+        let history = (!self.is_first).then(|| context.history());
+        let history = history.unwrap_or_default();
         let settled = review(history, &message, &self.route.checks, self.as_text);
         if let Some(question) = settled.repeat {
             return Ok(Outcome::ask(question));
@@ -189,19 +174,7 @@ impl Prepared {
         });
         match (self.run)(turn).await {
             Ok(output) => Ok(completed(output, self.as_text, metadata.lock().take())),
-            Err(Stop(Ending::Final(result))) => result,
-            Err(Stop(Ending::Defer)) => {
-                let mut outcome = Outcome::defer();
-                outcome.note = note.map(Box::new);
-                Ok(outcome)
-            }
-            Err(Stop(Ending::Pause(outcome, mut message))) => {
-                if let Some(note) = note {
-                    let metadata = message.metadata.get_or_insert_default();
-                    metadata.insert(SKILL_DETAILS_URI.to_owned(), note);
-                }
-                Ok(outcome(*message))
-            }
+            Err(Stop(ending)) => ending.outcome(note),
         }
     }
 }

@@ -68,13 +68,9 @@ impl Selector {
         if let Some(labelled) = self.by_media_type(message)? {
             return Ok(Some(labelled));
         }
-        let mut names = (message.metadata.iter().chain(metadata))
-            .flat_map(|each| {
-                table::SKILL_ID_KEYS
-                    .iter()
-                    .filter_map(|key| each.get(*key)?.as_str())
-            })
-            .filter(|name| !name.is_empty());
+        let given = |it: &'a Metadata| table::SKILL_ID_KEYS.iter().filter_map(|key| it.get(*key));
+        let names = message.metadata.iter().chain(metadata).flat_map(given);
+        let names = names.filter_map(Value::as_str).filter(|it| !it.is_empty());
         let parts = message.parts.iter().enumerate();
         let mut reader = JsonReader::default();
         let envelopes = parts.flat_map(|(index, part)| self.envelopes(part, index, &mut reader));
@@ -84,11 +80,8 @@ impl Selector {
         }
         let (known, unknown): (_, Vec<_>) =
             envelopes.partition(|it| self.ids.contains(&*it.skill_id));
-        let unknown = unknown
-            .into_iter()
-            .next()
-            .or(names.next().map(Selection::named));
-        Ok(only(known)?.or(unknown))
+        let mut unknown = unknown.into_iter().chain(names.map(Selection::named));
+        Ok(only(known)?.or(unknown.next()))
     }
 
     /// The skill whose input's media type a part has.
@@ -96,16 +89,13 @@ impl Selector {
         &'a self,
         message: &'a Message,
     ) -> Result<Option<Selection<'a>>, Error> {
-        let mut found = message
-            .parts
-            .iter()
-            .enumerate()
-            .filter_map(|(index, part)| {
-                let key = essence(part.media_type.as_ref()?).to_ascii_lowercase();
-                let mut candidates = self.by_essence.get(&key)?.iter();
-                let (_, id) = candidates.find(|(media_type, _)| labels(media_type, part))?;
-                Some((index, part, id))
-            });
+        let parts = message.parts.iter().enumerate();
+        let mut found = parts.filter_map(|(index, part)| {
+            let key = essence(part.media_type.as_ref()?).to_ascii_lowercase();
+            let mut candidates = self.by_essence.get(&key)?.iter();
+            let (_, id) = candidates.find(|(media_type, _)| labels(media_type, part))?;
+            Some((index, part, id))
+        });
         match (found.next(), found.next()) {
             (_, Some((index, ..))) => Err(second_input(format!("message.parts[{index}]"))),
             (first, None) => Ok(first.map(|(index, part, id)| Selection {
@@ -195,9 +185,7 @@ fn data_or_text(message: &Message, schema: &Value) -> Result<Value, Vec<Violatio
     let text = message.text();
     // A skill that takes nothing needs no JSON.
     if let [only] = &arms(schema, schema)[..] {
-        let has_fields = only["properties"]
-            .as_object()
-            .is_some_and(|it| !it.is_empty())
+        let has_fields = (only["properties"].as_object()).is_some_and(|it| !it.is_empty())
             || only.get("patternProperties").is_some();
         if only["type"] == "null" {
             return Ok(Value::Null);

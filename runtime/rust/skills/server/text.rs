@@ -34,12 +34,8 @@ pub(super) fn read_text(text: &str, schema: &Value) -> Result<Value, Vec<Violati
     if takes_string {
         // Space around a date or a code is no part of it.
         let is_code = |arm: &Value| arm.get("format").or(arm.get("pattern")).is_some();
-        return Ok(if allowed.iter().any(is_code) {
-            bare
-        } else {
-            text
-        }
-        .into());
+        let is_trimmed = allowed.iter().any(is_code);
+        return Ok(if is_trimmed { bare } else { text }.into());
     }
     let prose = latest_turn(text);
     for (container, brackets) in [("object", OBJECT), ("array", ARRAY)] {
@@ -54,11 +50,8 @@ pub(super) fn read_text(text: &str, schema: &Value) -> Result<Value, Vec<Violati
             }
         }
     }
-    if choices.is_empty()
-        && types
-            .iter()
-            .all(|it| matches!(*it, "object" | "array" | "null"))
-    {
+    let is_structure = |name: &&str| matches!(*name, "object" | "array" | "null");
+    if choices.is_empty() && types.iter().all(is_structure) {
         return Err(fault(table::NO_JSON));
     }
     Ok(text.into())
@@ -74,10 +67,8 @@ fn named(text: &str, choices: &[&Value], types: &[&str]) -> Option<Value> {
     if choices.iter().any(|choice| *choice == text) {
         return Some(text.into());
     }
-    let word = text
-        .trim_end_matches(['.', '!'])
-        .trim_matches(['"', '\'', '`'])
-        .to_lowercase();
+    let word = text.trim_end_matches(['.', '!']);
+    let word = word.trim_matches(['"', '\'', '`']).to_lowercase();
     let is_named = |choice: &&&Value| choice.as_str().is_some_and(|it| it.to_lowercase() == word);
     match Vec::from_iter(choices.iter().filter(is_named))[..] {
         [&only] => return Some(only.clone()),

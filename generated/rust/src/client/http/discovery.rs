@@ -35,14 +35,11 @@ impl Discovery {
             && settings.http.is_empty()
             && settings.sign.is_none()
             && settings.options.headers.is_empty();
+        let cache = is_plain.then(|| SHARED.clone()).unwrap_or_default();
         Self {
             settings,
             connections,
-            cache: if is_plain {
-                SHARED.clone()
-            } else {
-                Arc::default()
-            },
+            cache,
         }
     }
 
@@ -59,14 +56,11 @@ impl Discovery {
             place
         };
         let places = Vec::from_iter(compat::card_paths(url.path()).into_iter().map(at));
-        let ClientBuilder {
-            options, limits, ..
-        } = &self.settings;
+        let (options, limits) = (&self.settings.options, &self.settings.limits);
         let default = Duration::from_secs(limits.request_timeout_seconds);
         let attempt = || self.first_of(&places, credentials);
-        let card = options
-            .retry
-            .run(true, options.timeout.unwrap_or(default), attempt);
+        let limit = options.timeout.unwrap_or(default);
+        let card = options.retry.run(true, limit, attempt);
         card.await.map_err(ClientError::not_run)
     }
 
@@ -188,10 +182,8 @@ impl Discovery {
                 offers.push(("authorization", bearer.clone()));
             }
             if is_basic {
-                offers.push((
-                    "authorization",
-                    format!("Basic {}", BASE64_STANDARD.encode(secret)),
-                ));
+                let encoded = BASE64_STANDARD.encode(secret);
+                offers.push(("authorization", format!("Basic {encoded}")));
             } else if !is_bearer {
                 offers.push(("x-api-key", secret.into()));
             }

@@ -62,14 +62,12 @@ impl HttpTransport {
         }
         let body = read_body(&mut response, self.limits.max_response_bytes).await?;
         let secrets = call.headers.values().chain(call.query.values());
-        let error = http_error(
-            &response,
-            &body,
-            &Vec::from_iter(secrets.map(String::as_str)),
-        );
+        let secrets = Vec::from_iter(secrets.map(String::as_str));
+        let error = http_error(&response, &body, &secrets);
         // In 0.3 only the status tells what went wrong.
         let names_task = call.operation.routes[0].path.contains('{');
-        if self.binding == Binding::LegacyHttpJson && names_task && response.status() == 404 {
+        if self.binding.is_legacy && !self.binding.is_rpc && names_task && response.status() == 404
+        {
             return Err(Error::new(ErrorKind::TaskNotFound, error.to_string()).into());
         }
         Err(error)
@@ -97,9 +95,10 @@ impl HttpTransport {
         if request.body.is_some() {
             headers.insert(CONTENT_TYPE, text(binding.media_type()));
         }
-        request.set_header(VERSION_HEADER, binding.version())?;
+        let (version, extensions_header) = binding.dialect();
+        request.set_header(VERSION_HEADER, version)?;
         if !call.extensions.is_empty() {
-            request.set_header(binding.extensions_header(), &call.extensions.join(","))?;
+            request.set_header(extensions_header, &call.extensions.join(","))?;
         }
         request.extend(call.trace.iter().chain(&call.headers), &call.query)?;
         Ok(request)

@@ -2,20 +2,21 @@
 
 //! What the handler of a typed skill is given, and how it stops short of its result.
 
-use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use a2a_types::tables::skills::SKILL_DETAILS_URI;
 use a2a_types::{Artifact, Message, Metadata, Part, parse_json};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::questions::{Answers, question_parts};
+use super::questions::{Answers, ask};
 use super::selection::metadata_part;
 use super::text::text_part;
+use crate::core::debug::debug_as;
 use crate::engine::{
     Context, HandlerError, HandlerResult, IntoArtifact, IntoMessage, Outcome, ReadyContext,
 };
@@ -121,14 +122,7 @@ impl<S> Deref for SkillContext<S> {
     }
 }
 
-impl<S: Skill> fmt::Debug for SkillContext<S> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SkillContext")
-            .field("skill", &S::ID)
-            .field("task_id", &self.task_id())
-            .finish_non_exhaustive()
-    }
-}
+debug_as!(SkillContext<S: Skill>, |it| skill: S::ID, task_id: it.task_id());
 
 /// A [`SkillContext`] in plain parts, for a skill that is [known only at run
 /// time](super::SkillRoute::dynamic). It checks nothing that it sends.
@@ -156,15 +150,26 @@ impl SkillTurn {
 
     /// Return this to ask the caller for a value that fits `schema`.
     pub fn ask(&self, question: &str, schema: Value, prompt: impl Into<String>) -> Stop {
-        let turn = self.context.history().len() / 2 + 1;
-        let parts = question_parts(question, schema, prompt.into(), turn, self.as_text);
-        Stop(Ending::Pause(Outcome::ask, Box::new(parts.into_message())))
+        let history = self.context.history();
+        ask(question, schema, prompt.into(), history, self.as_text)
     }
 }
 
 pub(super) fn checked_chunk<S: Skill>(value: &S::Chunk) -> HandlerResult<Part> {
     let part = S::CHUNK.ok_or("the contract has no stream")?.part(value);
     Ok(part.map_err(|it| format!("A chunk breaks the contract: {}", describe(&it)))?)
+}
+
+pub(super) fn checked_output<S: Skill>(value: &S::Output) -> HandlerResult<Option<Part>> {
+    let part = S::OUTPUT.map(|kind| kind.part(value)).transpose();
+    let fault = |it| {
+        format!(
+            "The output of {} breaks the contract: {}",
+            S::ID,
+            describe(&it)
+        )
+    };
+    Ok(part.map_err(fault)?)
 }
 
 pub(super) fn checked_file<S: Skill>(file: Part) -> HandlerResult<Artifact> {
@@ -222,6 +227,27 @@ impl Stop {
     pub fn require_auth(instructions: impl IntoMessage) -> Self {
         let message = Box::new(instructions.into_message());
         Self(Ending::Pause(Outcome::require_auth, message))
+    }
+}
+
+impl Ending {
+    /// The turn's outcome. The `note` tells later turns and workers the skill and its input.
+    pub fn outcome(self, note: Option<Value>) -> HandlerResult {
+        match self {
+            Self::Final(result) => result,
+            Self::Defer => {
+                let mut outcome = Outcome::defer();
+                outcome.note = note.map(Box::new);
+                Ok(outcome)
+            }
+            Self::Pause(outcome, mut message) => {
+                if let Some(note) = note {
+                    let metadata = message.metadata.get_or_insert_default();
+                    metadata.insert(SKILL_DETAILS_URI.to_owned(), note);
+                }
+                Ok(outcome(*message))
+            }
+        }
     }
 }
 

@@ -8,8 +8,10 @@ use a2a_types::tables::skills as table;
 use a2a_types::{Message, Part, Violation};
 use serde_json::{Value, json};
 
+use super::context::{Ending, Stop};
 use super::outline::outline;
 use super::text::read_text;
+use crate::engine::{IntoMessage, Outcome};
 use crate::skills::media_types::describe;
 use crate::skills::structured_input::{Question, read_question, tag, tagged, with_tag};
 
@@ -17,7 +19,7 @@ use crate::skills::structured_input::{Question, read_question, tag, tagged, with
 pub(super) type Answers = HashMap<String, Part>;
 /// What checks the answer to each question, by the question's name.
 pub(super) type Checks = HashMap<String, Box<Check>>;
-type Check = dyn Fn(&Part) -> Result<(), Vec<Violation>> + Send + Sync;
+pub(super) type Check = dyn Fn(&Part) -> Result<(), Vec<Violation>> + Send + Sync;
 
 /// What a task's messages have settled.
 #[derive(Default)]
@@ -27,21 +29,23 @@ pub(super) struct Review {
     pub repeat: Option<Vec<Part>>,
 }
 
-/// The content of the status message that asks a question.
-pub(super) fn question_parts(
+/// Ends a turn with a question, after these messages.
+pub(super) fn ask(
     name: &str,
     schema: Value,
     mut prompt: String,
-    turn: usize,
+    history: &[Message],
     as_text: bool,
-) -> Vec<Part> {
+) -> Stop {
     if as_text {
         // One text part, since some frameworks read only the first.
         prompt += &table::answer_with(outline(&schema));
     }
+    let turn = history.len() / 2 + 1;
     let tag = json!({"type": "input_schema", "id": format!("{name}#{turn}")});
     let schema = Part::data(schema).with_media_type("application/schema+json");
-    vec![Part::text(prompt), with_tag(schema, tag)]
+    let message = [Part::text(prompt), with_tag(schema, tag)].into_message();
+    Stop(Ending::Pause(Outcome::ask, Box::new(message)))
 }
 
 /// Goes through a task's messages: the request, then each question and the reply to it.
@@ -62,11 +66,8 @@ pub(super) fn review(
         let Some(check) = checks.get(&question.name) else {
             continue;
         };
-        let mut again = first_asked
-            .entry(question.id.clone())
-            .or_insert(asked)
-            .parts
-            .clone();
+        let first = first_asked.entry(question.id.clone()).or_insert(asked);
+        let mut again = first.parts.clone();
         match offered(reply, &question).map(|part| part.and_then(|it| check(&it).map(|()| it))) {
             Some(Ok(part)) => {
                 review.answers.insert(question.name, part);

@@ -36,28 +36,16 @@ pub async fn hand_over(
     skill_id: &str,
     request: impl Serialize,
 ) -> HandlerResult {
-    let skills = SKILLS.try_with(Arc::clone);
-    let skills = skills.or(Err(
-        "Only the plain handler of an agent with typed skills can hand over.",
-    ))?;
+    let misuse = "Only the plain handler of an agent with typed skills can hand over.";
+    let skills = SKILLS.try_with(Arc::clone).or(Err(misuse))?;
     let input = serde_json::to_value(request)?;
-    let target = skills
-        .targets
-        .get(skill_id)
-        .ok_or_else(|| skills.no_skill())?;
+    let target = (skills.targets.get(skill_id)).ok_or_else(|| skills.no_skill())?;
     let allowed = async {
         target.check_visible(context.call())?;
         context.call().require(&target.security).await
     };
     match allowed.await {
-        Err(error)
-            if matches!(
-                error.kind,
-                ErrorKind::Unauthenticated | ErrorKind::PermissionDenied
-            ) =>
-        {
-            return Ok(Outcome::reject(error.message));
-        }
+        Err(error) if error.kind.is_denial() => return Ok(Outcome::reject(error.message)),
         other => other?,
     }
     let selection = Selection::named(skill_id).with_input(input, "input".to_owned());
@@ -81,10 +69,8 @@ struct Target {
 impl Target {
     fn check_visible(&self, call: &CallContext) -> Result<(), Error> {
         if call.caller().is_none() && !self.is_public {
-            return Err(Error::new(
-                ErrorKind::Unauthenticated,
-                table::NEEDS_AUTHENTICATION,
-            ));
+            let message = table::NEEDS_AUTHENTICATION;
+            return Err(Error::new(ErrorKind::Unauthenticated, message));
         }
         Ok(())
     }
@@ -101,10 +87,7 @@ impl Target {
             Some((part, field)) => (Ok(part), field),
             None => {
                 let input = unmarked_input(message, &selection.skill_id, &self.schema);
-                (
-                    input.map(|it| Cow::Owned(Part::data(it))),
-                    input_field(message)?,
-                )
+                (input.map(Part::data).map(Cow::Owned), input_field(message)?)
             }
         };
         let as_text = !selection.is_labelled;
@@ -136,10 +119,11 @@ struct Skills {
 
 impl Skills {
     fn no_skill(&self) -> Error {
-        Error::new(
-            ErrorKind::InvalidParams,
-            format!("{}\n{}", table::NO_SKILL, self.guide),
-        )
+        self.refusal(ErrorKind::InvalidParams, table::NO_SKILL)
+    }
+
+    fn refusal(&self, kind: ErrorKind, cause: &str) -> Error {
+        Error::new(kind, format!("{cause}\n{}", self.guide))
     }
 }
 
@@ -163,10 +147,8 @@ impl Router {
         message_timeout: Option<Duration>,
     ) -> Self {
         let full = extended_card.as_deref().unwrap_or(card);
-        let selector = Selector::new(
-            &routes,
-            full.skills.iter().map(|it| it.id.clone()).collect(),
-        );
+        let ids = full.skills.iter().map(|it| it.id.clone()).collect();
+        let selector = Selector::new(&routes, ids);
         let public: HashSet<_> = card.skills.iter().map(|it| &it.id).collect();
         let mut routes: HashMap<_, _> = routes.into_iter().map(|it| (it.id.clone(), it)).collect();
         let (schemas, mut targets, mut untyped) = (schemas_of(full), HashMap::new(), Vec::new());
@@ -187,11 +169,8 @@ impl Router {
             targets.insert(id, target);
         }
         let usages = |card: &AgentCard| {
-            Vec::from_iter(
-                card.skills
-                    .iter()
-                    .filter_map(|it| Some(&targets.get(&it.id)?.usage)),
-            )
+            let typed = card.skills.iter().filter_map(|it| targets.get(&it.id));
+            Vec::from_iter(typed.map(|target| &target.usage))
         };
         let guide = guide(&usages(card), table::MAX_GUIDE_CHARS as usize);
         for card in [card].into_iter().chain(extended_card) {
@@ -215,9 +194,8 @@ impl Router {
     ) -> Result<Option<Selection<'a>>, Error> {
         if let Some(task) = task {
             // A task stays with the handler that it began with, or was handed to.
-            let labelled = self
-                .selector
-                .by_media_type(task.history.first().unwrap_or(message))?;
+            let first = task.history.first().unwrap_or(message);
+            let labelled = self.selector.by_media_type(first)?;
             return Ok(labelled.or_else(|| noted_selection(task)));
         }
         let only = || {
@@ -226,30 +204,21 @@ impl Router {
             id.filter(|_| is_alone && foreign_field(message).is_none())
                 .map(Selection::named)
         };
-        Ok(self
-            .selector
-            .select(message, call.request_metadata())?
-            .or_else(only))
+        let selected = self.selector.select(message, call.request_metadata())?;
+        Ok(selected.or_else(only))
     }
 
     fn plain(&self, message: &Message) -> Result<Admission, Error> {
         let Some(handler) = self.on_message.clone() else {
-            return Err(foreign_field(message).map_or_else(
-                || self.skills.no_skill(),
-                |field| {
-                    let cause = format!(
-                        "{}\n{}",
-                        table::unknown_media_type(field),
-                        self.skills.guide
-                    );
-                    Error::new(ErrorKind::ContentTypeNotSupported, cause)
-                },
-            ));
+            let field = foreign_field(message).ok_or_else(|| self.skills.no_skill())?;
+            let kind = ErrorKind::ContentTypeNotSupported;
+            return Err(self.skills.refusal(kind, &table::unknown_media_type(field)));
         };
         let skills = Arc::clone(&self.skills);
         let handle = move |message, context| SKILLS.scope(skills, handler(message, context));
-        let admission = Admission::new(handle).skills(self.untyped.clone());
-        Ok(within(self.message_timeout, admission))
+        let mut admission = Admission::new(handle).skills(self.untyped.clone());
+        admission.timeout = self.message_timeout;
+        Ok(admission)
     }
 }
 
@@ -267,7 +236,7 @@ impl Admit for Router {
         };
         target.check_visible(call)?;
         check_files(&message.parts, target.route.input_files)?;
-        let admission = match target.read(selection, message, call, task.is_none()).await {
+        let mut admission = match target.read(selection, message, call, task.is_none()).await {
             Ok(turn) => Admission::new(|message, context| turn.run(message, context)),
             // The contract has changed while the task waited, and this message is not at fault.
             Err(error) if task.is_some() && error.kind == ErrorKind::InvalidParams => {
@@ -276,16 +245,7 @@ impl Admit for Router {
             }
             Err(error) => return Err(error),
         };
-        Ok(within(
-            target.route.timeout,
-            admission.skills([&target.route.id]),
-        ))
-    }
-}
-
-fn within(timeout: Option<Duration>, admission: Admission) -> Admission {
-    match timeout {
-        Some(timeout) => admission.timeout(timeout),
-        None => admission,
+        admission.timeout = target.route.timeout;
+        Ok(admission.skills([&target.route.id]))
     }
 }

@@ -23,8 +23,8 @@ pub(super) struct Version {
 
 /// The admit hook of an agent that has earlier versions.
 pub(super) struct Versions {
-    current: Router,
-    earlier: Vec<Version>,
+    pub current: Router,
+    pub earlier: Vec<Version>,
 }
 
 impl Version {
@@ -33,20 +33,14 @@ impl Version {
         for (index, version) in earlier.iter().enumerate() {
             let old = version.full_card();
             check(&self.card, old).map_err(SetupError::new)?;
-            let is_taken = |other: &Self| {
-                version
-                    .skills
-                    .keys()
-                    .any(|it| other.skills.contains_key(it))
-            };
+            let is_taken =
+                |other: &Self| (version.skills.keys()).any(|it| other.skills.contains_key(it));
             if is_taken(self) || earlier[..index].iter().any(is_taken) {
                 return Err(SetupError::new(table::same_major_version(&old.version)));
             }
             if self.extended_card.is_some() || version.extended_card.is_some() {
-                accept(
-                    self.extended_card.get_or_insert_with(|| self.card.clone()),
-                    old,
-                );
+                let extended = self.extended_card.get_or_insert_with(|| self.card.clone());
+                accept(extended, old);
             }
             accept(&mut self.card, &version.card);
         }
@@ -66,10 +60,6 @@ impl Version {
 }
 
 impl Versions {
-    pub fn new(current: Router, earlier: Vec<Version>) -> Self {
-        Self { current, earlier }
-    }
-
     fn select(
         &self,
         message: &Message,
@@ -83,10 +73,7 @@ impl Versions {
             return find(note["inputMode"].as_str()?);
         }
         let first = task.and_then(|it| it.history.first()).unwrap_or(message);
-        first
-            .parts
-            .iter()
-            .find_map(|part| find(part.media_type.as_deref()?))
+        (first.parts.iter()).find_map(|part| find(part.media_type.as_deref()?))
     }
 }
 
