@@ -16,15 +16,19 @@ from contextlib import ExitStack, suppress
 from http.client import HTTPResponse
 from pathlib import Path
 
+import grpc
 import pytest
+from a2a.types import a2a_pb2
 
 from support import scripted_agent
 from support.raw import RawClient, http, new_id
+from support.raw_grpc import OPTIONS, SERVICE, grpc_address
 
 JSON = {"Content-Type": "application/json"}
 HEAD = b"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
 PADDING = b"X-Padding: %b\r\n" % (b"a" * 60_000)
 MANY = 9000
+SEND = f"/{SERVICE.full_name}/SendMessage"
 
 resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
 
@@ -195,6 +199,35 @@ def everything_at_once(server, sockets):
     paused_uploads(server, sockets)
 
 
+def grpc_uploads(server, sockets, count, content, channels=1, compression=None):
+    """Sends the files at once. Each is echoed or refused, and at least one is echoed."""
+    address, calls = grpc_address(server.url), []
+    opened = [grpc.insecure_channel(address, OPTIONS, compression) for _ in range(channels)]
+    sends = [sockets.enter_context(it).unary_unary(SEND) for it in opened]
+    for index in range(count):
+        sent = {"message_id": new_id(), "role": "ROLE_USER", "parts": [{"raw": content}]}
+        request = a2a_pb2.SendMessageRequest(message=sent).SerializeToString()
+        calls.append(sends[index % channels].future(request, timeout=120))
+    statuses = {call.code().name for call in calls}
+    assert "OK" in statuses and statuses <= {"OK", "UNAVAILABLE"}
+
+
+def grpc_file_echoed(server, sockets):
+    grpc_uploads(server, sockets, 1, os.urandom(40 * 10**6))
+
+
+def grpc_files_on_one_connection(server, sockets):
+    grpc_uploads(server, sockets, 20, os.urandom(30 * 10**6))
+
+
+def grpc_files_on_many_connections(server, sockets):
+    grpc_uploads(server, sockets, 20, os.urandom(30 * 10**6), channels=20)
+
+
+def grpc_compressed_files(server, sockets):
+    grpc_uploads(server, sockets, 20, bytes(30 * 10**6), 20, grpc.Compression.Gzip)
+
+
 def fill_store(server, tasks):
     """Takes the memory store to its bound with so many echoes."""
     part = '{"text":"%s"}' % ("a" * (60_000_000 // tasks - 1000))
@@ -246,11 +279,18 @@ def cpu_seconds(server):
         streams,
         a_file_beside_streams,
         everything_at_once,
+        grpc_file_echoed,
+        grpc_files_on_one_connection,
+        grpc_files_on_many_connections,
+        grpc_compressed_files,
     ],
     ids=lambda traffic: traffic.__name__,
 )
 def test_an_agent_stays_small_and_answers(language, traffic):
-    with scripted_agent(language) as server, ExitStack() as sockets, ThreadPoolExecutor() as pool:
+    if (language, traffic) == ("rust", grpc_compressed_files):
+        pytest.skip("Rust reads no gzip.")
+    agent = scripted_agent(language, **({"GRPC_PORT": 0} if "grpc" in traffic.__name__ else {}))
+    with agent as server, ExitStack() as sockets, ThreadPoolExecutor() as pool:
         fill_store(server, 1000)
         before, done = megabytes(server, "VmRSS"), threading.Event()
 

@@ -1,5 +1,6 @@
 """Calls over gRPC keep to the server's limits, and share its memory budget with HTTP."""
 
+import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ import pytest
 from a2a.types import a2a_pb2
 from google.protobuf.json_format import ParseDict
 
+from a2a_bindings import Client, PayloadTooLargeError
 from support import scripted_agent, wait_until
 from support.process import HOST
 from support.proxy import Proxy
@@ -89,6 +91,46 @@ def test_an_upload_has_a_time_limit(language):
         outcome.result(60)
 
 
+def test_uploads_that_never_arrive_do_not_block_a_small_call(open_agent):
+    ended = threading.Event()
+
+    def no_message():
+        ended.wait(60)
+        yield from ()
+
+    with grpc.insecure_channel(grpc_address(open_agent.url)) as channel:
+        grpc.channel_ready_future(channel).result(60)
+        send = channel.stream_unary(f"/{SERVICE.full_name}/SendMessage")
+        stalled = [send.future(no_message()) for _ in range(10)]
+        try:
+            assert state(RawClient(open_agent.url, "GRPC").send("hi")) == "COMPLETED"
+            assert not all(call.done() for call in stalled)
+        finally:
+            ended.set()
+
+
+def test_python_ends_a_stream_that_is_not_read():
+    limits = {"max_streams": 1, "keep_alive_seconds": 0.1}
+    request = ParseDict({"message": message("flood 200 100000")}, a2a_pb2.SendMessageRequest())
+    with (
+        scripted_agent("python", GRPC_PORT=0, limits=limits) as server,
+        grpc.insecure_channel(grpc_address(server.url), [("grpc.http2.bdp_probe", 0)]) as channel,
+    ):
+        unread = channel.unary_stream(f"/{SERVICE.full_name}/SendStreamingMessage")(
+            request.SerializeToString(), timeout=60
+        )
+        next(unread)
+        other = RawClient(server.url, "GRPC")
+
+        def follow():
+            with other.stream("SendStreamingMessage", message=message("hi")) as events:
+                return list(events)
+
+        assert eventually(follow)
+        with pytest.raises(grpc.RpcError, match="UNAVAILABLE"):
+            list(unread)
+
+
 def test_an_answer_counts_until_it_is_read(language):
     with scripted_agent(language, GRPC_PORT=0, limits=TIGHT) as server:
         other = RawClient(server.url, "HTTP+JSON")
@@ -97,6 +139,18 @@ def test_an_answer_counts_until_it_is_read(language):
             assert is_refused_for_room(other)
 
         assert state(eventually(lambda: other.send(LARGE))) == "COMPLETED"
+
+
+def test_the_python_client_tells_a_request_too_large_from_an_answer():
+    async def send(url):
+        async with Client.connect(url, binding="GRPC") as client:
+            await client.send("x" * (2 * MIB))
+
+    with (
+        scripted_agent("python", GRPC_PORT=0, limits={"max_body_bytes": MIB}) as server,
+        pytest.raises(PayloadTooLargeError, match=str(MIB)),
+    ):
+        asyncio.run(send(server.url))
 
 
 def test_low_limits_apply_to_small_requests(language):

@@ -7,6 +7,7 @@ The descriptors have a pool of their own, so the official SDK's can be loaded be
 
 import math
 import re
+import struct
 from binascii import a2b_base64
 from collections.abc import Callable
 from datetime import datetime
@@ -16,13 +17,15 @@ from typing import Any
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from google.protobuf.descriptor_pool import DescriptorPool
-from google.protobuf.message import DecodeError, EncodeError
+from google.protobuf.message import DecodeError
 from google.protobuf.message_factory import GetMessageClass
+from pydantic_core import from_json
 
 from ..tables import grpc as table
 from .descriptors import DESCRIPTORS
 
 _MAX_SAFE_INTEGER = 2**53 - 1
+_INT64_BITS = 2**64 - 1
 _FRACTION = re.compile(r"\.(\d{1,9})")
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
 _STRUCT, _VALUE, _TIMESTAMP = (f"google.protobuf.{it}" for it in ("Struct", "Value", "Timestamp"))
@@ -48,14 +51,14 @@ def decode(name: str, data: bytes) -> Any:
 
 
 def encode(name: str, json: Any) -> bytes:
-    """The bytes of a message. Raises `ValueError` for a value that would not cross exactly."""
-    message = _class(name)()
-    _write(message, json)
+    """The bytes of a message. Raises `ValueError` for a value that would not cross exactly.
+
+    A string may be given as a `memoryview` of its JSON, without the quotes.
+    """
     try:
-        data: bytes = message.SerializeToString()
-    except EncodeError:
+        return _message_writer(_class(name).DESCRIPTOR)(json)
+    except RecursionError:
         raise ValueError(table.unreadable(name)) from None
-    return data
 
 
 def measure(name: str, data: bytes, limit: int) -> tuple[int, int]:
@@ -153,89 +156,98 @@ def _read_value(value: Any) -> Any:
     return None
 
 
-def _write(message: Any, json: Any) -> None:
-    _message_writer(message.DESCRIPTOR)(message, json)
-
-
 @cache
-def _message_writer(descriptor: Descriptor) -> Callable[[Any, Any], None]:
-    special = {_VALUE: _write_value, _STRUCT: _write_struct, _TIMESTAMP: _write_timestamp}
-    writers = {field.json_name: (field.name, _writer(field)) for field in descriptor.fields}
+def _message_writer(descriptor: Descriptor) -> Callable[[Any], bytes]:
+    """The library's own writer takes twice the time, and holds four copies of a large file."""
+    if special := _SPECIAL_WRITERS.get(descriptor.full_name):
+        return special
+    fields = {field.json_name: _field_writer(field) for field in descriptor.fields}
 
-    def write(message: Any, json: dict[str, Any]) -> None:
-        message.SetInParent()
-        for key, value in json.items():
-            if found := writers.get(key):
-                found[1](message, found[0], value)
+    def write(json: dict[str, Any]) -> bytes:
+        pieces: list[bytes] = []
+        for key, value in dict.items(json):
+            if field := fields.get(key):
+                tag, has_length, items_of, write_item = field
+                for item in items_of(value) if items_of else (value,):
+                    data = write_item(item)
+                    pieces += tag, _varint(len(data)) if has_length else b"", data
+        return b"".join(pieces)
 
-    return special.get(descriptor.full_name, write)
-
-
-def _write_struct(message: Any, json: dict[str, Any]) -> None:
-    message.SetInParent()
-    for key, value in json.items():
-        _write_value(message.fields[key], value)
-
-
-def _write_timestamp(message: Any, json: str) -> None:
-    # The library's own way goes through `strptime`, which is slow.
-    message.seconds = int(datetime.fromisoformat(json).replace(microsecond=0).timestamp())
-    if fraction := _FRACTION.search(json):
-        message.nanos = int(fraction[1].ljust(9, "0"))
+    return write
 
 
-def _writer(field: FieldDescriptor) -> Callable[[Any, str, Any], None]:
-    if _is_map(field):
-        return _write_map
-    if field.is_repeated:
-        return _write_messages if field.message_type else _write_list
+def _field_writer(field: FieldDescriptor) -> tuple[bytes, bool, Any, Callable[[Any], bytes]]:
+    """A field's tag, whether a length follows it, how to list its items, and how to write one."""
+    write: Callable[[Any], bytes]
     if field.message_type:
-        return lambda message, name, json: _write(getattr(message, name), json)
-    if field.type == FieldDescriptor.TYPE_BYTES:
-        return lambda message, name, json: setattr(message, name, _as_bytes(json))
-    return setattr
+        write = _message_writer(field.message_type)
+    elif enum := field.enum_type:
+        write = {value.name: _varint(value.number) for value in enum.values}.__getitem__
+    else:
+        write = {field.TYPE_STRING: _text, field.TYPE_BYTES: _bytes}.get(field.type, _varint)
+    has_length = field.cpp_type in (field.CPPTYPE_MESSAGE, field.CPPTYPE_STRING)
+    items_of = _entries if _is_map(field) else iter if field.is_repeated else None
+    return _varint(field.number << 3 | 2 * has_length), has_length, items_of, write
 
 
-def _write_map(message: Any, name: str, json: dict[str, Any]) -> None:
-    entries = getattr(message, name)
-    for key, value in json.items():
-        if isinstance(value, dict):
-            _write(entries[key], value)
-        else:
-            entries[key] = value
+def _entries(json: dict[str, Any]) -> list[dict[str, Any]]:
+    return [{"key": key, "value": value} for key, value in dict.items(json)]
 
 
-def _write_messages(message: Any, name: str, json: list[Any]) -> None:
-    items = getattr(message, name)
-    for item in json:
-        _write(items.add(), item)
+def _varint(number: int) -> bytes:
+    if 0 <= number < 128:
+        return number.to_bytes()
+    return (number & 127 | 128).to_bytes() + _varint((number & _INT64_BITS) >> 7)
 
 
-def _write_list(message: Any, name: str, json: list[Any]) -> None:
-    getattr(message, name).extend(json)
+def _delimited(field_number: int, data: bytes) -> bytes:
+    return b"".join((_varint(field_number << 3 | 2), _varint(len(data)), data))
 
 
-def _write_value(value: Any, json: Any) -> None:
+def _text(json: str | memoryview) -> bytes:
+    if isinstance(json, memoryview):
+        json = from_json(b"".join((b'"', json, b'"')))
+    return str.encode(json)
+
+
+def _bytes(json: str | memoryview | bytes) -> bytes:
+    return json if isinstance(json, bytes) else a2b_base64(json)
+
+
+def _timestamp(json: str) -> bytes:
+    seconds = int(datetime.fromisoformat(json).replace(microsecond=0).timestamp())
+    nanos = int(fraction[1].ljust(9, "0")) if (fraction := _FRACTION.search(json)) else 0
+    return b"\x08%b\x10%b" % (_varint(seconds), _varint(nanos))
+
+
+def _struct(json: dict[str, Any]) -> bytes:
+    entries = (_delimited(1, _text(key)) + _delimited(2, _value(it)) for key, it in json.items())
+    return b"".join([_delimited(1, entry) for entry in entries])
+
+
+def _value(json: Any) -> bytes:
+    """A `google.protobuf.Value`. Its fields 1 to 6 are null, number, string, bool, object, list."""
     match json:
-        case str():
-            value.string_value = json
+        case str() | memoryview():
+            return _delimited(3, _text(json))
         case bool():
-            value.bool_value = json
+            return b"\x20%c" % json
         case int() if abs(json) > _MAX_SAFE_INTEGER:
             raise ValueError(table.inexact(json))
         case int() | float():
-            value.number_value = json
+            return b"\x11" + struct.pack("<d", json)
         case dict():
-            _write_struct(value.struct_value, json)
+            return _delimited(5, _struct(json))
         case list():
-            value.list_value.SetInParent()
-            _write_messages(value.list_value, "values", json)
-        case None:
-            value.null_value = 0
+            return _delimited(6, b"".join([_delimited(1, _value(item)) for item in json]))
+    return b"\x08\x00"
 
 
-def _as_bytes(json: str | bytes) -> bytes:
-    return json if isinstance(json, bytes) else a2b_base64(json)
+_SPECIAL_WRITERS: dict[str, Callable[[Any], bytes]] = {
+    _VALUE: _value,
+    _STRUCT: _struct,
+    _TIMESTAMP: _timestamp,
+}
 
 
 def _is_map(field: FieldDescriptor) -> bool:

@@ -16,10 +16,10 @@ from pydantic_core import from_json, to_json
 
 from ..core.fold import TaskFold
 from ..core.wire import write_timestamp
-from ..server.encoded import Piece, Pieces
+from ..server.encoded import Piece, Pieces, StandIns
 from ..tables.server import LONG_STRING_BYTES
 from ..types import Message, StreamResponse, TaskState
-from .identity import new_id, now
+from .identity import now
 from .outcome import agent_message
 from .store.base import Change, Entry, Head, Kind
 
@@ -144,13 +144,11 @@ def fold_artifacts(head: Head, log: Iterable[Entry]) -> Iterator[Pieces]:
     Long parts, and runs of bare chunks, are folded as one stand-in each. As models they would take
     many times their size, and most of the time.
     """
-    mark, set_aside = new_id(), Pieces()
+    stand_ins = StandIns()
     runs: dict[bytes, bytearray] = {}
 
     def stand_in(kind: Kind, artifact: dict[str, object], parts: Piece) -> Entry:
-        set_aside.append(parts)
-        text = f"{mark}{len(set_aside) - 1}"
-        return entry_of(kind, to_json(artifact | {"parts": [{"text": text}]}))
+        return entry_of(kind, to_json(artifact | {"parts": [{"text": stand_ins.add(parts)}]}))
 
     def shortened(entry: Entry) -> Entry | None:
         body, is_short = entry.body, entry.size < LONG_STRING_BYTES
@@ -175,8 +173,4 @@ def fold_artifacts(head: Head, log: Iterable[Entry]) -> Iterator[Pieces]:
     outputs = (entry for entry in log if entry.kind in _FLAGS)
     task = replay(TaskFold(), head, filter(None, map(shortened, outputs))).task
     for artifact in task.artifacts if task else ():
-        first, *marked = artifact.to_json().split(b'{"text":"%b' % mark.encode())
-        pieces: Pieces = [first]
-        for index, _, rest in (each.partition(b'"}') for each in marked):
-            pieces += (set_aside[int(index)], rest)
-        yield pieces
+        yield stand_ins.restore(artifact.to_json(), around='{"text":"%s"}')

@@ -4,7 +4,7 @@ from typing import Any
 
 import grpc
 
-from ...protocol import OPERATIONS, Operation
+from ...protocol import OPERATIONS
 from ...tables import grpc as table
 from ...tables.server import FLUSH_SECONDS
 from ..pipeline import Pipeline
@@ -17,17 +17,20 @@ class GrpcListener:
     """Takes its port when it is made, and answers once it has started."""
 
     def __init__(self, pipeline: Pipeline, host: str, port: int, base_url: str) -> None:
-        self._pipeline = pipeline
-        self._base_url = base_url
-        self._inbox = Inbox(pipeline.limits)
         limits = pipeline.limits
         options = [
             # Otherwise a second copy would silently take half of the calls.
             ("grpc.so_reuseport", 0),
+            # Otherwise a fast connection's calls may each send megabytes before they are read.
+            ("grpc.http2.bdp_probe", 0),
+            # Only since 1.84 does the library refuse a larger message before it has it all.
             ("grpc.max_receive_message_length", min(limits.max_body_bytes, 2**31 - 1)),
-            ("grpc.keepalive_time_ms", 1000 * (limits.keep_alive_seconds or 1)),
+            ("grpc.keepalive_time_ms", round(1000 * (limits.keep_alive_seconds or 1))),
         ]
-        self._server = grpc.aio.server(handlers=self._handlers(), options=options)
+        self._server = grpc.aio.server(options=options)
+        for path, handler in _handlers(pipeline, base_url).items():
+            _, service, method = path.split("/")
+            self._server.add_registered_method_handlers(service, {method: handler})
         try:
             self.port = self._server.add_insecure_port(f"{host}:{port}")
         except RuntimeError:
@@ -39,30 +42,19 @@ class GrpcListener:
     async def close(self) -> None:
         await self._server.stop(FLUSH_SECONDS)
 
-    def _handlers(self) -> list[grpc.GenericRpcHandler]:
-        standard = StandardServices(self._pipeline, self._inbox)
-        both_ways = grpc.stream_stream_rpc_method_handler
-        methods = {
-            table.HEALTH_CHECK: both_ways(standard.check_health),
-            table.HEALTH_WATCH: both_ways(standard.watch_health),
-            **dict.fromkeys(table.REFLECTION, both_ways(standard.reflect)),
-            **{f"/{table.SERVICES[0]}/{it.name}": self._handler(it) for it in OPERATIONS},
-        }
-        return [_Methods(methods)]
 
-    def _handler(self, operation: Operation[Any, Any]) -> "grpc.RpcMethodHandler[Any, Any]":
-        handle = Method(self._pipeline, self._inbox, operation, self._base_url).answer
-        # Taken as a stream, a stranger's request is not read before its credentials are.
-        if operation.streaming:
-            return grpc.stream_stream_rpc_method_handler(handle)
-        return grpc.stream_unary_rpc_method_handler(handle)
-
-
-class _Methods(grpc.GenericRpcHandler):
-    def __init__(self, by_path: "dict[str, grpc.RpcMethodHandler[Any, Any]]") -> None:
-        self._by_path = by_path
-
-    def service(
-        self, handler_call_details: grpc.HandlerCallDetails
-    ) -> "grpc.RpcMethodHandler[Any, Any] | None":
-        return self._by_path.get(handler_call_details.method)
+def _handlers(pipeline: Pipeline, base_url: str) -> "dict[str, grpc.RpcMethodHandler[Any, Any]]":
+    """By path. Each takes its request as a stream, so that it chooses when to read it."""
+    limits, standard = pipeline.limits, StandardServices(pipeline)
+    inbox = Inbox(limits, slots=max(2, 2 * limits.max_buffered_bytes // limits.max_body_bytes))
+    stream, unary = grpc.stream_stream_rpc_method_handler, grpc.stream_unary_rpc_method_handler
+    handlers: dict[str, grpc.RpcMethodHandler[Any, Any]] = {
+        table.HEALTH_CHECK: stream(standard.check_health),
+        table.HEALTH_WATCH: stream(standard.watch_health),
+        **dict.fromkeys(table.REFLECTION, stream(standard.reflect)),
+    }
+    for operation in OPERATIONS:
+        answer = Method(pipeline, inbox, operation, base_url).answer
+        path = f"/{table.SERVICES[0]}/{operation.name}"
+        handlers[path] = stream(answer) if operation.streaming else unary(answer)
+    return handlers

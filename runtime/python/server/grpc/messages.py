@@ -1,13 +1,17 @@
-"""Reads a call's messages within the limits, and on the memory budget."""
+"""Reads calls' messages within the limits, and a few at a time."""
 
 import asyncio
+import sys
+from ctypes import CDLL
 from dataclasses import dataclass
+from time import monotonic
 from typing import Any, TypeAlias
 
 import grpc
 
 from ... import errors
 from ...core.budget import Hold
+from ...core.grpc_status import encode_status
 from ...core.protobuf import decode, measure
 from ...limits import Limits
 from ...tables import grpc as table
@@ -16,64 +20,76 @@ from ..memory import no_room, reserve_request, reserve_wide_text
 
 Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 
-_STEP_SECONDS = table.ARRIVAL_STEP_MS / 1000
+_CHECK_SECONDS = 0.005
+_SLOW_SECONDS = 0.5
 _GATHER_SECONDS = 0.002
+_MAX_WAITING = 512
+_TRIM_BYTES = 8 << 20
 # Protobuf's own limit is reached before this one.
 _UNREACHABLE_DEPTH = 100
 
 
 @dataclass(slots=True, eq=False)
-class _Arrival:
-    """A message that a task is waiting for."""
-
-    task: "asyncio.Task[Any] | None"
+class _Read:
+    context: Context
     hold: Hold
-    steps: int = 0
-    refusal: errors.A2AError | None = None
+    since: float
+    checks: int = 0
+    refusal: asyncio.Task[None] | None = None
 
     def refuse(self, error: errors.A2AError | None = None) -> None:
-        if self.task and not self.refusal:
-            self.refusal = error or no_room()
-            self.task.cancel()
+        """Ends the call, and so the read. Cancelling the read would leak what had arrived."""
+        if not self.refusal:
+            headers = {} if error else {"retry-after": str(server_table.RETRY_AFTER_SECONDS)}
+            self.refusal = asyncio.create_task(fail(self.context, error or no_room(), headers))
 
 
 class Inbox:
-    """The library shows no message until it is whole, so its share grows with the time it takes.
+    """Bounds what the library buffers, by the number of reads that are open at once.
 
-    Time goes in steps, so that a pause of the event loop is not held against a request. One timer
-    serves all calls, since one each would cost a tenth of a small call.
+    An open read takes in up to `max_body_bytes`, and shows nothing until it has it all. Flow
+    control keeps a call that waits for its turn to 64 KiB. When slow reads have every slot and a
+    call waits, the newest is refused. So the oldest can finish, and small calls get through.
     """
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, slots: int) -> None:
         self._limits = limits
-        self._arrivals: set[_Arrival] = set()
+        self._slots = asyncio.Semaphore(slots)
+        self._reads: list[_Read] = []
+        self._waiting = 0
         self._timer: asyncio.TimerHandle | None = None
         self._batch: asyncio.Event | None = None
 
     async def read(self, context: Context, name: str, hold: Hold) -> Any:
-        """The next message as JSON values, or None at the end."""
-        arrival = _Arrival(asyncio.current_task(), hold)
-        self._arrivals.add(arrival)
+        """The next message as JSON values, or None if the messages or the call have ended."""
+        read = _Read(context, hold, monotonic())
+        if self._waiting >= _MAX_WAITING:
+            raise no_room()
+        self._waiting += 1
+        try:
+            await self._slots.acquire()
+        finally:
+            self._waiting -= 1
+        self._reads.append(read)
         if not self._timer:
-            self._timer = asyncio.get_running_loop().call_later(_STEP_SECONDS, self._step)
+            self._timer = asyncio.get_running_loop().call_later(_CHECK_SECONDS, self._check)
         try:
             data = await context.read()
-        except asyncio.CancelledError:
-            if arrival.task and arrival.refusal and not arrival.task.uncancel():
-                raise arrival.refusal from None
-            raise
         finally:
-            self._arrivals.remove(arrival)
+            self._reads.remove(read)
+            self._slots.release()
             hold.release()
-        if not isinstance(data, bytes):
+            if read.refusal:
+                await read.refusal
+        if read.refusal or not isinstance(data, bytes):
             return None
         if len(data) <= table.UNCOUNTED_BYTES and (batch := self._batch or self._open_batch()):
             await batch.wait()
-        return _checked(name, data, hold, self._limits)
+        return _decoded(name, data, hold, self._limits)
 
     def _open_batch(self) -> asyncio.Event | None:
         """The library starts calls one by one. Those that overlap cost a quarter less together."""
-        if all(arrival.steps for arrival in self._arrivals):
+        if not self._waiting and all(read.checks for read in self._reads):
             return None
         batch = self._batch = asyncio.Event()
 
@@ -84,26 +100,53 @@ class Inbox:
         asyncio.get_running_loop().call_later(_GATHER_SECONDS, release)
         return batch
 
-    def _step(self) -> None:
-        limits, loop = self._limits, asyncio.get_running_loop()
-        self._timer = loop.call_later(_STEP_SECONDS, self._step) if self._arrivals else None
-        most = limits.max_body_bytes // table.ARRIVAL_DIVISOR
-        for arrival in self._arrivals:
-            arrival.steps += 1
-            size = min((arrival.steps - table.FREE_STEPS) * table.STEP_BYTES, most)
-            if arrival.steps * _STEP_SECONDS > limits.request_timeout_seconds:
+    def _check(self) -> None:
+        limits, loop, now = self._limits, asyncio.get_running_loop(), monotonic()
+        self._timer = loop.call_later(_CHECK_SECONDS, self._check) if self._reads else None
+        for read in self._reads:
+            read.checks += 1
+            # The first check may follow a pause of the event loop, which is not the caller's fault.
+            if read.checks < 2 or now - read.since < _SLOW_SECONDS:
+                continue
+            if now - read.since > limits.request_timeout_seconds:
                 reason = server_table.body_too_late(limits.request_timeout_seconds)
-                arrival.refuse(errors.InvalidRequestError(reason))
-            elif size > arrival.hold.size and not arrival.refusal:
-                if not arrival.hold.resize(size):
-                    arrival.refuse()
-                elif size == most:
-                    arrival.hold.watch(limits.stall_seconds, arrival.refuse)
+                read.refuse(errors.InvalidRequestError(reason))
+            elif self._waiting and read is self._reads[-1]:
+                read.refuse()
+            elif not (read.hold.size or read.refusal):
+                # Its size is unknown. This share keeps large HTTP uploads from coming on top.
+                if read.hold.resize(limits.max_body_bytes // 4):
+                    read.hold.watch(limits.stall_seconds, read.refuse)
+                else:
+                    read.refuse()
 
 
-def _checked(name: str, data: bytes, hold: Hold, limits: Limits) -> Any:
+async def fail(context: Context, error: errors.A2AError, headers: dict[str, str]) -> None:
+    """Ends the call with the error and its details. It returns once they have been sent."""
+    trailers: dict[str, str | bytes] = {**headers, table.STATUS_TRAILER: encode_status(error)}
+    text = error.message[: table.MAX_MESSAGE_CHARACTERS]
+    try:
+        await context.abort(grpc.StatusCode[error.grpc_status], text, tuple(trailers.items()))
+    except grpc.aio.BaseError as end:
+        end.__traceback__ = None  # The call keeps it, in a cycle with the call's buffers.
+
+
+def make_room(size: int) -> None:
+    """Before a large message is copied, has glibc give back the memory that is free.
+
+    It keeps the library's small buffers once they are freed, and large copies cannot use them.
+    """
+    if size > _TRIM_BYTES and sys.platform == "linux" and hasattr(CDLL(None), "malloc_trim"):
+        CDLL(None).malloc_trim(0)
+
+
+def _decoded(name: str, data: bytes, hold: Hold, limits: Limits) -> Any:
+    make_room(len(data))
     size, values = measure(name, data, limits.max_values)
     reserve_request(hold, size, values, limits)
+    # A file is stored as base64, and so counts for as much as it does over HTTP.
+    if not hold.resize(hold.size + len(data) // 3):
+        raise no_room()
     try:
         json = decode(name, data)
     except ValueError as error:

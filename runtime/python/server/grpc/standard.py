@@ -10,8 +10,7 @@ from ...core.protobuf import FILES, encode
 from ...errors import A2AError
 from ...tables import grpc as table
 from ..pipeline import Pipeline
-from .calls import fail
-from .messages import Context, Inbox
+from .messages import Context, Inbox, fail
 
 _HEALTH = "grpc.health.v1.HealthCheck"
 _REFLECTION = "grpc.reflection.v1.ServerReflection"
@@ -20,10 +19,10 @@ _REFLECTION = "grpc.reflection.v1.ServerReflection"
 class StandardServices:
     """Each method is served as a stream both ways, which on the wire is the same."""
 
-    def __init__(self, pipeline: Pipeline, inbox: Inbox) -> None:
+    def __init__(self, pipeline: Pipeline) -> None:
         self._supervisor = pipeline.supervisor
-        self._inbox = inbox
-        # They take no credentials, so they must not draw on the callers' budget.
+        # They take no credentials, so they must not draw on the callers' slots or budget.
+        self._inbox = Inbox(pipeline.limits, slots=1)
         self._budget = Budget(pipeline.limits.max_buffered_bytes)
 
     async def check_health(self, _: object, context: Context) -> None:
@@ -57,6 +56,7 @@ class StandardServices:
                 return await self._inbox.read(context, name, hold)
         except A2AError as error:
             await fail(context, error, {})
+            error.__traceback__ = None  # It holds the request.
 
 
 def _reflection(request: dict[str, str]) -> dict[str, Any]:

@@ -52,10 +52,9 @@ class JsonRpc:
         return params
 
     def encode(self, result: Any) -> Pieces:
-        if self.version == PROTOCOL_VERSION:
-            json = pieces_of(result)
-        else:
-            json = rewritten(result, partial(compat.downgrade_response, self.operation))
+        json = pieces_of(result)
+        if self.version != PROTOCOL_VERSION:
+            json = rewritten(json, partial(compat.downgrade_response, self.operation))
         return [b'{"jsonrpc":"2.0","id":', self._id, b',"result":', *json, b"}"]
 
     def encode_error(self, error: A2AError) -> tuple[int, bytes]:

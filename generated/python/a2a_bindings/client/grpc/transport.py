@@ -11,7 +11,13 @@ from grpc.aio import AioRpcError, Channel
 
 from ...core.grpc_status import decode_status
 from ...core.protobuf import decode, encode, message_name
-from ...errors import A2AError, InvalidAgentResponseError, InvalidParamsError, UnavailableError
+from ...errors import (
+    A2AError,
+    InvalidAgentResponseError,
+    InvalidParamsError,
+    PayloadTooLargeError,
+    UnavailableError,
+)
 from ...limits import Limits
 from ...protocol import EXTENSIONS_HEADER, PROTOCOL_VERSION, VERSION_HEADER
 from ...tables import client as client_table
@@ -105,6 +111,8 @@ class GrpcTransport:
             table.STATUSES.index(status), text, trailers.get(table.STATUS_TRAILER)
         )
         if error is None:
+            if status == "RESOURCE_EXHAUSTED" and text.startswith("SERVER: Received message"):
+                return not_run(PayloadTooLargeError(table.failed(self._target, status, text)))
             kind = ResponseTooLargeError if status == "RESOURCE_EXHAUSTED" else TransportError
             return kind(table.failed(self._target, status, text))
         if (seconds := trailers.get("retry-after", "")).isdecimal():

@@ -2,24 +2,25 @@
 
 """Carries one call from gRPC into the pipeline, and its answer back."""
 
+import asyncio
 import re
 from functools import lru_cache
-from typing import Any, NoReturn
+from typing import Any
 from urllib.parse import unquote
 
 import grpc
 
 from ... import errors
-from ...core.budget import Hold
 from ...core.call import CallContext, CallMetadata
-from ...core.grpc_status import encode_status
 from ...core.protobuf import encode, message_name
 from ...protocol import PROTOCOL_VERSION, VERSION_HEADER, Operation
-from ...tables import grpc as table
-from ...tables import server as server_table
+from ...tables.engine import STREAM_STALLED
+from ...tables.grpc import unreadable
+from ...tables.server import PIECE_BYTES, STALL_PERIODS, unsupported_version
+from ..encoded import parsed, pieces_of
 from ..memory import reserve_answer
 from ..pipeline import Pipeline
-from .messages import Context, Inbox
+from .messages import Context, Inbox, fail, make_room
 
 _VERSION = re.compile(rf"{re.escape(PROTOCOL_VERSION)}(\.\d+)?")
 _VERSION_KEY = VERSION_HEADER.lower()
@@ -42,68 +43,63 @@ class Method:
         """Answers one call, whatever goes wrong. A stream's events are written to `context`."""
         pipeline, operation = self._pipeline, self._operation
         call = pipeline.open(_metadata(context, self._base_url))
+        # The share lasts as long as the library keeps the answer, which is past this method.
+        release = call.hold.release
+        context.add_done_callback(lambda _: release())  # type: ignore[arg-type]
         try:
-            with call.hold as hold:
-                await pipeline.admit(call)
-                if operation.streaming:
-                    await self._stream(context, call, hold)
-                    return None
-                reading = self._read(context, call, hold)
-                result = await pipeline.unary(operation, await reading, call)
-            await self._send_headers(context, call)
-            data = self._encode(result)
-            if len(data) > server_table.FREE_BYTES:
-                # It is sent after this method has returned.
-                context.add_done_callback(lambda _: hold.release())  # type: ignore[arg-type]
-                reserve_answer(hold, len(data), repeatable=operation.idempotent)
+            await pipeline.admit(call)
+            if operation.streaming:
+                await self._stream(context, call)
+                return None
+            result = await pipeline.unary(operation, await self._read(context, call), call)
+            data = self._encode(result, call)
+            if headers := pipeline.response_headers(call):
+                await context.send_initial_metadata(tuple(headers.items()))
             return data
-        except grpc.aio.BaseError:
-            return None  # The caller has gone.
         except Exception as cause:
-            error = pipeline.public_error(cause, call)
-        return await fail(context, error, pipeline.response_headers(call, error))
+            if not isinstance(cause, grpc.aio.BaseError):  # Otherwise the call has ended.
+                error = pipeline.public_error(cause, call)
+                await fail(context, error, pipeline.response_headers(call, error))
+            # Its traceback holds the request, in a cycle that only a collection would free.
+            cause.__traceback__ = cause.__context__ = None
+            return None
 
-    async def _stream(self, context: Context, call: CallContext, hold: Hold) -> None:
-        params = await self._read(context, call, hold)
-        async with self._pipeline.stream(self._operation, params, call) as events:
+    async def _stream(self, context: Context, call: CallContext) -> None:
+        pipeline, has_begun = self._pipeline, False
+        patience = STALL_PERIODS * (pipeline.limits.keep_alive_seconds or 1)
+        params = await self._read(context, call)
+        async with pipeline.stream(self._operation, params, call) as events:
             del params
-            is_first = True
             async for event in events:
-                if is_first:
-                    await self._send_headers(context, call)
-                    is_first = False
-                data = self._encode(event)
+                data = self._encode(event, call)
                 del event
-                reserve_answer(hold, len(data), repeatable=False)
-                await context.write(data)
+                if not has_begun:
+                    headers, has_begun = pipeline.response_headers(call), True
+                    await context.send_initial_metadata(tuple(headers.items()))
+                try:
+                    async with asyncio.timeout(patience * (1 + len(data) // PIECE_BYTES)):
+                        await context.write(data)
+                except TimeoutError:
+                    raise errors.UnavailableError(STREAM_STALLED) from None
                 del data
-                hold.release()
+                call.hold.release()
 
-    async def _read(self, context: Context, call: CallContext, hold: Hold) -> Any:
+    async def _read(self, context: Context, call: CallContext) -> Any:
         if not _VERSION.fullmatch(call.headers.get(_VERSION_KEY) or PROTOCOL_VERSION):
-            reason = server_table.unsupported_version(PROTOCOL_VERSION)
-            raise errors.VersionNotSupportedError(reason)
-        if (params := await self._inbox.read(context, self._request, hold)) is None:
-            raise errors.InvalidRequestError(table.unreadable(self._request))
+            raise errors.VersionNotSupportedError(unsupported_version(PROTOCOL_VERSION))
+        if (params := await self._inbox.read(context, self._request, call.hold)) is None:
+            raise errors.InvalidRequestError(unreadable(self._request))
         return params
 
-    def _encode(self, result: Any) -> bytes:
-        json = result.to_wire()
+    def _encode(self, result: Any, call: CallContext) -> bytes:
+        operation, pieces = self._operation, pieces_of(result)
+        size = sum(map(len, pieces))
+        reserve_answer(call.hold, size, repeatable=operation.idempotent and not operation.streaming)
+        make_room(size)
         try:
-            return encode(self._response, json)
+            return encode(self._response, parsed(pieces))
         except ValueError as error:
             raise errors.InternalError(str(error)) from None
-
-    async def _send_headers(self, context: Context, call: CallContext) -> None:
-        if headers := self._pipeline.response_headers(call):
-            await context.send_initial_metadata(tuple(headers.items()))
-
-
-async def fail(context: Context, error: errors.A2AError, headers: dict[str, str]) -> NoReturn:
-    """Ends the call with the error and its details."""
-    trailers: dict[str, str | bytes] = {**headers, table.STATUS_TRAILER: encode_status(error)}
-    text = error.message[: table.MAX_MESSAGE_CHARACTERS]
-    await context.abort(grpc.StatusCode[error.grpc_status], text, tuple(trailers.items()))
 
 
 def _metadata(context: Context, base_url: str) -> CallMetadata:
