@@ -227,11 +227,16 @@ fn runtime(language: &str, manifest: &str) -> (String, Vec<File>) {
     let manifest = position
         .map(|position| files.remove(position).1)
         .unwrap_or_default();
-    let files = files.into_iter().map(|(path, text)| File {
-        path,
-        text: text.replace("\r\n", "\n"),
-    });
+    let files = files.into_iter().map(|(path, text)| File { path, text });
     (manifest, files.collect())
+}
+
+/// Undoes the line ends of a checkout on Windows. Any other text is not copied.
+pub(crate) fn with_unix_lines(text: String) -> String {
+    match text.contains('\r') {
+        true => text.replace("\r\n", "\n"),
+        false => text,
+    }
 }
 
 fn parse_toml(text: &str) -> Result<toml_edit::DocumentMut> {

@@ -9,13 +9,13 @@ mod ownership;
 mod write;
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
+use std::{fs, mem};
 
 use serde::Serialize;
 
-use crate::emit::File;
+use crate::emit::{File, with_unix_lines};
 use crate::{Error, Result, printable};
 use exclusion::FolderLock;
 pub(crate) use git_files::git_files;
@@ -77,7 +77,8 @@ impl Output {
             return Err(Error::at(path.display(), "two outputs have this path"));
         }
         for file in &mut files {
-            file.text = ownership::marked(&file.path, file.text.replace("\r\n", "\n"));
+            let text = with_unix_lines(mem::take(&mut file.text));
+            file.text = ownership::marked(&file.path, text);
         }
         let folder = folder.to_owned();
         Ok(Self { folder, files })
@@ -96,8 +97,11 @@ impl Output {
         let record_before = read(&self.folder.join(RECORD))?;
         let record = Record::parse(record_before.as_deref());
         let (mut paths, mut written, mut foreign) = (BTreeSet::new(), Vec::new(), Vec::new());
+        let mut checked_folders = BTreeSet::new();
         for File { path, text } in &self.files {
-            if let Some(link) = self.link_above(path) {
+            if checked_folders.insert(path.rsplit_once('/').map(|(folder, _)| folder))
+                && let Some(link) = self.link_above(path)
+            {
                 let cause = "this is a symbolic link, and a2a-codegen does not write through one";
                 return Err(Error::at(link.display(), cause));
             }

@@ -1,5 +1,6 @@
 //! Brings folders up to date, all of them or none.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -75,12 +76,12 @@ impl<'a> Staged<'a> {
             _ if changes.is_empty() => return Ok(staged),
             _ => fs::create_dir(&staged.staging).map_err(failed)?,
         }
-        staged.each(|change, file| match (&change.after, change.path.parent()) {
-            (Some(text), Some(parent)) => {
-                fs::create_dir_all(parent)?;
-                fs::write(file, text)
-            }
-            _ => Ok(()),
+        for folder in parents(changes.iter().filter(|it| it.after.is_some())) {
+            fs::create_dir_all(folder).map_err(|error| Error::at(folder.display(), error))?;
+        }
+        staged.each(|change, file| match &change.after {
+            Some(text) => fs::write(file, text),
+            None => Ok(()),
         })?;
         Ok(staged)
     }
@@ -105,12 +106,18 @@ impl<'a> Staged<'a> {
 impl Drop for Staged<'_> {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.staging);
-        for change in self.changes {
-            for folder in change.path.ancestors().skip(1) {
+        for parent in parents(self.changes) {
+            for folder in parent.ancestors() {
                 if folder == self.folder || fs::remove_dir(folder).is_err() {
                     break;
                 }
             }
         }
     }
+}
+
+/// The folders that hold the changed files, each once.
+fn parents<'a>(changes: impl IntoIterator<Item = &'a Change>) -> BTreeSet<&'a Path> {
+    let parents = changes.into_iter().filter_map(|it| it.path.parent());
+    parents.collect()
 }

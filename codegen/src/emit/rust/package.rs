@@ -169,8 +169,7 @@ fn runtime(protocol: &Protocol) -> Result<(String, Vec<File>)> {
 
 /// The manifest and the sources of `a2a-types`.
 fn model() -> (String, Vec<File>) {
-    let read =
-        |path: &str| Some(String::from_utf8_lossy(&Sources::get(path)?.data).replace("\r\n", "\n"));
+    let read = crate::embedded::text::<Sources>;
     let sources = Sources::iter().filter_map(|path| {
         Some(File {
             text: read(&path)?,
