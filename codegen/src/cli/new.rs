@@ -28,8 +28,10 @@ pub fn run(args: Args) -> Outcome {
         eprintln!("{warning}");
     }
     let folder = printable(&args.folder.display().to_string());
-    let (dev, start) = (args.lang.dev_command(), args.lang.start_command());
-    eprintln!("Created {folder}. Work on it there with `{dev}`.");
-    eprintln!("`{start}` runs it alone, and its README.md says more.");
+    eprintln!("Created {folder}. To start it, run this in that folder:\n");
+    if let Some(install) = args.lang.install_command() {
+        eprintln!("  {install}");
+    }
+    eprintln!("  a2a-codegen dev\n\nIts README.md says how to test and deploy it.");
     Ok(Status::Fine)
 }

@@ -44,21 +44,14 @@ pub enum ProjectLanguage {
 }
 
 impl ProjectLanguage {
-    /// What starts a new project in its folder, with its page and a restart on each change.
-    pub fn dev_command(self) -> &'static str {
+    /// What installs a new project's dependencies, unless its build does.
+    pub fn install_command(self) -> Option<&'static str> {
         match self {
-            Self::Rust => "a2a-codegen dev",
-            Self::TypeScript => "npm install && a2a-codegen dev",
-            Self::Python => "pip install -e . && a2a-codegen dev",
-        }
-    }
-
-    /// What starts a new project in its folder.
-    pub fn start_command(self) -> &'static str {
-        match self {
-            Self::Rust => "cargo run",
-            Self::TypeScript => "npm install && npm start",
-            Self::Python => "pip install -e . && python -m agent",
+            Self::Rust => None,
+            Self::TypeScript => Some("npm install"),
+            Self::Python => {
+                Some("python -m venv .venv && . .venv/bin/activate && pip install -e .")
+            }
         }
     }
 }
@@ -186,7 +179,5 @@ fn embedded(owner: &str, name: &str) -> Vec<(String, String)> {
 
 fn layer(language: ProjectLanguage, name: &str) -> Files {
     let files = [embedded("common", name), embedded(&word(&language), name)];
-    let files = files.into_iter().flatten();
-    // A checkout may have turned the line ends into CRLF.
-    Files::from_iter(files.map(|(path, text)| (path, text.replace("\r\n", "\n"))))
+    files.into_iter().flatten().collect()
 }

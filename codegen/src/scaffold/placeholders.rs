@@ -28,7 +28,8 @@ impl Placeholders {
         // Types have the same names in every language.
         let stubs = Stubs::new(agent, &python::agent::METHODS);
         let requests = Requests::new(&stubs);
-        Ok(Self(vec![
+        let install = language.install_command().map(|it| format!("{it}\n"));
+        let mut words = vec![
             (NAME, project_name(agent)),
             ("sample-path", kebab(&module)),
             ("sample_name", module),
@@ -41,7 +42,10 @@ impl Placeholders {
             ("sample-keys ", requests.environment),
             ("sample-requests", requests.commands),
             ("\"sample-dependencies\"", python_dependencies()?),
-        ]))
+            ("sample-install\n", install.unwrap_or_default()),
+        ];
+        words.extend(readme_words(language).map(|(word, value)| (word, value.to_owned())));
+        Ok(Self(words))
     }
 
     /// Goes through the text once, so that no value is taken for a placeholder.
@@ -57,6 +61,28 @@ impl Placeholders {
         }
         filled
     }
+}
+
+/// What differs by language in the READMEs that all languages share.
+fn readme_words(language: ProjectLanguage) -> [(&'static str, &'static str); 5] {
+    let (folder, extension, start, test, check) = match language {
+        ProjectLanguage::Rust => ("src", "rs", "cargo run", "cargo test", "cargo check"),
+        ProjectLanguage::TypeScript => ("src", "ts", "npm start", "npm test", "npm run build"),
+        ProjectLanguage::Python => (
+            "agent",
+            "py",
+            "python -m agent",
+            "python -m unittest",
+            "pip install -e \".[dev]\" && mypy",
+        ),
+    };
+    [
+        ("sample-folder", folder),
+        ("sample-extension", extension),
+        ("sample-start", start),
+        ("sample-test", test),
+        ("sample-check", check),
+    ]
 }
 
 /// The option with which Cargo installs this very generator from its repository.
