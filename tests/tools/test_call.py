@@ -65,6 +65,7 @@ def test_an_input_that_is_no_object(desk, given):
     ("arguments", "cause"),
     [
         (["opn"], "no skill `opn`; the nearest is `open`"),
+        (["subject=abc"], "no skill `subject=abc`; try `open`, `"),
         (["open", "subject=ab"], "/subject: is shorter than 3"),
         (["open", "subject=abc"], "/customer: is required"),
         (["open", "subjct=abc"], "no field `subjct`; the nearest is `subject`"),

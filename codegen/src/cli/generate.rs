@@ -111,7 +111,10 @@ fn targets(args: &Args) -> Result<Vec<Target>> {
             }
             vec![target]
         }
-        _ => Config::targets(&args.config.clone().map_or_else(nearest_config, Ok)?)?,
+        _ => {
+            let advice = "write one, or give --lang and --out";
+            Config::targets(&find_config(args.config.clone(), advice)?)?
+        }
     };
     for target in &mut targets {
         target.update = args.update;
@@ -119,14 +122,18 @@ fn targets(args: &Args) -> Result<Vec<Target>> {
     Ok(targets)
 }
 
-pub fn nearest_config() -> Result<PathBuf> {
+/// The config file that was given, or else the nearest one. `advice` says what to do with neither.
+pub fn find_config(given: Option<PathBuf>, advice: &str) -> Result<PathBuf> {
+    if let Some(path) = given {
+        return Ok(path);
+    }
     let here = std::env::current_dir().map_err(|error| Error::at("the current folder", error))?;
     let climbs = here
         .ancestors()
         .position(|folder| folder.join(Config::FILE).is_file());
     let climbs = climbs.ok_or_else(|| {
         Error::new(format_args!(
-            "there is no {} here or above; write one, or give --lang and --out",
+            "there is no {} here or above; {advice}",
             Config::FILE
         ))
     })?;

@@ -19,7 +19,7 @@ use clap::{Parser, Subcommand, ValueEnum};
 
 /// Typed A2A bindings, stubs and agents for Rust, TypeScript and Python.
 ///
-/// Exit status: 0 fine, 1 a finding, 2 unusable input or usage.
+/// Exit status: 0 on success, 1 if a check found something, 2 for bad arguments or input.
 #[derive(Parser)]
 #[command(name = "a2a-codegen", version)]
 pub struct Cli {
@@ -29,10 +29,13 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Write the protocol bindings, and typed stubs for each source
-    Generate(generate::Args),
     /// Start a project that runs at once
     New(new::Args),
+    /// Write the bindings, and the types, client and server of each source
+    Generate(generate::Args),
+    #[cfg(feature = "tools")]
+    #[command(flatten)]
+    Tools(crate::tools::Command),
     /// Report the changes to a contract that break its callers
     Breaking(breaking::Args),
     /// Check a contract, a card or a protocol document against the specification
@@ -47,9 +50,6 @@ enum Command {
     Spec(spec::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
-    #[cfg(feature = "tools")]
-    #[command(flatten)]
-    Tools(crate::tools::Command),
 }
 
 impl Cli {

@@ -179,9 +179,14 @@ pub fn find_skill<'a>(agent: &'a Agent, id: &str) -> Result<&'a Skill> {
     let ids = || agent.skills.iter().map(|skill| skill.id.as_str());
     agent.skills.iter().find(|it| it.id == id).ok_or_else(|| {
         let nearest = ids().min_by_key(|other| strsim::levenshtein(id, other));
-        let hint = nearest.map(|it| format!("; the nearest is `{it}`"));
-        let (name, hint) = (&agent.card.name, hint.unwrap_or_default());
-        Error::new(format_args!("{name} has no skill `{id}`{hint}"))
+        let is_typo = |it: &&str| strsim::normalized_levenshtein(id, it) >= 0.5;
+        let hint = match nearest.filter(is_typo) {
+            Some(nearest) => format!("the nearest is `{nearest}`"),
+            None if nearest.is_none() => "it lists none".to_owned(),
+            None => format!("try `{}`", Vec::from_iter(ids().take(10)).join("`, `")),
+        };
+        let name = &agent.card.name;
+        Error::new(format_args!("{name} has no skill `{id}`; {hint}"))
     })
 }
 

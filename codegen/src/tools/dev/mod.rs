@@ -21,7 +21,7 @@ use uuid::Uuid;
 use super::connect::{self, PREFIX, has_credentials};
 use super::listen;
 use super::ui::{self, Problem, Readiness, Subject};
-use crate::cli::generate::nearest_config;
+use crate::cli::generate::find_config;
 use crate::cli::{Outcome, Status};
 use process::Process;
 use project::Project;
@@ -47,7 +47,8 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Outcome {
-    let project = Project::new(args.config.map_or_else(nearest_config, Ok)?, args.command)?;
+    let advice = "run this in a project's folder, or start a project with `a2a-codegen new`";
+    let project = Project::new(find_config(args.config, advice)?, args.command)?;
     // Bound and let go, so that a program which is there already is not taken for the agent.
     let (_, port) = listen::host_and_port()?;
     let address = listen::loopback(Some(port), port).await?.local_addr();
@@ -127,6 +128,11 @@ impl Session {
             if let Some(last_words) = process.ended().await {
                 self.stop().await;
                 eprintln!("The agent has stopped. It starts again when a file changes.");
+                if let Some(install) = self.project.missing_install() {
+                    eprintln!(
+                        "If you have not installed its dependencies, quit and run: {install}"
+                    );
+                }
                 let problem = Problem {
                     title: "The agent has stopped",
                     text: last_words,

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use a2a_codegen::contract::Agent;
+use a2a_codegen::scaffold::ProjectLanguage;
 use a2a_codegen::source::Source;
 use a2a_codegen::{Config, Error, Plan, Result};
 use tokio::process::Command;
@@ -83,6 +84,18 @@ impl Project {
                 .chain([self.config.clone()])
                 .collect(),
             outputs: outputs.collect(),
+        }
+    }
+
+    /// How to install the dependencies of a project that `new` wrote, if its folder has none.
+    pub fn missing_install(&self) -> Option<&'static str> {
+        let has = |name| self.folder.join(name).exists();
+        if has("agent/__main__.py") && !has(OWN_PYTHON) {
+            ProjectLanguage::Python.install_command()
+        } else if has("package.json") && !has("node_modules") {
+            ProjectLanguage::TypeScript.install_command()
+        } else {
+            None
         }
     }
 
