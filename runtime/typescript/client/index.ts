@@ -14,6 +14,7 @@ export {
   TransportError,
 } from "./errors.js";
 export type { Fetch, HttpRequest } from "./http/exchange.js";
+export { globalFetch } from "./http/global-fetch.js";
 export type { InProcessAgent } from "./http/in-process.js";
 export { OAuthClient, type OAuthOptions } from "./http/oauth.js";
 export type { CallOptions, ClientOptions } from "./options.js";

@@ -101,11 +101,13 @@ export function never(_value?: unknown): never {
   return fail("no value is allowed here");
 }
 
+export function member<const T>(value: unknown, allowed: T[]): T {
+  if (allowed.includes(value as T)) return value as T;
+  return fail(`expected ${allowed.map((one) => JSON.stringify(one)).join(" or ")}`);
+}
+
 export function literal<const T>(...allowed: T[]): Reader<T> {
-  return (value) =>
-    allowed.includes(value as T)
-      ? (value as T)
-      : fail(`expected ${allowed.map((one) => JSON.stringify(one)).join(" or ")}`);
+  return (value) => member(value, allowed);
 }
 
 export function nullable<T>(read: Reader<T>): Reader<T | null> {

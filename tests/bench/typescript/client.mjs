@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import * as official from "@a2a-js/sdk";
 import { ClientFactory, JsonRpcTransportFactory, RestTransportFactory } from "@a2a-js/sdk/client";
-import { Client, TaskState } from "a2a-bindings";
+import { Client, globalFetch, TaskState } from "a2a-bindings";
 import { EchoClient } from "../build/typescript/dist/agents/echo/index.js";
 
 const WARM_UP = { calls: 6000, seconds: 2 };
@@ -19,7 +19,7 @@ async function lastOf(events) {
 }
 
 async function ours() {
-  const fetch = job.globalFetch ? globalThis.fetch : undefined;
+  const fetch = job.globalFetch ? globalFetch : undefined;
   const client = await Client.connect(job.url, { binding: job.binding, fetch });
   return async () => {
     const request = { message: { messageId: randomUUID(), role: "ROLE_USER", parts } };

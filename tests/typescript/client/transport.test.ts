@@ -19,6 +19,7 @@ import {
   Client,
   type ClientOptions,
   didNotRun,
+  globalFetch,
   ResponseTooLargeError,
   TaskState,
   TransportError,
@@ -79,7 +80,10 @@ test("a host that never completes a connection is given up, and the call did not
   await rejection;
 });
 
-for (const [name, options] of Object.entries({ "by default": {}, "over fetch": { fetch } })) {
+for (const [name, options] of Object.entries({
+  "by default": {},
+  "over fetch": { fetch: globalFetch },
+})) {
   test(`${name}, a call that times out hangs up, before and after the headers`, async (t) => {
     const closings: Promise<unknown>[] = [];
     const answer: RequestListener = (request, response) => {
@@ -133,6 +137,14 @@ test("a compressed stream gives each event as it comes, and leaving it hangs up"
 test("a body that is not the gzip it claims to be is a broken connection", async (t) => {
   const client = await clientOf(t, (_, response) => {
     response.writeHead(200, { "content-encoding": "gzip" }).end(JSON.stringify(TASK));
+  });
+
+  await assert.rejects(client.getTask({ id: "t" }), TransportError);
+});
+
+test("an answer that switches protocols is a broken connection", async (t) => {
+  const client = await clientOf(t, (_, response) => {
+    response.writeHead(101, { connection: "upgrade", upgrade: "websocket" }).end();
   });
 
   await assert.rejects(client.getTask({ id: "t" }), TransportError);

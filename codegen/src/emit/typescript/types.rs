@@ -67,7 +67,7 @@ impl Speller<'_> {
         } else if set.is_open {
             "schema.string(value)".to_owned()
         } else {
-            fitted("schema.literal(", &values, ")(value)", 7, 1)
+            fitted("schema.member(value, [", &values, "])", 7, 1)
         };
         nodes::Enum {
             members: members

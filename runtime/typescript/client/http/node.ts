@@ -1,4 +1,4 @@
-/** Requests over Node's own HTTP modules, which take a third of the time that its `fetch` does. */
+/** Requests over Node's own HTTP modules, which cost much less than its `fetch`. */
 
 import type { IncomingMessage } from "node:http";
 import type { AgentOptions } from "node:https";
@@ -7,7 +7,7 @@ import type { Readable } from "node:stream";
 import { env } from "../../core/settings.js";
 import { CONNECT_TIMEOUT_MS, KEEP_ALIVE_MS } from "../../tables/client.js";
 import type { Fetch, FetchResponse } from "./exchange.js";
-import { afterPauses, defaultFetch as globalFetch } from "./global-fetch.js";
+import { globalFetch, overNetwork } from "./global-fetch.js";
 
 /**
  * `nodeFetch` under Node itself. Elsewhere the global `fetch` is the native way, and where the
@@ -15,9 +15,9 @@ import { afterPauses, defaultFetch as globalFetch } from "./global-fetch.js";
  */
 export function defaultFetch(): Fetch {
   const { process, navigator } = globalThis as Partial<typeof globalThis>;
-  const isNode = process?.getBuiltinModule && /^Node/.test(navigator?.userAgent ?? "Node");
-  const names = ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"];
-  return isNode && !names.some(env) ? nodeFetch() : globalFetch();
+  const isNode = process?.versions?.node && /^Node/.test(navigator?.userAgent ?? "Node");
+  const hasProxy = () => ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"].some(env);
+  return isNode && "getBuiltinModule" in process && !hasProxy() ? nodeFetch() : globalFetch;
 }
 
 /**
@@ -30,13 +30,14 @@ export function nodeFetch(tls: AgentOptions = {}): Fetch {
   const [http, https] = [getBuiltinModule("node:http"), getBuiltinModule("node:https")];
   const pooling = { keepAlive: true, timeout: KEEP_ALIVE_MS };
   const [plain, secure] = [new http.Agent(pooling), new https.Agent({ ...pooling, ...tls })];
-  return afterPauses(
+  return overNetwork(
     (url, { method, headers, body, signal }) =>
       new Promise((resolve, reject) => {
         const [module, agent] = url.protocol === "https:" ? [https, secure] : [http, plain];
         headers = { "accept-encoding": "gzip", ...headers };
         const request = module.request(url, { method, headers, signal, agent });
-        request.on("socket", limitConnecting).on("error", reject);
+        // An answer that switches protocols closes the request with no error.
+        request.on("socket", limitConnecting).on("error", reject).on("close", reject);
         request.on("response", (message) => resolve(toResponse(message))).end(body);
       }),
   );

@@ -7,7 +7,6 @@ import { attempt, isObject, type JsonObject } from "../../core/parser.js";
 import { after } from "../../core/timers.js";
 import { InvalidAgentResponseError, InvalidParamsError } from "../../errors.js";
 import * as table from "../../tables/client.js";
-import { untraced } from "../../telemetry/index.js";
 import { CallTimeoutError, markNotRun, ResponseTooLargeError, TransportError } from "../errors.js";
 import { origin, parseUrl, withoutQuery } from "../urls.js";
 import { abortable } from "../watchdog.js";
@@ -38,7 +37,7 @@ type BodyReader = { read(): Promise<{ value?: Uint8Array }>; cancel(): Promise<u
 
 /** How requests are sent. */
 export interface HttpOptions {
-  /** Carries the requests. Defaults to `nodeFetch()` under Node, else to the global `fetch`. */
+  /** Carries the requests. Defaults to `nodeFetch()` under Node, and else to `globalFetch`. */
   fetch?: Fetch;
   /**
    * Adds the headers that sign each HTTP request to the agent, its card's included, once nothing
@@ -54,18 +53,16 @@ const decoder = /* @__PURE__ */ new TextDecoder();
 
 let shared: Fetch | undefined;
 
-const byDefault: Fetch = (url, init) => {
+function sharedFetch(): Fetch {
   shared ??= defaultFetch();
-  const fetch = shared;
-  // An instrumented library would add a second `traceparent`, and a receiver then reads neither.
-  return init.headers.traceparent ? untraced(() => fetch(url, init)) : fetch(url, init);
-};
+  return shared;
+}
 
 /** Sends a request, and follows redirects. One that leaves the origin drops the headers. */
 export async function send(
   { method, url, headers, body }: HttpRequest,
   signal: AbortSignal,
-  { fetch = byDefault, sign }: HttpOptions,
+  { fetch = sharedFetch(), sign }: HttpOptions,
   mayLeaveOrigin = false,
 ): Promise<HttpResponse> {
   for (let redirects = 0; ; redirects++) {
