@@ -84,6 +84,7 @@ export class Agent extends Server {
     const publicCard = extendedCard ? offeringExtendedCard(given) : given;
     const databaseUrl = options.databaseUrl || env("DATABASE_URL") || "memory:";
     const engine = new Engine({
+      ...options,
       card: publicCard,
       extendedCard,
       admit: typeof handler === "function" ? () => ({ handler }) : handler.admit.bind(handler),
@@ -98,10 +99,6 @@ export class Agent extends Server {
         return Boolean(options.logger) || consoleLog.hasTurns;
       },
       webhookAllow: options.webhookAllow ?? env("WEBHOOK_ALLOW")?.split(",") ?? [],
-      anonymousListing: options.anonymousListing ?? false,
-      onStart: options.onStart,
-      onStop: options.onStop,
-      onCancel: options.onCancel,
     });
     if (options.wrap) engine.shortcuts = {};
     super(options.wrap?.(engine) ?? engine, publicCard, options);

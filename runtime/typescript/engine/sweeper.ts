@@ -50,14 +50,16 @@ export class Sweeper {
 
   /** Makes the store and this process agree on who runs what. */
   async #sweep(): Promise<void> {
-    const { turns } = this.running;
+    const { running } = this;
     // Turns come and go while the store answers. Asking after each would flood it.
-    const earlier = new Map([...turns].filter(([, turn]) => turn.isClaimed));
+    const earlier = new Map(
+      running.turns.filter((it) => it.isClaimed).map((it) => [it.opening.id, it]),
+    );
     const heads = await this.committer.store.unattended();
     const ids = new Set(heads.map(({ id }) => id));
     for (const [taskId, turn] of earlier) if (!ids.has(taskId)) await turn.check();
     const isOurs = ({ id, replica }: Head) =>
-      replica === this.replica && (turns.has(id) || earlier.has(id));
+      replica === this.replica && (running.turnOf(id) || earlier.has(id));
     const orphans = heads.filter((head) => !isOurs(head));
     await Promise.all(orphans.map((head) => this.#interrupt(head)));
     this.pusher.wake();

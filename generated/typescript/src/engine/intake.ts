@@ -58,7 +58,7 @@ export class Intake {
       const head = taskId ? await tasks.find(taskId, call) : undefined;
       const first = mayBeResend && key && (await host.committer.store.findResend(key));
       if (first) {
-        if (webhook) await configs.attachLate(first, webhook, call);
+        if (webhook) await configs.attach(first, webhook, call, true);
         return first;
       }
       if (head) checkContinuation(head, contextId);
@@ -73,7 +73,7 @@ export class Intake {
       const refusal = running.refusal();
       if (refusal && mayBeResend) throw refusal;
       if (refusal) continue;
-      if (taskId && running.turns.has(taskId)) {
+      if (taskId && running.turnOf(taskId)) {
         // Another message is claiming this task here. The store will show how that went.
         await sleep(table.CONTENTION_MILLISECONDS / 1000);
         continue;
@@ -84,7 +84,7 @@ export class Intake {
       if (claim.head.version > limit) throw invalid("message", table.noRoom(limit));
       const opened = log.concat(claim.entries);
       const turn = new Turn(host, claim, admission, call, task, opened, blocking);
-      running.turns.set(claim.head.id, turn);
+      running.add(turn);
       // A continued task already has the message's webhook.
       const attach = webhook && (() => configs.attach(claim.head, webhook, call));
       keepAlive(turn.run(request, head ? () => configs.resume(head) : attach));

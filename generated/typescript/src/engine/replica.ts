@@ -65,7 +65,7 @@ export class Replica {
           this.tasks.keys.scope(head.owner, head.contextId, !call.caller && !call.tenant),
         recall: (head, call, limit) => recall(store, head, call, limit),
       },
-      onEnd: (taskId) => this.running.turns.delete(taskId),
+      onEnd: (taskId) => this.running.remove(taskId),
       onLost: (change) => this.cancels.reportLost(change),
     };
     this.intake = new Intake(id, settings, host, this.running, this.tasks, this.configs);
@@ -86,7 +86,7 @@ export class Replica {
       limits: this.settings.limits,
       logger: this.settings.logger,
       onChange: (taskId) => this.#changed(taskId),
-      watched: () => [...this.running.turns.keys(), ...this.#feed.followed],
+      watched: () => [...this.running.turns.map((it) => it.opening.id), ...this.#feed.followed],
     });
     await this.#sweeper.start();
   }
@@ -105,7 +105,7 @@ export class Replica {
 
   #changed(taskId?: string): void {
     this.#feed.wake(taskId);
-    const turn = taskId && this.running.turns.get(taskId);
+    const turn = taskId && this.running.turnOf(taskId);
     if (turn) detach(turn.check(), this.settings.logger);
     if (!taskId) this.#sweeper.hurry();
   }

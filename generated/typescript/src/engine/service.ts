@@ -99,7 +99,7 @@ export class Engine implements Service, Lifecycle {
 
   /** Whether a handler is running. */
   busy(): boolean {
-    return this.#replica.running.turns.size > 0;
+    return this.#replica.running.size > 0;
   }
 
   async sendMessage(request: SendMessageRequest, call: CallContext): Promise<SendMessageResponse> {

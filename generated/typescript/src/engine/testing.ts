@@ -3,10 +3,8 @@
 /** Calling a handler from a test, with no agent around it. */
 
 import { Budget } from "../core/budget.js";
+import { Call, type Caller } from "../core/call.js";
 import type { Json } from "../core/wire.js";
-import { UnauthenticatedError } from "../errors.js";
-import { PROTOCOL_VERSION } from "../protocol.js";
-import type { CallContext, Caller } from "../server/index.js";
 import { type Message, Role, type Task, TaskState } from "../types.js";
 import { Context, type Handler } from "./context.js";
 import { newId, now } from "./identity.js";
@@ -89,20 +87,8 @@ export class ReadyContext extends Context {
   }
 }
 
-function callOf(caller: Caller | undefined): CallContext {
-  return {
-    caller,
-    tenant: undefined,
-    headers: new Headers(),
-    version: PROTOCOL_VERSION,
-    extensions: [],
-    baseUrl: "",
-    peer: "",
-    budget: new Budget(0),
-    signal: new AbortController().signal,
-    activate() {},
-    async require() {
-      if (!caller) throw new UnauthenticatedError();
-    },
-  };
+/** A call whose caller, if it has one, meets every requirement. */
+function callOf(caller: Caller | undefined): Call {
+  const call = new Call({ headers: new Headers(), baseUrl: "" }, undefined, [], new Budget(0));
+  return Object.assign(call, caller && { caller, async require() {} });
 }

@@ -42,9 +42,9 @@ export interface Listener {
  */
 export async function serve(server: Server, options: ListenOptions = {}): Promise<Listener> {
   consoleLog.hasTurns = true;
-  // Left alone, V8 lets garbage take the heap to four times what is live. Bun is not V8.
+  // Collect when the heap has doubled. V8 would wait for four times, past the bound on memory.
   if (!process.versions.bun) {
-    process.getBuiltinModule?.("node:v8").setFlagsFromString("--heap-growing-percent=50");
+    process.getBuiltinModule?.("node:v8").setFlagsFromString("--heap-growing-percent=100");
   }
   const listener = await open(server, options, Boolean(env("GRPC_PORT"))).catch((error) => {
     if (!(error instanceof SetupError)) throw error;

@@ -1,7 +1,7 @@
 /** The four operations on push notification configs. */
 
 import { LEGACY_VERSION } from "../../compat/index.js";
-import { after } from "../../core/timers.js";
+import { Wakeup } from "../../core/timers.js";
 import { PushNotificationNotSupportedError, TaskNotFoundError } from "../../errors.js";
 import type { Limits } from "../../limits.js";
 import type { CallContext } from "../../server/index.js";
@@ -42,27 +42,21 @@ export class Configs {
     }
     const secrets = { token, "authentication.credentials": authentication?.credentials };
     for (const [field, value = ""] of Object.entries(secrets)) {
-      if (HEADER_VALUE.test(value)) continue;
-      const reason = table.badSecret(table.MAX_FIELD_LENGTH);
-      throw invalid(prefix + field, reason);
+      if (!HEADER_VALUE.test(value))
+        throw invalid(prefix + field, table.badSecret(table.MAX_FIELD_LENGTH));
     }
     const target = targetOf(url);
-    if (!target) {
-      throw invalid(`${prefix}url`, table.BAD_URL);
-    }
+    if (!target) throw invalid(`${prefix}url`, table.BAD_URL);
     if (await this.#isRefused(target, !call.caller)) {
       throw invalid(`${prefix}url`, call.caller ? table.PRIVATE_URL : table.UNLISTED_URL);
     }
   }
 
   /** Adds a checked config that came with a message. Sending it again replaces it. */
-  attach(head: Head, config: Config, call: CallContext): Promise<Config> {
-    return this.#put(head, config, config.id || head.id, head.version, call);
-  }
-
-  /** The same for a resend, whose turn may have ended without the config. */
-  async attachLate(head: Head, config: Config, call: CallContext): Promise<Config> {
-    return this.#put(head, config, config.id || head.id, await this.#firstPosition(head), call);
+  async attach(head: Head, config: Config, call: CallContext, isResend = false): Promise<Config> {
+    // A resend's turn may have ended without the config.
+    const position = isResend ? await this.#firstPosition(head) : head.version;
+    return this.#put(head, config, config.id || head.id, position, call);
   }
 
   /** Takes up the webhooks of a task that works again. */
@@ -113,17 +107,10 @@ export class Configs {
 
   /** A name that does not resolve yet may later, so it passes. Each delivery checks again. */
   async #isRefused(url: URL, anonymous: boolean): Promise<boolean> {
-    const guard = await this.pusher.guard(anonymous);
-    return new Promise((resolve) => {
-      const timer = after(table.RESOLVE_SECONDS, () => resolve(false));
-      guard
-        .addresses(url)
-        .then(
-          (addresses) => resolve(addresses.length === 0),
-          () => resolve(false),
-        )
-        .finally(() => clearTimeout(timer));
-    });
+    const found = (await this.pusher.guard(anonymous)).addresses(url).catch(() => undefined);
+    const wakeup = new Wakeup();
+    const late = wakeup.wait(table.RESOLVE_SECONDS);
+    return (await Promise.race([found, late]).finally(() => wakeup.wake()))?.length === 0;
   }
 
   /** A webhook that comes after the end of a turn still hears how it ended. */

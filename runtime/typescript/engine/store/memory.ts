@@ -22,11 +22,11 @@ import { isKept, isWorthCompacting, mayCompact, wholeArtifacts } from "./compact
 import { Queue, type Queued } from "./queue.js";
 
 /** An entry, perhaps with its body as UTF-8. */
-type Held = Entry | (Pick<Entry, "kind" | "size"> & { readonly bytes: Uint8Array });
+type StoredEntry = Entry | (Pick<Entry, "kind" | "size"> & { readonly bytes: Uint8Array });
 
-interface Stored extends Queued<Stored> {
+interface TaskRecord extends Queued<TaskRecord> {
   head: Head;
-  entries: Held[];
+  entries: StoredEntry[];
   /** Each entry's position. It is filled in when first needed. */
   positions: number[] | undefined;
   /** The memory that the entries take up. */
@@ -52,14 +52,14 @@ const decoder = new TextDecoder();
  */
 export class MemoryStore implements Store {
   #limits = withDefaultLimits({});
-  readonly #records = new Map<string, Stored>();
-  readonly #resends = new Map<string, Stored>();
-  // Most contexts have one task, which then needs no set.
-  readonly #contexts = new Map<string, Stored | Set<Stored>>();
+  readonly #records = new Map<string, TaskRecord>();
+  readonly #resends = new Map<string, TaskRecord>();
+  /** The tasks of each context, indexed once anyone asks. Most have one, which needs no set. */
+  #contexts: Map<string, TaskRecord | Set<TaskRecord>> | undefined;
   // Each record is in one queue. A task waits for its caller, or for its webhooks.
-  readonly #working = new Queue<Stored>();
-  readonly #finished = new Queue<Stored>();
-  readonly #waiting = new Map<string, Queue<Stored>>();
+  readonly #working = new Queue<TaskRecord>();
+  readonly #finished = new Queue<TaskRecord>();
+  readonly #waiting = new Map<string, Queue<TaskRecord>>();
   #waitingCount = 0;
   #waitingCost = 0;
   #membership: Membership | undefined;
@@ -93,9 +93,9 @@ export class MemoryStore implements Store {
     let end = start;
     for (const entry of entries) {
       record.positions?.push(end);
-      const held = hold(entry);
-      record.entries.push(held);
-      record.logCost += table.MEMORY_ENTRY_BYTES + costOf(held);
+      const stored = toStored(entry);
+      record.entries.push(stored);
+      record.logCost += table.MEMORY_ENTRY_BYTES + costOf(stored);
       end += entry.size;
     }
     record.head = head.version === end ? head : { ...head, version: end };
@@ -105,7 +105,7 @@ export class MemoryStore implements Store {
       record.resendKeys = record.resendKeys.concat(resendKey);
       this.#resends.set(resendKey, record);
     }
-    this.#file(record);
+    this.#enqueue(record);
     this.#evict(record);
     return true;
   }
@@ -125,14 +125,14 @@ export class MemoryStore implements Store {
     const isWhole = start === 0 && stop >= head.version;
     if (isWhole && !kind) {
       if (record.summary) return record.summary.slice();
-      const all = entries.map(release);
+      const all = entries.map(toEntry);
       if (!mayCompact(head) || !isWorthCompacting(head, all.length)) return all;
       record.summary = [...wholeArtifacts(head, all), ...all.filter(isKept)];
       return record.summary.slice();
     }
     record.positions ??= positionsOf(entries);
     const range = entries.slice(bisect(record.positions, start), bisect(record.positions, stop));
-    return range.filter((entry) => !kind || entry.kind === kind).map(release);
+    return range.filter((entry) => !kind || entry.kind === kind).map(toEntry);
   }
 
   async page(query: Query): Promise<{ heads: Head[]; total: number }> {
@@ -159,7 +159,7 @@ export class MemoryStore implements Store {
 
   async purge(before: number): Promise<void> {
     for (const record of this.#finished.items()) {
-      if (record.head.updatedAt < before) this.#forget(record);
+      if (record.head.updatedAt < before) this.#delete(record);
     }
   }
 
@@ -170,7 +170,7 @@ export class MemoryStore implements Store {
     const old = record.webhooks.get(webhook.id);
     if (!old && record.webhooks.size >= limit) return false;
     record.webhooks.set(webhook.id, { ...webhook, position: (old ?? webhook).position });
-    this.#file(record);
+    this.#enqueue(record);
     this.#evict(record);
     return true;
   }
@@ -181,7 +181,7 @@ export class MemoryStore implements Store {
 
   async deleteWebhook(taskId: string, webhookId: string): Promise<void> {
     const record = this.#records.get(taskId);
-    if (record?.webhooks?.delete(webhookId)) this.#file(record);
+    if (record?.webhooks?.delete(webhookId)) this.#enqueue(record);
   }
 
   async dueWebhooks(taskId?: string): Promise<Webhook[]> {
@@ -195,14 +195,14 @@ export class MemoryStore implements Store {
     if (!record || !current || current.position > position) return undefined;
     const advanced = { ...current, position };
     record.webhooks?.set(id, advanced);
-    this.#file(record);
+    this.#enqueue(record);
     return advanced;
   }
 
   async releaseWebhook(): Promise<void> {}
 
-  #create(head: Head): Stored {
-    const record: Stored = {
+  #create(head: Head): TaskRecord {
+    const record: TaskRecord = {
       head,
       entries: [],
       positions: undefined,
@@ -216,18 +216,27 @@ export class MemoryStore implements Store {
       next: undefined,
     };
     this.#records.set(head.id, record);
-    const context = this.#contexts.get(head.contextId);
-    if (context instanceof Set) context.add(record);
-    else this.#contexts.set(head.contextId, context ? new Set([context, record]) : record);
+    this.#index(record);
     return record;
   }
 
-  #inContext(contextId: string): Iterable<Stored> {
+  #index(record: TaskRecord): void {
+    const { contextId } = record.head;
+    const context = this.#contexts?.get(contextId);
+    if (context instanceof Set) context.add(record);
+    else this.#contexts?.set(contextId, context ? new Set([context, record]) : record);
+  }
+
+  #inContext(contextId: string): Iterable<TaskRecord> {
+    if (!this.#contexts) {
+      this.#contexts = new Map();
+      for (const record of this.#records.values()) this.#index(record);
+    }
     const context = this.#contexts.get(contextId);
     return context instanceof Set ? context : context ? [context] : [];
   }
 
-  #unfinished(): Stored[] {
+  #unfinished(): TaskRecord[] {
     return [this.#working, ...this.#waiting.values()].flatMap((queue) => queue.items());
   }
 
@@ -243,7 +252,7 @@ export class MemoryStore implements Store {
   }
 
   /** Whether a task's output no longer fits beside the others. Large tasks give way first. */
-  #overflows({ cost }: Stored, entries: readonly Entry[]): boolean {
+  #overflows({ cost }: TaskRecord, entries: readonly Entry[]): boolean {
     const room = this.#limits.maxMemoryBytes;
     const held = this.#working.cost + this.#waitingCost;
     if (held - cost <= room / 8 || entries[0]?.kind === "message") return false;
@@ -251,90 +260,90 @@ export class MemoryStore implements Store {
     return held + size > (cost + size >= table.MEMORY_LARGE_BYTES ? room : room * 1.5);
   }
 
-  #file(record: Stored): void {
+  #enqueue(record: TaskRecord): void {
     const { state } = record.head;
-    this.#unfile(record);
+    this.#dequeue(record);
     record.cost = table.MEMORY_TASK_BYTES + record.logCost;
     for (const hook of webhooksOf(record))
       record.cost += hook.config.length + table.MEMORY_ENTRY_BYTES;
     if (state === TaskState.Working) this.#working.push(record);
     else if (isTerminal(state) && dueWebhooksOf(record).length === 0) this.#finished.push(record);
     else {
-      const queue = this.#waiting.get(accountOf(record)) ?? new Queue();
-      this.#waiting.set(accountOf(record), queue);
+      const queue = this.#waiting.get(waitingKeyOf(record)) ?? new Queue();
+      this.#waiting.set(waitingKeyOf(record), queue);
       queue.push(record);
       this.#waitingCount++;
       this.#waitingCost += record.cost;
     }
   }
 
-  #unfile(record: Stored): void {
+  #dequeue(record: TaskRecord): void {
     const own = this.#waitingQueueOf(record);
     record.queue?.remove(record);
     if (!own) return;
     this.#waitingCount--;
     this.#waitingCost -= record.cost;
-    if (!own.first) this.#waiting.delete(accountOf(record));
+    if (!own.first) this.#waiting.delete(waitingKeyOf(record));
   }
 
-  #waitingQueueOf({ queue }: Stored): Queue<Stored> | undefined {
+  #waitingQueueOf({ queue }: TaskRecord): Queue<TaskRecord> | undefined {
     return queue === this.#working || queue === this.#finished ? undefined : queue;
   }
 
   /** Spares the task that just changed, whose readers have yet to see the change. */
-  #evict(changed: Stored): void {
+  #evict(changed: TaskRecord): void {
     const { maxMemoryTasks: most, maxMemoryBytes: room } = this.#limits;
     const own = this.#waitingQueueOf(changed);
     while (own?.first && own.first !== changed) {
       if (this.#waitingCount + own.count <= most && this.#waitingCost + own.cost <= room) break;
       const { id } = own.first.head;
-      this.#forget(own.first);
+      this.#delete(own.first);
       this.#membership?.onChange(id);
     }
     const finished = this.#finished;
     const left = room - this.#working.cost - this.#waitingCost;
     while (finished.first && finished.first !== changed) {
       if (this.#records.size <= most && finished.cost <= left) break;
-      this.#forget(finished.first);
+      this.#delete(finished.first);
     }
   }
 
-  #forget(record: Stored): void {
+  #delete(record: TaskRecord): void {
     const { id, contextId } = record.head;
-    this.#unfile(record);
+    this.#dequeue(record);
     this.#records.delete(id);
-    const context = this.#contexts.get(contextId);
+    const context = this.#contexts?.get(contextId);
     if (context instanceof Set && context.size > 1) context.delete(record);
-    else this.#contexts.delete(contextId);
+    else this.#contexts?.delete(contextId);
     for (const key of record.resendKeys) this.#resends.delete(key);
   }
 }
 
 /** Anonymous callers share an owner, and one's uploads must not evict another's question. */
-function accountOf({ head, cost }: Stored): string {
+function waitingKeyOf({ head, cost }: TaskRecord): string {
   return `${head.owner} ${cost >= table.MEMORY_LARGE_BYTES}`;
 }
 
-function hold(entry: Entry): Held {
+function toStored(entry: Entry): StoredEntry {
   const { kind, size } = entry;
   const staysOnHeap = size < MIN_OFF_HEAP || size > MAX_OFF_HEAP;
   return staysOnHeap ? entry : { kind, size, bytes: encoder.encode(entry.body) };
 }
 
-function release(held: Held): Entry {
-  if (!("bytes" in held)) return held;
-  return { kind: held.kind, size: held.size, body: decoder.decode(held.bytes) };
+function toEntry(entry: StoredEntry): Entry {
+  if (!("bytes" in entry)) return entry;
+  return { kind: entry.kind, size: entry.size, body: decoder.decode(entry.bytes) };
 }
 
-function costOf(held: Held): number {
-  return "bytes" in held ? held.bytes.length : residentSize(held.rope ?? held.body);
+function costOf(entry: StoredEntry): number {
+  return "bytes" in entry ? entry.bytes.length : residentSize(entry.rope ?? entry.body);
 }
 
-function webhooksOf(record: Stored | undefined): Webhook[] {
+function webhooksOf(record: TaskRecord | undefined): Webhook[] {
   return record?.webhooks ? [...record.webhooks.values()] : [];
 }
 
-function dueWebhooksOf(record: Stored): Webhook[] {
+function dueWebhooksOf(record: TaskRecord): Webhook[] {
   const { state, version } = record.head;
   return webhooksOf(record).filter((it) => state === TaskState.Working || it.position < version);
 }
@@ -349,7 +358,7 @@ function newestFirst(a: Cursor, b: Cursor): number {
   return b.updatedAt - a.updatedAt || Number(b.id > a.id) - Number(b.id < a.id);
 }
 
-function positionsOf(entries: readonly Held[]): number[] {
+function positionsOf(entries: readonly StoredEntry[]): number[] {
   let end = 0;
   return entries.map(({ size }) => {
     end += size;
