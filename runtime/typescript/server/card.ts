@@ -7,7 +7,7 @@ import type { JsonObject } from "../core/wire.js";
 import { HTTP_JSON_BINDING, JSONRPC_BINDING, PROTOCOL_VERSION } from "../protocol.js";
 import { type SigningKey, signCard } from "../signing/index.js";
 import { BINDING as GRPC_BINDING } from "../tables/grpc.js";
-import { AgentCard } from "../types.js";
+import { AgentCard, type AgentInterface } from "../types.js";
 
 /** Fills in a card's interfaces, signs it and renders it. */
 export class CardPublisher {
@@ -40,24 +40,17 @@ export class CardPublisher {
   /** The card with this server's interfaces and signature. A signed one stays as it is. */
   async complete(card: AgentCard, url: string): Promise<AgentCard> {
     if (card.signatures?.length && !this.signingKey) return card;
-    const served: { protocolBinding: string; protocolVersion: string; url?: string }[] = [
-      { protocolBinding: JSONRPC_BINDING, protocolVersion: PROTOCOL_VERSION },
-      { protocolBinding: HTTP_JSON_BINDING, protocolVersion: PROTOCOL_VERSION },
-    ];
+    const tenant = card.supportedInterfaces.find((each) => each.tenant)?.tenant;
+    const current = { url, protocolVersion: PROTOCOL_VERSION, tenant };
+    const jsonRpc: AgentInterface = { ...current, protocolBinding: JSONRPC_BINDING };
+    const supportedInterfaces = [jsonRpc, { ...current, protocolBinding: HTTP_JSON_BINDING }];
     if (this.#grpcPort) {
       const address = env("GRPC_PUBLIC_URL") ?? `${new URL(url).hostname}:${this.#grpcPort}`;
-      served.push({
-        url: address,
-        protocolBinding: GRPC_BINDING,
-        protocolVersion: PROTOCOL_VERSION,
-      });
+      supportedInterfaces.push({ ...current, protocolBinding: GRPC_BINDING, url: address });
     }
-    const tenant = card.supportedInterfaces.find((each) => each.tenant)?.tenant;
     // 0.3 cannot name a tenant.
-    if (this.legacy && !tenant) {
-      served.push({ protocolBinding: JSONRPC_BINDING, protocolVersion: LEGACY_VERSION });
-    }
-    const supportedInterfaces = served.map((each) => ({ url, ...each, tenant }));
+    if (this.legacy && !tenant)
+      supportedInterfaces.push({ ...jsonRpc, protocolVersion: LEGACY_VERSION });
     const completed = AgentCard.parse({ ...card, supportedInterfaces, signatures: [] });
     return this.signingKey ? signCard(completed, this.signingKey) : completed;
   }

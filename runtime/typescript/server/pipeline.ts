@@ -83,7 +83,8 @@ export class Pipeline {
   /** Authenticates and rates the caller, so that a stranger's parameters are never read. */
   async admit(call: Call): Promise<void> {
     if (call.credentials) call.caller = await call.credentials.authenticate();
-    this.#rate?.admit(call.caller?.id ?? `@${call.peer}`);
+    const refusal = this.#rate?.count(call.caller?.id ?? `@${call.peer}`);
+    if (refusal) throw refusal;
   }
 
   /** Takes an admitted call, whose parameters are parsed JSON, to its result. */
@@ -191,16 +192,14 @@ export class Pipeline {
   }
 
   async #invoke(operation: Operation, request: unknown, call: Call, step = 0): Promise<unknown> {
-    const proceed = (next: unknown) => this.#invoke(operation, next, call, step + 1);
     const interceptor = this.interceptors[step];
+    const proceed = (next: unknown) => this.#invoke(operation, next, call, step + 1);
     if (interceptor) return interceptor(operation, request, call, proceed);
     // Interceptors get values, not the JSON of a shortcut.
     const shortcut = step === 0 ? this.service.shortcuts?.[operation.name] : undefined;
-    const method = (shortcut ?? this.service[operation.method as keyof Service]) as
-      | Method
-      | undefined;
+    const method = shortcut ?? this.service[operation.method as keyof Service];
     if (!method) throw new errors.UnsupportedOperationError(table.notOffered(operation.name));
-    const result = await method.call(this.service, request, call);
+    const result = await (method as Method).call(this.service, request, call);
     if (result === undefined) throw new TypeError(`${operation.method} returned nothing`);
     if (operation !== GET_EXTENDED_AGENT_CARD) return result;
     return this.publisher.complete(result as AgentCard, call.baseUrl);

@@ -15,26 +15,23 @@ export class RateLimiter {
 
   /** The seconds until the caller has an allowance again, or 0. */
   wait(caller: string): number {
-    const refilledAt = this.#refilledAt.get(caller);
-    if (refilledAt === undefined) return 0;
-    return (
-      Math.max(refilledAt - performance.now() + MINUTE_MS / this.perMinute - MINUTE_MS, 0) / 1000
-    );
+    const spent = (this.#refilledAt.get(caller) ?? -Infinity) - performance.now();
+    return Math.max(spent + MINUTE_MS / this.perMinute - MINUTE_MS, 0) / 1000;
   }
 
-  /** Counts one request, or throws if the caller's allowance is spent. */
-  admit(caller: string, message?: string): void {
+  /** Counts one request, or gives its refusal if the caller's allowance is spent. */
+  count(caller: string, message = table.overRate(this.perMinute)): RateLimitedError | undefined {
     const retryAfter = Math.ceil(this.wait(caller));
-    if (retryAfter > 0)
-      throw new RateLimitedError(message ?? table.overRate(this.perMinute), { retryAfter });
+    if (retryAfter > 0) return new RateLimitedError(message, { retryAfter });
     const now = performance.now();
     const from = Math.max(this.#refilledAt.get(caller) ?? now, now);
     this.#refilledAt.set(caller, from + MINUTE_MS / this.perMinute);
-    if (this.#refilledAt.size < this.#sweepAt) return;
+    if (this.#refilledAt.size < this.#sweepAt) return undefined;
     for (const [key, at] of this.#refilledAt) {
       if (at <= now) this.#refilledAt.delete(key);
     }
     this.#sweepAt = Math.max(2 * this.#refilledAt.size, table.FIRST_SWEEP_CALLERS);
+    return undefined;
   }
 }
 
@@ -67,11 +64,6 @@ export class GuessLimiter {
 
   /** Counts a wrong credential. Past the limit, gives the error to answer with. */
   refused(peer: string): RateLimitedError | undefined {
-    try {
-      this.#failures?.admit(peer, table.TOO_MANY_FAILURES);
-      return undefined;
-    } catch (error) {
-      return error as RateLimitedError;
-    }
+    return this.#failures?.count(peer, table.TOO_MANY_FAILURES);
   }
 }

@@ -1,6 +1,5 @@
 /** Carries one call from an HTTP request into the pipeline, and its answer back. */
 
-import type { Hold } from "../../core/budget.js";
 import type { Call } from "../../core/call.js";
 import { concat, type Text, writesOf } from "../../core/rope.js";
 import { milliseconds } from "../../core/timers.js";
@@ -15,7 +14,6 @@ import { EventPump, errorFrame, KEEP_ALIVE, STREAM_HEADERS } from "./sse.js";
 /** One call over HTTP. */
 export class HttpCall {
   readonly #call: Call;
-  readonly #hold: Hold;
 
   constructor(
     private readonly pipeline: Pipeline,
@@ -25,7 +23,6 @@ export class HttpCall {
   ) {
     const { headers, query, peer, request, headBytes } = exchange;
     this.#call = pipeline.open({ headers, query, peer, request, headBytes, baseUrl });
-    this.#hold = this.#call.hold;
   }
 
   /** Answers the call, whatever goes wrong. */
@@ -36,13 +33,13 @@ export class HttpCall {
       await pipeline.admit(call);
       const { operation, params } = binding.decode(
         exchange,
-        await readJson(exchange, this.#hold, pipeline.limits),
+        await readJson(exchange, call.hold, pipeline.limits),
       );
       call.version = binding.version;
       if (operation.streaming)
         return await this.#stream(await pipeline.stream(operation, params, call));
       const body = binding.encode(await pipeline.unary(operation, params, call));
-      reserveAnswer(this.#hold, body.length, operation.idempotent ?? false);
+      reserveAnswer(call.hold, body.length, operation.idempotent ?? false);
       await this.#respond(200, uncached(binding.mediaType, pipeline.responseHeaders(call)), body);
     } catch (cause) {
       const error = pipeline.publicError(cause, call);
@@ -51,7 +48,7 @@ export class HttpCall {
       if (status !== 200 || !binding.expectsEvents) await this.#respond(status, headers, body);
       else await this.#respond(status, { ...STREAM_HEADERS }, errorFrame(body));
     } finally {
-      this.#hold.release();
+      call.hold.release();
     }
   }
 
@@ -65,7 +62,7 @@ export class HttpCall {
   /** Sends a stream. An error before the first event is thrown, to be an ordinary response. */
   async #stream(events: AsyncIterator<unknown>): Promise<void> {
     const { pipeline, exchange, binding } = this;
-    const pump = new EventPump(events, binding.encode.bind(binding), this.#hold);
+    const pump = new EventPump(events, binding.encode.bind(binding), this.#call.hold);
     const period = pipeline.limits.keepAliveSeconds || 1;
     exchange.onDisconnect(() => pump.stop());
     try {
@@ -92,9 +89,9 @@ export class HttpCall {
   /** Writes in pieces, and is cut off if it stalls while other calls need its share of the budget. */
   async #write(text: Text): Promise<void> {
     for (const piece of text.length <= table.PIECE_BYTES ? [`${text}`] : writesOf(text)) {
-      this.#hold.watch(this.pipeline.limits.stallSeconds, () => this.exchange.abort());
+      this.#call.hold.watch(this.pipeline.limits.stallSeconds, () => this.exchange.abort());
       await this.exchange.write(piece);
     }
-    this.#hold.unwatch();
+    this.#call.hold.unwatch();
   }
 }

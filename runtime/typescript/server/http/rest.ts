@@ -1,7 +1,7 @@
 /** The HTTP+JSON binding. */
 
 import type { Text } from "../../core/rope.js";
-import { isObject, ParseError } from "../../core/wire.js";
+import { isObject } from "../../core/wire.js";
 import { type A2AError, InvalidRequestError } from "../../errors.js";
 import { A2A_MEDIA_TYPE, OPERATIONS, type Operation, PROTOCOL_VERSION } from "../../protocol.js";
 import * as table from "../../tables/server.js";
@@ -68,31 +68,19 @@ export class Rest implements Binding {
     const given = [...(query ?? [])].filter(([, value]) => value !== "").reverse();
     const fields: Record<string, unknown> = { ...Object.fromEntries(given), ...this.pathFields };
     // A query has only text, so `true` is a boolean just where text is refused.
-    while (Object.values(fields).some(spellsBoolean)) {
-      const refused = this.#refusedField(fields);
-      const field = Object.keys(fields).find((name) => jsonName(name) === refused);
-      if (field === undefined || !spellsBoolean(fields[field])) break;
-      fields[field] = fields[field] === "true";
+    const words = Object.keys(fields).filter((name) => /^(true|false)$/.test(`${fields[name]}`));
+    for (let left = words.length; left > 0; left--) {
+      const refused = this.operation.request["~standard"].validate(fields).issues?.[0]?.path[0];
+      const name = words.find((each) => jsonName(each) === refused);
+      if (name === undefined || typeof fields[name] !== "string") break;
+      fields[name] = fields[name] === "true";
     }
     return fields;
-  }
-
-  #refusedField(fields: Record<string, unknown>): string | undefined {
-    try {
-      this.operation.request.parse(fields);
-      return undefined;
-    } catch (error) {
-      return error instanceof ParseError ? error.path : undefined;
-    }
   }
 }
 
 function jsonName(name: string): string {
   return name.replace(/_(.)/g, (_, next) => next.toUpperCase());
-}
-
-function spellsBoolean(value: unknown): boolean {
-  return value === "true" || value === "false";
 }
 
 function decoded(fields: Record<string, string>): Record<string, string> {
