@@ -1,190 +1,181 @@
-/** Turns protobuf's bytes into ProtoJSON values. The library's way is several times as slow. */
+/**
+ * Turns protobuf's bytes into ProtoJSON values. The library's `fromBinary` and `toJson` would build
+ * a message of any size before it could be refused, and take seconds for a large file.
+ */
 
 import { isUtf8 } from "node:buffer";
+import { InvalidRequestError, PayloadTooLargeError } from "../errors.js";
+import type { Limits } from "../limits.js";
 import * as table from "../tables/grpc.js";
-import { type Field, type Message, Wire } from "./protobuf-schema.js";
-import { isWide } from "./rope.js";
-import type { JsonObject } from "./wire.js";
+import { bodyTooLarge, tooDeep, tooManyValues } from "../tables/server.js";
+import { protobuf, wire } from "./grpc-libraries.js";
+import { wireTypeOf } from "./protobuf-writer.js";
 
 /** Bounds the stack. */
 const MAX_DEPTH = 128;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is looked for
 const CONTROL = /[\0-\x08\v\f\x0e-\x1f]/;
+const { BOOL, BYTES, DOUBLE, STRING } = protobuf.ScalarType;
+const { LengthDelimited, StartGroup } = wire.WireType;
+const DEFAULTS: Record<number, unknown> = { [BOOL]: false, [BYTES]: "", [STRING]: "" };
 
-/** The limits that reading keeps to. */
-export type Bounds = Record<"maxBodyBytes" | "maxDepth" | "maxValues", number>;
+type Members = Record<string, unknown>;
 
-/** A message is over one of the bounds. */
-export class Exceeded extends Error {
-  constructor(readonly bound: keyof Bounds) {
-    super(bound);
-  }
-}
-
-/** Reads one message. Throws `Exceeded`, or a `RangeError` for bytes that are no such message. */
+/** Reads one message. Throws an `A2AError` past a limit, and any other error for bad bytes. */
 export class Reader {
   /** The message's bytes, and what its control characters add to them in JSON. */
   size: number;
-  /** The length of its strings that take two bytes for each character. */
-  wideLength = 0;
-  #fields = 0;
-  #at = 0;
+  /** About how many JSON values it has read. */
+  values = 0;
+  readonly #input: wire.BinaryReader;
 
   constructor(
     private readonly data: Buffer,
-    private readonly bounds: Bounds,
+    private readonly limits: Pick<Limits, "maxBodyBytes" | "maxDepth" | "maxValues">,
   ) {
     this.size = data.length;
-  }
-
-  /** About how many JSON values it has read. */
-  get values(): number {
-    return Math.floor(this.#fields / table.FIELDS_PER_VALUE);
-  }
-
-  read(message: Message): JsonObject {
-    return this.#message(message, this.data.length, 1, undefined) as JsonObject;
+    this.#input = new wire.BinaryReader(data);
   }
 
   /** `earlier` is what another occurrence of the same field gave, which this one adds to. */
-  #message(message: Message, end: number, depth: number, earlier: unknown): unknown {
-    const { form } = message;
-    if (form === "object") return this.#members(message, end, depth, earlier ?? {});
-    // The others are one value in JSON, so their own level does not count.
-    const [only] = message.byNumber.values();
-    const start = form === "container" && only ? { [only.name]: earlier } : {};
-    const members = this.#members(message, end, depth - 1, start);
-    if (form === "timestamp") return timestamp(members);
-    if (form === "entry") return members;
-    for (const name in members) if (members[name] !== undefined) return members[name];
-    if (form === "value") return null;
-    this.#enter(depth);
-    return only?.isMap ? {} : [];
+  message(
+    type: protobuf.DescMessage,
+    end = this.data.length,
+    depth = 1,
+    earlier?: unknown,
+  ): unknown {
+    // The well-known types are one value in JSON, so their own level does not count.
+    switch (type.typeName) {
+      case "google.protobuf.Struct":
+        this.#enter(depth);
+        return this.#members(type, end, depth - 1, { fields: earlier ?? {} }).fields;
+      case "google.protobuf.ListValue":
+        this.#enter(depth);
+        return this.#members(type, end, depth - 1, { values: earlier ?? [] }).values;
+      case "google.protobuf.Value":
+        return Object.values(this.#members(type, end, depth - 1, {}))[0] ?? null;
+      case "google.protobuf.Timestamp":
+        return timestamp(this.#members(type, end, depth - 1, {}));
+      default:
+        return this.#members(type, end, depth, (earlier ?? {}) as Members);
+    }
   }
 
-  #members(message: Message, end: number, depth: number, into: object): Record<string, unknown> {
-    const json = into as Record<string, unknown>;
+  #members(type: protobuf.DescMessage, end: number, depth: number, json: Members): Members {
     this.#enter(depth);
-    while (this.#at < end) {
-      const key = this.#varint();
-      const wire = key % 8;
-      const field = message.byNumber.get((key - wire) / 8);
-      if (!(key >= 8 && key < 2 ** 32)) throw new RangeError();
-      if (field && wire === field.wire) {
-        this.#field(field, json, depth + 1);
-      } else if (field?.isList && wire === Wire.Delimited) {
-        for (const last = this.#end(); this.#at < last; ) this.#field(field, json, depth + 1);
-      } else if (field) {
-        throw new RangeError();
-      } else {
-        this.#skip(wire);
+    const fields: protobuf.DescField[] = type.fields;
+    while (this.#isBefore(end)) {
+      const [number, wireType] = this.#input.tag();
+      const field = fields.find((it) => it.number === number);
+      if (!field) this.#skip(wireType);
+      else if (field.fieldKind === "map") this.#entry(field, wireType, depth + 1, json);
+      else if (field.fieldKind === "list") this.#items(field, wireType, depth + 1, json);
+      else {
+        // Of a oneof, the last arm counts.
+        for (const { jsonName } of field.oneof?.fields ?? []) {
+          if (json[jsonName] !== undefined && jsonName !== field.jsonName) delete json[jsonName];
+        }
+        json[field.jsonName] = this.#value(field, wireType, depth + 1, json[field.jsonName]);
       }
     }
-    if (this.#at > end) throw new RangeError();
     return json;
   }
 
-  #field(field: Field, json: Record<string, unknown>, depth: number): void {
-    const { name } = field;
-    if (!field.isMap && !field.isList) {
-      // Of a oneof, the last arm counts.
-      for (const rival of field.rivals) if (json[rival] !== undefined) delete json[rival];
-      json[name] = this.#value(field, depth, json[name]);
-      return;
-    }
+  #items(field: protobuf.DescField, wireType: number, depth: number, json: Members): void {
     this.#enter(depth);
-    const item = this.#value(field, depth + 1, undefined);
-    json[name] ??= field.isMap ? {} : [];
-    if (field.isList) {
-      (json[name] as unknown[]).push(item);
-      return;
-    }
-    const { key = "", value = absent(field) } = item as { key?: string; value?: unknown };
-    const own = { value, writable: true, enumerable: true, configurable: true };
-    if (key === "__proto__") Object.defineProperty(json[name], key, own);
-    else (json[name] as Record<string, unknown>)[key] = value;
+    json[field.jsonName] ??= [];
+    const items = json[field.jsonName] as unknown[];
+    const own = wireTypeOf(field);
+    if (wireType === own) items.push(this.#value(field, own, depth + 1));
+    else
+      for (const end = this.#end(wireType); this.#isBefore(end); )
+        items.push(this.#value(field, own, depth));
   }
 
-  #value(field: Field, depth: number, earlier: unknown): unknown {
+  #entry(field: protobuf.DescField, wireType: number, depth: number, json: Members): void {
+    this.#enter(depth);
     this.#count();
-    if (field.message) return this.#message(field.message, this.#end(), depth, earlier);
-    if (field.type === "double") {
-      const number = this.data.readDoubleLE(this.#at);
-      this.#at += 8;
-      if (Number.isFinite(number)) return number;
-      throw new RangeError();
+    let [key, value]: [string, unknown] = ["", undefined];
+    for (const end = this.#end(wireType); this.#isBefore(end); ) {
+      const [number, inner] = this.#input.tag();
+      if (number === 1) key = this.#text(inner);
+      else if (number === 2) value = this.#value(field, inner, depth + 1, value);
+      else this.#skip(inner);
     }
-    if (field.wire === Wire.Varint) {
-      const number = this.#varint();
-      if (field.type === "bool") return number !== 0;
-      return field.type === "null" ? null : (field.names?.get(number) ?? number);
-    }
-    const end = this.#end();
-    const start = this.#at;
-    this.#at = end;
-    return field.type === "bytes"
-      ? this.data.toString("base64", start, end)
-      : this.#text(start, end);
+    if (field.message) value ??= this.message(field.message, this.#input.pos, depth + 1);
+    else value ??= DEFAULTS[field.scalar ?? DOUBLE] ?? 0;
+    json[field.jsonName] ??= {};
+    const own = { value, writable: true, enumerable: true, configurable: true };
+    if (key === "__proto__") Object.defineProperty(json[field.jsonName], key, own);
+    else (json[field.jsonName] as Members)[key] = value;
   }
 
-  #text(start: number, end: number): string {
-    const text = this.data.toString("utf8", start, end);
-    if (isWide(text)) {
-      if (!isUtf8(this.data.subarray(start, end))) throw new RangeError();
-      this.wideLength += text.length;
+  #value(field: protobuf.DescField, wireType: number, depth: number, earlier?: unknown): unknown {
+    const input = this.#input;
+    if (field.scalar === STRING) return this.#text(wireType);
+    this.#count();
+    if (field.message) return this.message(field.message, this.#end(wireType), depth, earlier);
+    if (wireType !== wireTypeOf(field)) throw new RangeError();
+    if (field.enum) {
+      const number = input.int32();
+      if (field.enum.typeName === "google.protobuf.NullValue") return null;
+      return field.enum.value[number]?.name ?? number;
     }
-    for (let at = CONTROL.test(text) ? start : end; at < end; at++) {
-      const byte = this.data[at] ?? 0;
-      if (byte < 32 && byte !== 9 && byte !== 10 && byte !== 13) this.size += table.ESCAPE_BYTES;
+    if (field.scalar === BYTES) return this.#slice(wireType, "base64");
+    if (field.scalar === BOOL) return input.bool();
+    const number = field.scalar === DOUBLE ? input.double() : Number(input.int64());
+    if (!Number.isFinite(number)) throw new RangeError();
+    return number;
+  }
+
+  #text(wireType: number): string {
+    this.#count();
+    const text = this.#slice(wireType, "utf8");
+    for (let at = CONTROL.test(text) ? 0 : text.length; at < text.length; at++) {
+      const code = text.charCodeAt(at);
+      if (code < 32 && code !== 9 && code !== 10 && code !== 13) this.size += table.ESCAPE_BYTES;
     }
-    if (this.size > this.bounds.maxBodyBytes) throw new Exceeded("maxBodyBytes");
+    const { maxBodyBytes } = this.limits;
+    if (this.size > maxBodyBytes) throw new PayloadTooLargeError(bodyTooLarge(maxBodyBytes));
     return text;
   }
 
-  #skip(wire: number): void {
+  #slice(wireType: number, encoding: BufferEncoding): string {
+    const [end, start] = [this.#end(wireType), this.#input.pos];
+    this.#input.pos = end;
+    const text = this.data.toString(encoding, start, end);
+    if (text.includes("\ufffd") && !isUtf8(this.data.subarray(start, end))) throw new RangeError();
+    return text;
+  }
+
+  #skip(wireType: number): void {
     this.#count();
-    if (wire === Wire.Varint) this.#varint();
-    else if (wire === Wire.Delimited) this.#at = this.#end();
-    else if (wire === Wire.Fixed64) this.#at += 8;
-    else if (wire === Wire.Fixed32) this.#at += 4;
-    else throw new RangeError();
+    if (wireType === StartGroup) throw new RangeError();
+    this.#input.skip(wireType);
   }
 
   /** Reads a length, and gives where its value ends. */
-  #end(): number {
-    const size = this.#varint();
-    if (size < 0 || this.#at + size > this.data.length) throw new RangeError();
-    return this.#at + size;
+  #end(wireType: number): number {
+    const end = this.#input.uint32() + this.#input.pos;
+    if (wireType !== LengthDelimited || end > this.data.length) throw new RangeError();
+    return end;
   }
 
-  #varint(): number {
-    let [low, high] = [0, 0];
-    for (let shift = 0; shift < 70; shift += 7) {
-      const byte = this.data[this.#at++];
-      if (byte === undefined) break;
-      if (shift < 32) low |= (byte & 127) << shift;
-      if (shift >= 28) high |= shift === 28 ? (byte & 127) >> 4 : (byte & 127) << (shift - 32);
-      if (byte < 128) return high * 2 ** 32 + (low >>> 0);
-    }
-    throw new RangeError();
+  #isBefore(end: number): boolean {
+    if (this.#input.pos > end) throw new RangeError();
+    return this.#input.pos < end;
   }
 
   #count(): void {
-    this.#fields++;
-    if (this.values > this.bounds.maxValues) throw new Exceeded("maxValues");
+    const { maxValues } = this.limits;
+    this.values += 1 / table.FIELDS_PER_VALUE;
+    if (this.values > maxValues) throw new PayloadTooLargeError(tooManyValues(maxValues));
   }
 
   #enter(depth: number): void {
-    if (depth > this.bounds.maxDepth || depth > MAX_DEPTH) throw new Exceeded("maxDepth");
+    const { maxDepth } = this.limits;
+    if (depth > maxDepth || depth > MAX_DEPTH) throw new InvalidRequestError(tooDeep(maxDepth));
   }
-}
-
-/** The value of a map's entry that has none. */
-function absent(map: Field): unknown {
-  const value = map.message?.byNumber.get(2);
-  if (value?.message) return value.message.form === "value" ? null : {};
-  if (value?.type === "bool") return false;
-  return value?.wire === Wire.Delimited ? "" : 0;
 }
 
 function timestamp({ seconds = 0, nanos = 0 }: { seconds?: number; nanos?: number }): string {

@@ -1,57 +1,83 @@
-/** Turns ProtoJSON values into protobuf's bytes. The library's way is several times as slow. */
+/** Turns ProtoJSON values into protobuf's bytes. The library's way is three to ten times as slow. */
 
-import { type Field, type Message, Wire } from "./protobuf-schema.js";
+import { protobuf, wire } from "./grpc-libraries.js";
+
+const { BYTES, DOUBLE, STRING } = protobuf.ScalarType;
+const { Bit64, LengthDelimited, Varint } = wire.WireType;
 
 /** Enough for most messages, so that the buffer need not grow. */
 const FIRST_BYTES = 1024;
 const MAX_VARINT_BYTES = 10;
-/** The field of a `Value` for each type. */
-const ARMS: Record<string, number> = { number: 2, string: 3, boolean: 4, object: 5 };
+/** The position among a `Value`'s fields of the one for each type. */
+const ARMS: Record<string, number> = { number: 1, string: 2, boolean: 3, object: 4 };
+
+/** How one value of a field is laid out. */
+export function wireTypeOf({ message, scalar }: protobuf.DescField): number {
+  if (message || scalar === STRING || scalar === BYTES) return LengthDelimited;
+  return scalar === DOUBLE ? Bit64 : Varint;
+}
 
 /** Writes one message. Throws for a value that is not of its field's type. */
 export class Writer {
   #bytes = Buffer.allocUnsafe(FIRST_BYTES);
   #at = 0;
 
-  write(message: Message, json: unknown): Buffer {
-    this.#message(message, json);
+  write(type: protobuf.DescMessage, json: unknown): Buffer {
+    this.#message(type, json);
     return this.#bytes.subarray(0, this.#at);
   }
 
-  #message({ form, byName, byNumber }: Message, json: unknown): void {
-    if (form === "container" || form === "value") {
-      const arm = json === null ? 1 : Array.isArray(json) ? 6 : (ARMS[typeof json] ?? 0);
-      this.#field(byNumber.get(form === "value" ? arm : 1) as Field, json);
-      return;
-    }
-    const members = (form === "timestamp" ? instant(`${json}`) : json) as Record<string, unknown>;
-    for (const name in members) {
-      const field = byName.get(name);
-      const value = members[name];
-      if (!field || value === undefined) continue;
-      if (value !== null || field.message?.form === "value") this.#field(field, value);
+  #message({ typeName, fields }: protobuf.DescMessage, json: unknown): void {
+    if (typeName === "google.protobuf.Value") {
+      const arm = json === null ? 0 : Array.isArray(json) ? 5 : (ARMS[typeof json] ?? -1);
+      this.#field(fields[arm] as protobuf.DescField, json);
+    } else if (typeName === "google.protobuf.Struct" || typeName === "google.protobuf.ListValue") {
+      this.#field(fields[0] as protobuf.DescField, json);
+    } else {
+      const members = typeName === "google.protobuf.Timestamp" ? instant(`${json}`) : json;
+      for (const field of fields) {
+        const value = (members as Record<string, unknown>)[field.jsonName];
+        const isSet = value === null ? field.message?.name === "Value" : value !== undefined;
+        if (isSet) this.#field(field, value);
+      }
     }
   }
 
-  #field(field: Field, json: unknown): void {
-    if (field.isList) for (const item of json as unknown[]) this.#value(field, item);
-    else if (!field.isMap) this.#value(field, json);
-    else
-      for (const [key, value] of Object.entries(json as object)) this.#value(field, { key, value });
+  #field(field: protobuf.DescField, json: unknown): void {
+    if (field.fieldKind === "list") for (const item of json as unknown[]) this.#value(field, item);
+    else if (field.fieldKind !== "map") this.#value(field, json);
+    else {
+      for (const [key, value] of Object.entries(json as object)) {
+        this.#tag(field.number, LengthDelimited);
+        const start = ++this.#at;
+        this.#tag(1, LengthDelimited);
+        this.#text(key, "utf8");
+        this.#value(field, value, 2);
+        this.#prefixLength(start);
+      }
+    }
   }
 
-  #value(field: Field, json: unknown): void {
-    this.#reserve(2 * MAX_VARINT_BYTES);
-    this.#varint(field.number * 8 + field.wire);
+  #value(field: protobuf.DescField, json: unknown, number: number = field.number): void {
+    const wireType = wireTypeOf(field);
+    this.#tag(number, wireType);
     if (field.message) {
-      this.#delimited(field.message, json);
-    } else if (field.wire === Wire.Delimited) {
-      this.#text(json as string, field.type === "bytes" ? "base64" : "utf8");
-    } else if (field.wire === Wire.Fixed64) {
+      const start = ++this.#at;
+      this.#message(field.message, json);
+      this.#prefixLength(start);
+    } else if (wireType === LengthDelimited) {
+      this.#text(json as string, field.scalar === BYTES ? "base64" : "utf8");
+    } else if (wireType === Bit64) {
       this.#at = this.#bytes.writeDoubleLE(json as number, this.#at);
     } else {
-      this.#varint(field.numbers?.get(json as string) ?? Number(json));
+      const named = field.enum?.values.find(({ name }: protobuf.DescEnumValue) => name === json);
+      this.#varint(named?.number ?? Number(json));
     }
+  }
+
+  #tag(number: number, wireType: number): void {
+    this.#reserve(2 * MAX_VARINT_BYTES);
+    this.#varint(number * 8 + wireType);
   }
 
   #text(text: string, encoding: BufferEncoding): void {
@@ -62,10 +88,8 @@ export class Writer {
     this.#at += size;
   }
 
-  /** Leaves one byte for the message's length, and moves the message if that takes more. */
-  #delimited(message: Message, json: unknown): void {
-    const start = ++this.#at;
-    this.#message(message, json);
+  /** Fills in the byte that was left before `start`, and moves what follows if that takes more. */
+  #prefixLength(start: number): void {
     const size = this.#at - start;
     if (size > 127) {
       this.#reserve(MAX_VARINT_BYTES);
@@ -89,14 +113,13 @@ export class Writer {
 
   #reserve(size: number): void {
     if (this.#at + size <= this.#bytes.length) return;
-    const larger = Buffer.allocUnsafe(Math.max(2 * this.#at, this.#at + size + FIRST_BYTES));
+    const larger = Buffer.allocUnsafe(2 * (this.#at + size) + FIRST_BYTES);
     this.#bytes.copy(larger, 0, 0, this.#at);
     this.#bytes = larger;
   }
 }
 
 function instant(text: string): { seconds: number; nanos: number } {
-  const fraction = /\.(\d+)/.exec(text)?.[1] ?? "";
-  const nanos = Number(fraction.slice(0, 9).padEnd(9, "0"));
-  return { seconds: Math.floor(Date.parse(text) / 1000), nanos };
+  const fraction = /\.(\d{1,9})/.exec(text)?.[1] ?? "";
+  return { seconds: Math.floor(Date.parse(text) / 1000), nanos: Number(fraction.padEnd(9, "0")) };
 }

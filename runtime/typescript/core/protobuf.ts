@@ -2,12 +2,15 @@
 
 import type { Operation } from "../protocol.js";
 import * as table from "../tables/grpc.js";
-import type { protobuf } from "./grpc-libraries.js";
+import { DESCRIPTORS } from "./descriptors.js";
+import { protobuf, wellKnown, wire } from "./grpc-libraries.js";
 import { Reader } from "./protobuf-reader.js";
-import { messageNamed, REGISTRY } from "./protobuf-schema.js";
 import { Writer } from "./protobuf-writer.js";
 import type { JsonObject } from "./wire.js";
 
+const SET = protobuf.fromBinary(wellKnown.FileDescriptorSetSchema, wire.base64Decode(DESCRIPTORS));
+export const FILES: wellKnown.FileDescriptorProto[] = SET.file;
+const REGISTRY = protobuf.createFileRegistry(SET);
 const UNBOUNDED = { maxBodyBytes: Infinity, maxDepth: Infinity, maxValues: Infinity };
 
 /** The path of an operation's method, and the full names of its messages. */
@@ -28,11 +31,18 @@ export function methodOf({ name }: Pick<Operation, "name">): Method {
   return method;
 }
 
+/** The message type with this full name. */
+export function messageNamed(name: string): protobuf.DescMessage {
+  const type = REGISTRY.getMessage(name);
+  if (!type) throw new TypeError(`The descriptors have no message ${name}`);
+  return type;
+}
+
 /** The message as JSON values. Throws a `RangeError`. */
 export function decode(name: string, data: Buffer): JsonObject {
   const message = messageNamed(name);
   try {
-    return new Reader(data, UNBOUNDED).read(message);
+    return new Reader(data, UNBOUNDED).message(message) as JsonObject;
   } catch {
     throw new RangeError(table.unreadable(name));
   }

@@ -17,11 +17,12 @@ const SLICE_LENGTH = 32_768;
 /** JSON text, whole or in pieces. */
 export type Text = string | Rope;
 
-/** A part of a rope: `text` as it is, or with `escapes` as JSON writes it between quotes. */
+/** A part of a rope: JSON text, or what stands between the quotes of a long string. */
 interface Piece {
   readonly text: string;
+  /** As JSON, which is longer than `text` if that needs escapes. */
   readonly length: number;
-  readonly escapes: boolean;
+  readonly isString: boolean;
 }
 
 /** Text in pieces. */
@@ -34,12 +35,12 @@ export class Rope {
 
   /** A copy of the whole text. */
   toString(): string {
-    return this.pieces.map(({ text, escapes }) => (escapes ? escaped(text) : text)).join("");
+    return this.pieces.map((piece) => written(piece, piece.text)).join("");
   }
 }
 
 /** Whether a string takes two bytes for each character, as one beyond Latin-1 makes it. */
-export function isWide(text: string): boolean {
+function isWide(text: string): boolean {
   return WIDE.test(text);
 }
 
@@ -78,15 +79,60 @@ export function stringify(value: unknown): Text {
     return mark;
   });
   const between = wellFormed(outline).split(mark).map(verbatim);
-  return new Rope(between.flatMap((piece, index) => [piece, quoted(strings[index] ?? "")]));
+  return new Rope(
+    between.flatMap((piece, index) =>
+      index < strings.length ? [piece, quoted(`${strings[index]}`)] : piece,
+    ),
+  );
+}
+
+/** The value of JSON text. It shares a rope's long strings. */
+export function parse(json: Text): unknown {
+  if (typeof json === "string") return JSON.parse(json);
+  const mark = crypto.randomUUID();
+  const strings = json.pieces.map(({ text }) => text);
+  const outline = json.pieces.map(({ text, isString }, index) => (isString ? mark + index : text));
+  return restoreStrings(JSON.parse(outline.join("")), mark, strings);
+}
+
+/** Puts strings back into a value that has `mark` and an index in their places. */
+export function restoreStrings(value: unknown, mark: string, strings: readonly unknown[]): unknown {
+  const root = [value];
+  eachString(root, (text, holder, key) => {
+    if (text.startsWith(mark)) holder[key] = strings[Number(text.slice(mark.length))];
+  });
+  return root[0];
+}
+
+/** The length of the strings in a value that take two bytes for each character. */
+export function wideLength(value: unknown): number {
+  let length = 0;
+  eachString([value], (text) => {
+    if (isWide(text)) length += text.length;
+  });
+  return length;
+}
+
+type Holder = Record<string | number, unknown>;
+
+function eachString(
+  value: object,
+  visit: (text: string, holder: Holder, key: string | number) => void,
+): void {
+  const holder = value as Holder;
+  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+    const member = holder[key];
+    if (typeof member === "string") visit(member, holder, key);
+    else if (typeof member === "object" && member !== null) eachString(member, visit);
+  }
 }
 
 /** A text in parts that each suit one write. */
 export function* writesOf(whole: Text): Generator<string> {
   let batch = "";
-  for (const { text, escapes } of piecesOf(whole)) {
-    for (const slice of slicesOf(text)) {
-      batch += escapes ? escaped(slice) : slice;
+  for (const piece of piecesOf(whole)) {
+    for (const slice of slicesOf(piece.text)) {
+      batch += written(piece, slice);
       if (batch.length < PIECE_BYTES / 4) continue;
       yield batch;
       batch = "";
@@ -95,7 +141,8 @@ export function* writesOf(whole: Text): Generator<string> {
   if (batch) yield batch;
 }
 
-function* slicesOf(text: string): Generator<string> {
+/** A string in slices that are cheap to copy. */
+export function* slicesOf(text: string): Generator<string> {
   for (let start = 0; start < text.length; ) {
     let end = start + SLICE_LENGTH;
     if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++; // A surrogate pair stays whole.
@@ -109,19 +156,24 @@ function piecesOf(text: Text): readonly Piece[] {
 }
 
 function verbatim(text: string): Piece {
-  return { text, length: text.length, escapes: false };
+  return { text, length: text.length, isString: false };
 }
 
-/** What stands between the quotes of a string. */
-function quoted(text: string): Piece {
-  if (!NEEDS_ESCAPE.test(text)) return verbatim(text);
+function quoted(given: string): Piece {
+  if (!NEEDS_ESCAPE.test(given)) return { text: given, length: given.length, isString: true };
+  const text = given.replace(/\p{Surrogate}/gu, "\ufffd");
   let length = 0;
   for (const slice of slicesOf(text)) length += escaped(slice).length;
-  return { text, length, escapes: true };
+  return { text, length, isString: true };
+}
+
+/** Some of a piece's text, as JSON has it. */
+function written({ text, length }: Piece, slice: string): string {
+  return length > text.length ? escaped(slice) : slice;
 }
 
 function escaped(text: string): string {
-  return wellFormed(JSON.stringify(text)).slice(1, -1);
+  return JSON.stringify(text).slice(1, -1);
 }
 
 function wellFormed(json: string): string {

@@ -6,9 +6,15 @@
  */
 
 import { TaskFold } from "../core/fold.js";
-import { concat, join, stringify, type Text } from "../core/rope.js";
+import { concat, join, parse, stringify, type Text } from "../core/rope.js";
 import type { Json } from "../core/wire.js";
-import { type Message, type Task, TaskState, type TaskStatus } from "../types.js";
+import {
+  type Message,
+  type StreamResponse,
+  type Task,
+  TaskState,
+  type TaskStatus,
+} from "../types.js";
 import { now } from "./identity.js";
 import { agentMessage } from "./outcome.js";
 import type { Change, Entry, Head, Kind } from "./store/base.js";
@@ -105,7 +111,7 @@ export function taskJson(head: Head, entries: readonly Entry[], historyLength?: 
 
 /** The same task as values, for the application's code. */
 export function taskOf(head: Head, entries: readonly Entry[]): Task {
-  return JSON.parse(`${taskJson(head, entries)}`);
+  return parse(taskJson(head, entries)) as Task;
 }
 
 /** What a sender is told first: the task, or the message that its handler gave instead. */
@@ -121,7 +127,7 @@ export function replay(fold: TaskFold, head: Head, entries: readonly Entry[]): T
   if (!fold.task) fold.apply({ task });
   for (const entry of entries) {
     const json = entry.kind === "message" ? `{"message":${entry.body}}` : eventJson(ids, entry);
-    if (json) fold.apply(JSON.parse(`${json}`));
+    if (json) fold.apply(parse(json) as StreamResponse);
   }
   return fold.task ?? task;
 }

@@ -2,6 +2,7 @@
 
 /** Ids, owners and resend keys. Replicas in every language must derive the same ones. */
 
+import { slicesOf } from "../core/rope.js";
 import { type A2AError, invalidParams } from "../errors.js";
 import type { CallContext } from "../server/index.js";
 import * as table from "../tables/engine.js";
@@ -45,9 +46,7 @@ export function isStorable(id: string): boolean {
 
 /** Refuses an id that some store could not hold. */
 export function requireStorable(field: string, id: string | undefined): void {
-  if (id && !isStorable(id)) {
-    throw invalid(field, table.unstorableId(table.MAX_ID_LENGTH));
-  }
+  if (id && !isStorable(id)) throw invalid(field, table.unstorableId(table.MAX_ID_LENGTH));
 }
 
 /** Whether no stranger would choose an id. Anonymous callers share an owner, so it matters. */
@@ -149,12 +148,7 @@ function canonicalNumber(value: number): string {
 
 function writeLongString(text: string, write: (piece: string) => void): void {
   write('"');
-  for (let start = 0; start < text.length; ) {
-    let end = start + PIECE_LENGTH;
-    if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++; // A surrogate pair stays whole.
-    write(JSON.stringify(text.slice(start, end)).slice(1, -1));
-    start = end;
-  }
+  for (const slice of slicesOf(text)) write(JSON.stringify(slice).slice(1, -1));
   write('"');
 }
 

@@ -4,6 +4,7 @@
 
 import type { Budget, Hold } from "../core/budget.js";
 import type { CallContext } from "../core/call.js";
+import { wideLength } from "../core/rope.js";
 import { isObject } from "../core/wire.js";
 import { type A2AError, invalidParams, PayloadTooLargeError, UnavailableError } from "../errors.js";
 import type { Limits } from "../limits.js";
@@ -37,7 +38,9 @@ export function reserveRequest(hold: Hold, size: number, values: number, limits:
 }
 
 /** Adds the second byte that each character takes in a request's strings beyond Latin-1. */
-export function reserveWideText(hold: Hold, length: number, limits: Limits): void {
+export function reserveWideText(hold: Hold, request: unknown, limits: Limits): void {
+  if (hold.size <= table.TINY_BYTES) return;
+  const length = wideLength(request);
   const room = Math.max(limits.maxBodyBytes, limits.maxBufferedBytes);
   const most = Math.floor((room * table.WIDE_TEXT_PERCENT) / 100);
   if (length > most) throw new PayloadTooLargeError(table.tooMuchWideText(most));

@@ -10,6 +10,7 @@ import {
   checkedParams,
   InvalidAgentResponseError,
   InvalidParamsError,
+  PayloadTooLargeError,
   UnavailableError,
 } from "../../errors.js";
 import { DEFAULT_LIMITS } from "../../limits.js";
@@ -94,7 +95,7 @@ class GrpcTransport implements Transport {
         const seconds = call.idleTimeoutMs / 1000;
         timer = after(seconds, () => interrupt(new CallTimeoutError(noAnswer(seconds))));
       }
-      const failure = interruption ?? this.#error(await status);
+      const failure = interruption ?? this.#error(await status, data.length);
       if (failure) throw failure;
     } finally {
       clearTimeout(timer);
@@ -133,10 +134,13 @@ class GrpcTransport implements Transport {
     );
   }
 
-  #error({ code, details, metadata }: grpc.StatusObject): Error | undefined {
+  #error({ code, details, metadata }: grpc.StatusObject, sentBytes: number): Error | undefined {
     if (code === grpc.status.OK) return undefined;
     const [status] = metadata.get(table.STATUS_TRAILER);
     const error = decodeStatus(code, details, status as Buffer | undefined);
+    // A server's library refuses a large request as ours does a large answer, but gives its size.
+    if (!error && details.includes(`max (${sentBytes} vs`))
+      return new PayloadTooLargeError(details);
     if (!error) {
       const Kind = code === grpc.status.RESOURCE_EXHAUSTED ? ResponseTooLargeError : TransportError;
       return new Kind(table.failed(this.target, table.STATUSES[code] ?? code, details));

@@ -3,17 +3,24 @@
 import type { Hold } from "../../core/budget.js";
 import { grpc } from "../../core/grpc-libraries.js";
 import { codeOf, encodeStatus, shortText } from "../../core/grpc-status.js";
-import { Exceeded, Reader } from "../../core/protobuf-reader.js";
-import { messageNamed } from "../../core/protobuf-schema.js";
-import { after, type Timer } from "../../core/timers.js";
+import { messageNamed } from "../../core/protobuf.js";
+import { Reader } from "../../core/protobuf-reader.js";
+import { after } from "../../core/timers.js";
 import type { JsonObject } from "../../core/wire.js";
-import { type A2AError, InvalidRequestError, PayloadTooLargeError } from "../../errors.js";
+import { A2AError, InternalError, InvalidRequestError } from "../../errors.js";
 import type { Limits } from "../../limits.js";
 import * as table from "../../tables/grpc.js";
-import * as serverTable from "../../tables/server.js";
-import { noRoom, reserveRequest, reserveWideText } from "../memory.js";
+import { PIECE_BYTES } from "../../tables/server.js";
+import { reserveRequest, reserveWideText } from "../memory.js";
+import { type Connection, Upload, type Uploads } from "./uploads.js";
+
+/** Answers the calls of one method. */
+export type Handler = (exchange: Exchange) => Promise<void>;
 
 type Headers = Record<string, string>;
+
+/** How often an answer that has yet to leave is looked at. */
+const SENDING_STEP_MS = 250;
 
 /** It listens to the library's call itself, which spares a Node stream for each. */
 export class Exchange {
@@ -23,19 +30,22 @@ export class Exchange {
   onOver: (() => void) | undefined;
   metadata!: grpc.Metadata;
   /** Ends the wait of the read or write that is under way. */
-  #resume: ((data?: Buffer) => void) | undefined;
-  #hasHeaders = false;
+  #resume: ((outcome?: Buffer | Error) => void) | undefined;
 
   constructor(
     readonly call: grpc.ServerInterceptingCallInterface,
     readonly hold: Hold,
     private readonly limits: Limits,
-    private readonly handle: (exchange: Exchange) => unknown,
+    private readonly connection: Connection,
+    private readonly uploads: Uploads,
+    private readonly handle: Handler,
   ) {}
 
   onReceiveMetadata(metadata: grpc.Metadata): void {
     this.metadata = metadata;
-    this.handle(this);
+    this.handle(this)
+      .catch((error) => this.fail(error instanceof A2AError ? error : new InternalError()))
+      .finally(() => this.hold.release());
   }
 
   onReceiveMessage(data: Buffer): void {
@@ -52,34 +62,69 @@ export class Exchange {
     this.onOver?.();
   }
 
+  /** Gives up the request that is arriving. */
+  refuse(error: Error): void {
+    const { socket } = this.connection;
+    const { bytesRead } = socket;
+    // The library keeps what has arrived until the caller resets the stream, or the connection ends.
+    after(this.limits.stallSeconds, () => socket.bytesRead > bytesRead || socket.destroy()).unref();
+    this.#resume?.(error);
+  }
+
   /** The next message, or undefined at the end. It is not received before it is asked for. */
   async read(name: string): Promise<JsonObject | undefined> {
     const { hold, limits } = this;
     const data = this.isOver ? undefined : await this.#receive();
+    if (data instanceof Error) throw data;
     if (!data) return undefined;
-    hold.release();
     reserveRequest(hold, data.length, 0, limits);
-    const reader = new Reader(data, limits);
-    let json: JsonObject;
     try {
-      json = reader.read(messageNamed(name));
+      const reader = new Reader(data, limits);
+      const json = reader.message(messageNamed(name)) as JsonObject;
+      reserveRequest(hold, reader.size, reader.values, limits);
+      reserveWideText(hold, json, limits);
+      return json;
     } catch (error) {
-      throw error instanceof Exceeded ? overLimit(error, limits) : unreadable(name);
+      throw error instanceof A2AError ? error : new InvalidRequestError(table.unreadable(name));
     }
-    reserveRequest(hold, reader.size, reader.values, limits);
-    if (data.length > table.UNCOUNTED_BYTES) reserveWideText(hold, reader.wideLength, limits);
-    return json;
   }
 
-  /** Resolves when the message has left. Only the first one's headers are asked for. */
-  write(data: Buffer, headers?: () => Headers): Promise<unknown> | undefined {
+  /** Sets the headers of the answer, unless they have left. */
+  begin(headers: Headers): void {
+    this.call.sendMetadata(toMetadata(headers));
+  }
+
+  /**
+   * Resolves when the message has left. A caller that takes nothing for `seconds`, or that stalls
+   * while others need its share, loses its connection: the library cannot reset one call.
+   */
+  write(data: Buffer, seconds = this.limits.requestTimeoutSeconds): Promise<void> | undefined {
     if (this.isOver) return undefined;
-    if (headers && !this.#hasHeaders) this.call.sendMetadata(toMetadata(headers()));
-    this.#hasHeaders = true;
-    return new Promise((resolve) => {
-      this.#resume = resolve;
-      this.call.sendMessage(data, () => resolve(undefined));
+    const { socket } = this.connection;
+    let [watchAt, due] = [0, 0];
+    const timer = setInterval(() => {
+      if (socket.bytesWritten >= watchAt) {
+        [watchAt, due] = [socket.bytesWritten + PIECE_BYTES, Date.now() + seconds * 1000];
+        this.hold.watch(this.limits.stallSeconds, () => socket.destroy());
+      } else if (Date.now() > due) socket.destroy();
+    }, SENDING_STEP_MS);
+    const sent = new Promise<void>((resolve) => {
+      this.#resume = () => {
+        this.#resume = undefined;
+        clearInterval(timer);
+        this.hold.unwatch();
+        resolve();
+      };
     });
+    this.call.sendMessage(data, () => this.#resume?.());
+    return sent;
+  }
+
+  /** Sends the only message, and with it the status. */
+  respond(data: Buffer): Promise<void> | undefined {
+    const sent = this.write(data);
+    this.end();
+    return sent;
   }
 
   end(code: number = grpc.status.OK): void {
@@ -92,58 +137,21 @@ export class Exchange {
     this.call.sendStatus({ code: codeOf(error), details: shortText(error), metadata });
   }
 
-  /** The library shows no message until it is whole, so its share grows with the time it takes. */
-  #receive(): Promise<Buffer | undefined> {
-    const { hold, limits } = this;
-    const most = Math.floor(limits.maxBodyBytes / table.ARRIVAL_DIVISOR);
-    return new Promise((resolve, reject) => {
-      let timer: Timer | undefined;
-      const stop = () => {
-        clearTimeout(timer);
-        hold.unwatch();
+  #receive(): Promise<Buffer | Error | undefined> {
+    return new Promise((resolve) => {
+      const upload = new Upload(this.connection, this);
+      this.#resume = (outcome) => {
+        this.#resume = undefined;
+        this.uploads.end(upload, outcome instanceof Buffer ? outcome.length : 0);
+        resolve(outcome);
       };
-      const refuse = (error: Error = noRoom()) => {
-        stop();
-        reject(error);
-      };
-      // In steps, so that a pause of the event loop is not held against a request.
-      const grow = (step: number) => {
-        const size = Math.min(Math.max(step - table.FREE_STEPS, 0) * table.STEP_BYTES, most);
-        if (!hold.resize(size)) return refuse();
-        const seconds = limits.requestTimeoutSeconds;
-        const left = seconds - (step * table.ARRIVAL_STEP_MS) / 1000;
-        if (size < most && left > 0) {
-          timer = setTimeout(grow, table.ARRIVAL_STEP_MS, step + 1);
-          return;
-        }
-        hold.watch(limits.stallSeconds, refuse);
-        timer = after(Math.max(left, 0), () =>
-          refuse(new InvalidRequestError(serverTable.bodyTooLate(seconds))),
-        );
-      };
-      timer = setTimeout(grow, table.ARRIVAL_STEP_MS, 1);
-      this.#resume = (data) => {
-        stop();
-        resolve(data);
-      };
-      this.call.startRead();
+      this.uploads.begin(upload);
     });
   }
 }
 
-/** The refusal of a request that has no such message. */
-export function unreadable(name: string): A2AError {
-  return new InvalidRequestError(table.unreadable(name));
-}
-
-function overLimit({ bound }: Exceeded, limits: Limits): A2AError {
-  if (bound === "maxDepth") return new InvalidRequestError(serverTable.tooDeep(limits.maxDepth));
-  const explain = bound === "maxValues" ? serverTable.tooManyValues : serverTable.bodyTooLarge;
-  return new PayloadTooLargeError(explain(limits[bound]));
-}
-
 function toMetadata(headers: Headers): grpc.Metadata {
   const metadata = new grpc.Metadata();
-  for (const [name, value] of Object.entries(headers)) metadata.set(name, value);
+  for (const name in headers) metadata.set(name, `${headers[name]}`);
   return metadata;
 }

@@ -1,46 +1,34 @@
 /** gRPC's standard services: health and reflection. */
 
-import { setTimeout as delay } from "node:timers/promises";
 import { grpc, protobuf, wellKnown, wire } from "../../core/grpc-libraries.js";
-import { encode } from "../../core/protobuf.js";
-import { FILES } from "../../core/protobuf-schema.js";
+import { encode, FILES } from "../../core/protobuf.js";
+import { sleep } from "../../core/timers.js";
 import type { JsonObject } from "../../core/wire.js";
-import { A2AError, InternalError } from "../../errors.js";
 import * as table from "../../tables/grpc.js";
 import type { Supervisor } from "../lifecycle.js";
-import type { Exchange } from "./exchange.js";
+import type { Exchange, Handler } from "./exchange.js";
 
 const HEALTH = "grpc.health.v1.HealthCheck";
 const REFLECTION = "grpc.reflection.v1.ServerReflection";
 
-type Handle = (exchange: Exchange) => Promise<void>;
-
 /** What answers each method, by its path. */
-export function standardMethods(supervisor: Supervisor): Map<string, Handle> {
+export function standardMethods(supervisor: Supervisor): Map<string, Handler> {
   return new Map([
-    [table.HEALTH_CHECK, guarded((exchange) => checkHealth(supervisor, exchange))],
-    [table.HEALTH_WATCH, guarded((exchange) => watchHealth(supervisor, exchange))],
-    ...table.REFLECTION.map((path): [string, Handle] => [path, guarded(reflect)]),
+    [table.HEALTH_CHECK, (exchange) => checkHealth(supervisor, exchange)],
+    [table.HEALTH_WATCH, (exchange) => watchHealth(supervisor, exchange)],
+    ...table.REFLECTION.map((path): [string, Handler] => [path, reflect]),
   ]);
-}
-
-function guarded(handle: Handle): Handle {
-  return (exchange) =>
-    handle(exchange)
-      .catch((error) => exchange.fail(error instanceof A2AError ? error : new InternalError()))
-      .finally(() => exchange.hold.release());
 }
 
 async function checkHealth(supervisor: Supervisor, exchange: Exchange): Promise<void> {
   if (!(await isKnown(exchange))) return exchange.end(grpc.status.NOT_FOUND);
-  await exchange.write(encode(`${HEALTH}Response`, { status: await health(supervisor) }));
-  exchange.end();
+  await exchange.respond(encode(`${HEALTH}Response`, { status: await health(supervisor) }));
 }
 
 async function watchHealth(supervisor: Supervisor, exchange: Exchange): Promise<void> {
   const known = await isKnown(exchange);
   exchange.hold.release();
-  for (let told = ""; !exchange.isOver; await delay(1000 * table.WATCH_SECONDS)) {
+  for (let told = ""; !exchange.isOver; await sleep(table.WATCH_SECONDS)) {
     const status = known ? await health(supervisor) : "SERVICE_UNKNOWN";
     if (status !== told) await exchange.write(encode(`${HEALTH}Response`, { status }));
     told = status;
@@ -65,11 +53,8 @@ async function health(supervisor: Supervisor): Promise<string> {
   return (await supervisor.healthy()) ? "SERVING" : "NOT_SERVING";
 }
 
-function reflection({
-  listServices,
-  fileByFilename,
-  fileContainingSymbol,
-}: JsonObject): JsonObject {
+function reflection(request: JsonObject): JsonObject {
+  const { listServices, fileByFilename, fileContainingSymbol } = request;
   if (listServices !== undefined) {
     return { listServicesResponse: { service: table.SERVICES.map((name) => ({ name })) } };
   }

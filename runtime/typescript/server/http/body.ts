@@ -1,17 +1,17 @@
 /** Reads a request's body as JSON, within the limits. */
 
 import type { Hold } from "../../core/budget.js";
-import { joinBytes } from "../../core/bytes.js";
 import { after, type Timer } from "../../core/timers.js";
 import * as errors from "../../errors.js";
 import type { Limits } from "../../limits.js";
 import * as table from "../../tables/server.js";
 import { checkAnnounced, noRoom, reserveRequest, reserveWideText } from "../memory.js";
 import { cutShort, type Exchange } from "./exchange.js";
-import { parse, survey, wideLength } from "./json.js";
+import { parse, survey } from "./json.js";
 
 // A caller must send this share of what it declared before there is a buffer for all of it.
 const PROVEN_SHARE = 1 / 8;
+const NO_BYTES = new Uint8Array(0);
 
 /** The JSON in a POST's body, or undefined for an empty one. */
 export async function readJson(exchange: Exchange, hold: Hold, limits: Limits): Promise<unknown> {
@@ -28,7 +28,7 @@ export async function readJson(exchange: Exchange, hold: Hold, limits: Limits): 
     const found = survey(body, limits);
     reserveRequest(hold, body.length, found.values, limits);
     const json = parse(body, found);
-    if (body.length > table.TINY_BYTES) reserveWideText(hold, wideLength(json), limits);
+    reserveWideText(hold, json, limits);
     return json;
   } catch (error) {
     if (error instanceof errors.A2AError) throw error;
@@ -40,64 +40,46 @@ async function read(exchange: Exchange, hold: Hold, limits: Limits): Promise<Uin
   const seconds = limits.requestTimeoutSeconds;
   const declared = Number(exchange.headers.get("content-length")) || 0;
   checkAnnounced(hold, declared, limits);
-  const body = new Collector(declared);
+  let body: Uint8Array | undefined = NO_BYTES;
+  let size = 0;
   let watchAt: number = table.FREE_BYTES;
   let timer: Timer | undefined;
-  let isOver = false;
   try {
     await new Promise((resolve, reject) => {
       timer = after(seconds, () =>
         reject(new errors.InvalidRequestError(table.bodyTooLate(seconds))),
       );
       const take = (piece: Uint8Array) => {
-        if (isOver) throw cutShort();
-        reserveRequest(hold, hold.size + piece.length, 0, limits);
-        body.add(piece);
+        if (!body) throw cutShort();
+        reserveRequest(hold, size + piece.length, 0, limits);
+        body = append(body, size, piece, declared);
+        size += piece.length;
         if (hold.size <= watchAt) return;
         watchAt = hold.size + table.PIECE_BYTES;
         hold.watch(limits.stallSeconds, () => reject(noRoom()));
       };
       exchange.readBody(take).then(resolve, reject);
     });
-    return body.bytes();
+    return body.subarray(0, size);
   } finally {
-    isOver = true;
-    body.clear();
+    body = undefined;
     clearTimeout(timer);
     hold.unwatch();
   }
 }
 
-/** Gathers a body. A large one of known length goes into one buffer, so it is not held twice. */
-class Collector {
-  #pieces: Uint8Array[] = [];
-  #buffer: Uint8Array | undefined;
-  #size = 0;
-
-  constructor(private readonly declared: number) {}
-
-  add(piece: Uint8Array): void {
-    const { declared } = this;
-    const start = this.#size;
-    this.#size += piece.length;
-    // Behind middleware that decompresses, more arrives than was declared.
-    const fits = declared > table.SMALL_BYTES && this.#size <= declared;
-    if (fits && !this.#buffer && this.#size >= declared * PROVEN_SHARE) {
-      this.#buffer = new Uint8Array(declared);
-      this.#buffer.set(joinBytes(this.#pieces));
-    }
-    if (fits && this.#buffer) {
-      this.#buffer.set(piece, start);
-      this.#pieces = [this.#buffer.subarray(0, this.#size)];
-    } else this.#pieces.push(piece);
+/** Adds a piece after the `size` bytes in a buffer, or in a larger one that it returns. */
+function append(buffer: Uint8Array, size: number, piece: Uint8Array, declared: number): Uint8Array {
+  if (size === 0) return piece;
+  const needed = size + piece.length;
+  // Behind middleware that decompresses, more arrives than was declared.
+  const most = needed <= declared ? declared : Infinity;
+  const isProven = declared > table.SMALL_BYTES && needed >= most * PROVEN_SHARE;
+  let room = buffer;
+  if (needed > buffer.length) {
+    room = new Uint8Array(isProven ? most : Math.min(2 * needed, most));
+    room.set(buffer.subarray(0, size));
   }
-
-  bytes(): Uint8Array {
-    return joinBytes(this.#pieces);
-  }
-
-  clear(): void {
-    this.#pieces = [];
-    this.#buffer = undefined;
-  }
+  room.set(piece, size);
+  return room;
 }

@@ -3,7 +3,7 @@
 /** Parses a body as JSON, checking it first, and copying its long strings only once. */
 
 import { joinBytes } from "../../core/bytes.js";
-import { isWide } from "../../core/rope.js";
+import { restoreStrings } from "../../core/rope.js";
 import { InvalidRequestError } from "../../errors.js";
 import type { Limits } from "../../limits.js";
 import * as table from "../../tables/server.js";
@@ -64,38 +64,11 @@ export function parse(json: Uint8Array, { strings }: Survey): unknown {
     encoder.encode(`"${mark}${index}"`),
   ]);
   outline.push(json.subarray(strings.at(-1)?.end));
-  const root = [parseText(UTF8.decode(joinBytes(outline)))];
   const decoded = strings.map(({ start, end, isPlain }) => {
     const text = UTF8.decode(json.subarray(start, end));
     return isPlain ? text.slice(1, -1) : parseText(text);
   });
-  eachString(root, (text, holder, key) => {
-    if (text.startsWith(mark)) holder[key] = decoded[Number(text.slice(mark.length))];
-  });
-  return root[0];
-}
-
-/** The length of the strings in a value that take two bytes for each character. */
-export function wideLength(value: unknown): number {
-  let length = 0;
-  eachString([value], (text) => {
-    if (isWide(text)) length += text.length;
-  });
-  return length;
-}
-
-type Holder = Record<string | number, unknown>;
-
-function eachString(
-  value: object,
-  visit: (text: string, holder: Holder, key: string | number) => void,
-): void {
-  const holder = value as Holder;
-  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
-    const member = holder[key];
-    if (typeof member === "string") visit(member, holder, key);
-    else if (typeof member === "object" && member !== null) eachString(member, visit);
-  }
+  return restoreStrings(parseText(UTF8.decode(joinBytes(outline))), mark, decoded);
 }
 
 /** Refuses half of a surrogate pair, which no store or peer can hold as UTF-8. */

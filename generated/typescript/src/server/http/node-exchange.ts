@@ -4,8 +4,8 @@
 
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { HeaderReader } from "../../core/call.js";
-import { nextRound } from "../../core/timers.js";
 import { VALUE_BYTES } from "../../tables/server.js";
+import { endOfRound } from "../batching.js";
 import { cutShort, type Exchange, type ResponseHeaders } from "./exchange.js";
 
 /** A request with what Express may have added to it. */
@@ -33,7 +33,7 @@ export class NodeExchange implements Exchange {
     this.path = mark < 0 ? target : target.slice(0, mark);
     this.mount = request.baseUrl ?? "";
     this.query = mark < 0 ? undefined : new URLSearchParams(target.slice(mark));
-    this.headers = new NodeHeaders(request);
+    this.headers = { get: (name) => joined(request.headers[name.toLowerCase()]) };
     this.host = request.headers.host ?? "";
     this.secure = "encrypted" in request.socket;
   }
@@ -113,28 +113,8 @@ export function headBytes({ url = "", rawHeaders = [] }: IncomingMessage): numbe
   return rawHeaders.reduce((size, text) => size + text.length + VALUE_BYTES / 2, url.length);
 }
 
-let round: Promise<void> | undefined;
-
-/**
- * Resolves for all at once, when the event loop has read every socket that is ready.
- * Calls that arrived together then go through each step together, which halves their cost: the
- * step's code stays in the processor's caches, and the answers leave in one burst.
- */
-function endOfRound(): Promise<void> {
-  round ??= nextRound().then(() => {
-    round = undefined;
-  });
-  return round;
-}
-
-class NodeHeaders implements HeaderReader {
-  constructor(private readonly request: IncomingMessage) {}
-
-  get(name: string): string | null {
-    const { headers } = this.request;
-    const value = headers[name.toLowerCase()];
-    return typeof value === "string" ? value : Array.isArray(value) ? value.join(", ") : null;
-  }
+function joined(value: unknown): string | null {
+  return typeof value === "string" ? value : Array.isArray(value) ? value.join(", ") : null;
 }
 
 /** The body that a middleware such as `express.json()` has consumed. */

@@ -1,3 +1,0 @@
-/** Push notifications: their configs, their delivery, and a helper for receiving them. */
-
-export { WebhookReceiver } from "./receiver.js";
