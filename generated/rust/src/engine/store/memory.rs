@@ -40,6 +40,8 @@ struct Tables {
     by_resend_key: foldhash::HashMap<Digest, Slot>,
     /// Callers choose these keys, so they get the hasher that resists collisions.
     by_context: HashMap<Arc<str>, SmallVec<[Slot; 1]>>,
+    /// Whether `by_context` is kept. Many agents are never asked for a context, so it waits until then.
+    indexes_contexts: bool,
     queues: Queues,
     changes: Option<Changes>,
 }
@@ -58,7 +60,8 @@ struct Record {
 }
 
 impl Record {
-    fn file(&mut self, slot: Slot, queues: &mut Queues) {
+    /// Puts the task at the end of the queue for its state, at its present cost.
+    fn requeue(&mut self, slot: Slot, queues: &mut Queues) {
         let configs: usize = self.webhooks.iter().map(|hook| hook.config.len()).sum();
         let items = (self.log.len() + self.webhooks.len()) as u64;
         let cost = table::MEMORY_TASK_BYTES
@@ -133,12 +136,11 @@ impl Tables {
             record.resend_keys.push(key);
             self.by_resend_key.insert(key, slot);
         }
-        record.file(slot, &mut self.queues);
+        record.requeue(slot, &mut self.queues);
         Some(slot)
     }
 
     fn insert(&mut self, head: &Head) -> Slot {
-        let siblings = self.by_context.entry(head.context_id.clone()).or_default();
         let slot = self.records.insert(Record {
             head: head.clone(),
             log: SmallVec::new(),
@@ -146,11 +148,28 @@ impl Tables {
             webhooks: Vec::new(),
             summary: OnceLock::new(),
             place: None,
-            index_in_context: siblings.len(),
+            index_in_context: 0,
         });
-        siblings.push(slot);
         self.by_id.insert(Arc::clone(&head.id), slot);
+        if self.indexes_contexts {
+            self.join_context(slot);
+        }
         slot
+    }
+
+    fn index_contexts(&mut self) {
+        if !std::mem::replace(&mut self.indexes_contexts, true) {
+            for slot in Vec::from_iter(self.by_id.values().copied()) {
+                self.join_context(slot);
+            }
+        }
+    }
+
+    fn join_context(&mut self, slot: Slot) {
+        let record = &mut self.records[slot];
+        let siblings = (self.by_context.entry(record.head.context_id.clone())).or_default();
+        record.index_in_context = siblings.len();
+        siblings.push(slot);
     }
 
     /// Whether a message is refused. Large ones leave an eighth of the room for small ones.
@@ -210,11 +229,13 @@ impl Tables {
     fn forget(&mut self, slot: Slot) {
         let record = self.records.remove(slot);
         self.queues.remove(record.place);
-        self.by_id.remove(&record.head.id);
         for key in &record.resend_keys {
             self.by_resend_key.remove(key);
         }
-        self.leave_context(record.head.context_id, record.index_in_context);
+        self.by_id.remove(&record.head.id);
+        if self.indexes_contexts {
+            self.leave_context(record.head.context_id, record.index_in_context);
+        }
     }
 
     fn leave_context(&mut self, context_id: Arc<str>, index: usize) {
@@ -230,7 +251,7 @@ impl Tables {
         }
     }
 
-    /// Changes a task's webhooks, and keeps the books.
+    /// Changes a task's webhooks, and its place in the queues.
     fn edit_webhooks<T>(
         &mut self,
         task_id: &str,
@@ -239,7 +260,7 @@ impl Tables {
         let slot = *self.by_id.get(task_id)?;
         let record = &mut self.records[slot];
         let result = edit(&mut record.webhooks);
-        record.file(slot, &mut self.queues);
+        record.requeue(slot, &mut self.queues);
         self.evict(slot);
         result
     }
@@ -319,7 +340,10 @@ impl Store for MemoryStore {
     }
 
     async fn page(&self, query: &Query<'_>) -> Result<(Vec<Head>, u64), Error> {
-        let tables = self.tables.lock();
+        let mut tables = self.tables.lock();
+        if query.context_id.is_some() {
+            tables.index_contexts();
+        }
         let mut heads: Vec<&Head> = match query.context_id {
             Some(context_id) => (tables.by_context.get(context_id).into_iter().flatten())
                 .map(|slot| &tables.records[*slot].head)
