@@ -75,7 +75,7 @@ table! {
     /// It does not repeat the URL, which may hold a secret.
     text NOT_A_PLAIN_URL = "Expected an http or https URL with no user name or password";
     /// Why an interface is passed over.
-    text BINDING_NOT_IN_USE = "not a binding and version in use";
+    text BINDING_NOT_IN_USE = "not the binding or version that this client is set to use";
     /// Why an interface is passed over.
     text LEGACY_NOT_ALLOWED = "A2A 0.3 is not allowed";
     /// A stream closed early.

@@ -172,7 +172,8 @@ pub(super) async fn read_body(response: &mut Response, limit: u64) -> Result<Vec
 
 /// Names the origin and the root cause only: reqwest's own text holds the URL's query.
 pub fn network_error(error: reqwest::Error) -> ClientError {
-    let peer = error.url().map_or_else(|| "the agent".into(), origin);
+    let peer = error.url().map(|url| url.origin().ascii_serialization());
+    let peer = peer.as_deref().unwrap_or("the agent");
     let causes = std::iter::successors(error.source(), |&cause| cause.source());
     let cause = causes.last().map(ToString::to_string).unwrap_or_default();
     let fault = Fault::Transport(table::connection_failed(peer, cause));
