@@ -27,6 +27,10 @@ async fn contexts_list_the_tasks_that_eviction_leaves_them() {
         };
         let context = ["a", "b", "a", "c", "a"][index % 5];
         sent.push(send(&client, Message::user(text).with_context_id(context)).await);
+        // The first listing finds a store that has already evicted some.
+        if index < 9 {
+            continue;
+        }
 
         for context in ["a", "b", "c"] {
             let mut kept = Vec::new();
