@@ -53,7 +53,7 @@ impl Sums {
     }
 }
 
-/// A share that others may take once it is `due`.
+/// The share of a stalled transfer, which others may take once it is `due`.
 #[derive(Debug)]
 struct Watch {
     size: u64,

@@ -27,7 +27,6 @@ pub fn internal(cause: impl Display) -> Error {
 /// The message of a caught panic.
 pub fn panic_text(payload: &(dyn Any + Send)) -> &str {
     let formatted = payload.downcast_ref::<String>().map(String::as_str);
-    formatted
-        .or_else(|| payload.downcast_ref().copied())
-        .unwrap_or_default()
+    let literal = payload.downcast_ref().copied();
+    formatted.or(literal).unwrap_or_default()
 }

@@ -57,7 +57,7 @@ pub fn reserve_answer(hold: &mut Hold, size: usize, repeatable: bool) -> Result<
 }
 
 /// How long a caller may read nothing before it loses its answer or its stream.
-pub fn patience(limits: &Limits, is_stream: bool) -> Duration {
+pub fn unread_timeout(limits: &Limits, is_stream: bool) -> Duration {
     Duration::from_secs(match is_stream {
         true => (limits.keep_alive_seconds.max(1)).saturating_mul(table::STALL_PERIODS),
         false => limits.request_timeout_seconds,

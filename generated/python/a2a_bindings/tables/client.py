@@ -108,7 +108,7 @@ MAX_REGISTERED: Final = 1000
 NOT_A_PLAIN_URL: Final = "Expected an http or https URL with no user name or password"
 """It does not repeat the URL, which may hold a secret."""
 
-BINDING_NOT_IN_USE: Final = "not a binding and version in use"
+BINDING_NOT_IN_USE: Final = "not the binding or version that this client is set to use"
 """Why an interface is passed over."""
 
 LEGACY_NOT_ALLOWED: Final = "A2A 0.3 is not allowed"

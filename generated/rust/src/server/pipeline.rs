@@ -70,7 +70,7 @@ impl Pipeline {
     /// Authenticates and rates the caller, so that a stranger's parameters are never read.
     pub async fn admit(&self, call: &CallContext) -> Result<(), Error> {
         if let Some(credentials) = &call.0.credentials
-            && let Some(caller) = guarded(call, credentials.authenticate()).await?
+            && let Some(caller) = catching_panics(call, credentials.authenticate()).await?
         {
             _ = call.0.caller.set(caller);
         }
@@ -108,7 +108,7 @@ impl Pipeline {
                 unary => Ok(unary),
             }
         };
-        let outcome = guarded(call, pin!(steps)).await;
+        let outcome = catching_panics(call, pin!(steps)).await;
         outcome.inspect_err(|error| span.fail(error.kind.reason()))
     }
 
@@ -212,7 +212,7 @@ fn supervised(events: Answers, open: OpenCall, hold: Option<Hold>, span: &Span) 
 }
 
 /// Gives a panic as an error, and logs a caller who is turned away.
-async fn guarded<T>(
+async fn catching_panics<T>(
     call: &CallContext,
     steps: impl Future<Output = Result<T, Error>>,
 ) -> Result<T, Error> {

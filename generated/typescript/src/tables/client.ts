@@ -107,7 +107,7 @@ export const MAX_REGISTERED = 1000;
 export const NOT_A_PLAIN_URL = "Expected an http or https URL with no user name or password";
 
 /** Why an interface is passed over. */
-export const BINDING_NOT_IN_USE = "not a binding and version in use";
+export const BINDING_NOT_IN_USE = "not the binding or version that this client is set to use";
 
 /** Why an interface is passed over. */
 export const LEGACY_NOT_ALLOWED = "A2A 0.3 is not allowed";

@@ -21,7 +21,7 @@ use tonic::transport::server::TcpConnectInfo;
 use super::messages::{counted, frame_answer, read_request};
 use crate::core::errors::internal;
 use crate::core::grpc_status::encode_status;
-use crate::server::memory::patience;
+use crate::server::memory::unread_timeout;
 use crate::server::pipeline::{Answers, Params, Pipeline, Reply};
 use crate::server::version::requested_version;
 use crate::server::{CallContext, CallMetadata, Hold};
@@ -105,11 +105,11 @@ fn in_pieces(
 ) -> Body {
     let (sender, mut pieces) = mpsc::channel(QUEUED_PIECES);
     let (budget, stall_seconds) = (call.budget().clone(), limits.stall_seconds);
-    let patience = patience(limits, operation.streaming);
+    let timeout = unread_timeout(limits, operation.streaming);
     let sending = AbortOnDropHandle::new(tokio::spawn(async move {
         while let Some(frame) = next {
             for piece in frame.chunks(PIECE_BYTES) {
-                let sending = sender.send_timeout(counted(piece.into(), budget.hold()), patience);
+                let sending = sender.send_timeout(counted(piece.into(), budget.hold()), timeout);
                 let Some(Ok(())) = hold.watch(stall_seconds, sending).await else {
                     return Err(Error::new(ErrorKind::Unavailable, ANSWER_NOT_READ));
                 };

@@ -9,9 +9,10 @@ use a2a_types::tables::server as table;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-/// Idle connections, and those whose request is still arriving. The longest silent give way.
+/// Idle connections, and those whose request is still arriving. When they take too much
+/// memory, those that have been silent longest are closed.
 ///
-/// Heavy ones have a line of their own, so that a flood of them does not push out a new caller.
+/// Large ones have a queue of their own, so that a flood of them does not push out a new caller.
 #[derive(Default)]
 pub(super) struct Waiting {
     limit: u64,

@@ -35,7 +35,10 @@ impl Discovery {
             && settings.http.is_empty()
             && settings.sign.is_none()
             && settings.options.headers.is_empty();
-        let cache = is_plain.then(|| SHARED.clone()).unwrap_or_default();
+        let cache = match is_plain {
+            true => SHARED.clone(),
+            false => Arc::default(),
+        };
         Self {
             settings,
             connections,

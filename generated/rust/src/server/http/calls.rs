@@ -15,7 +15,7 @@ use super::body::read_json;
 use super::exchange::{Head, respond, set_header};
 use super::sse::{EventPump, error_frame, event_stream};
 use super::writer::Writer;
-use crate::server::memory::{patience, reserve_answer};
+use crate::server::memory::{reserve_answer, unread_timeout};
 use crate::server::pipeline::{Pipeline, Reply};
 use crate::server::{CallContext, Hold};
 
@@ -73,7 +73,8 @@ async fn run(
         }
         Reply::Stream(events) => {
             let period = Duration::from_secs(limits.keep_alive_seconds.max(1));
-            let (writer, body) = Writer::new(hold, patience(limits, true), limits.stall_seconds);
+            let timeout = unread_timeout(limits, true);
+            let (writer, body) = Writer::new(hold, timeout, limits.stall_seconds);
             let pump = EventPump {
                 events,
                 binding: binding.clone(),
@@ -90,7 +91,7 @@ fn send(status: u16, binding: &Binding, json: Vec<u8>, hold: Hold, limits: &Limi
     if json.len() as u64 <= table::PIECE_BYTES {
         return respond(status, binding.media_type(), json);
     }
-    let (writer, body) = Writer::new(hold, patience(limits, false), limits.stall_seconds);
+    let (writer, body) = Writer::new(hold, unread_timeout(limits, false), limits.stall_seconds);
     let mut response = respond(status, binding.media_type(), body);
     set_header(&mut response, "content-length", &json.len().to_string());
     tokio::spawn(async move { writer.write(json).await });

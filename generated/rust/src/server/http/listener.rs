@@ -81,7 +81,7 @@ pub async fn serve(
             select(serving, pin!(watched.must_close(timeout, idle))).await;
         });
         if connections.count() as u64 > table::UNWEIGHED_CONNECTIONS {
-            // Accept no faster than the workers read, or a caller would lose its place unheard.
+            // Accept no faster than the workers read, or a new caller could be evicted unread.
             _ = tokio::spawn(async {}).await;
         }
     }
