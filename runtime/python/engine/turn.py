@@ -80,9 +80,8 @@ class Turn:
         existing, deadline = task.artifacts if task else (), deadline_after(self._timeout)
         output = Output(claim.head, existing, host.limits.max_task_bytes, self._skill, deadline)
         hold = reserve_call(call)
-        # Without `keep_log` the request outlives its call, and with that the server's hold on it.
-        body = 0 if keep_log else max(claim.head.version, call.hold.size)
-        hold.resize(hold.size + body, force=True)
+        if not keep_log:  # The request outlives its call, and so the call's share.
+            hold.resize(hold.size + max(claim.head.version, call.hold.size), force=True)
         commit = host.committer.commit
         self.writer = Writer(claim.head, output, commit, log if keep_log else None, self, hold)
         self._host = host
