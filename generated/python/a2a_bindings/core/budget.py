@@ -48,28 +48,26 @@ class Hold:
 
     def fits(self, size: int, spare: int = 0) -> bool:
         """Whether the share could be `size` bytes now. Alone, it may exceed the limit."""
-        if size <= self.size or size <= FREE_BYTES:
-            return True
-        if self._has_room(size, spare):
+        if size <= self.size or size <= FREE_BYTES or self._has_room(size, spare):
             return True
         self.budget.evict_stalled(but=self)
         return self._has_room(size, spare)
 
-    def resize(self, size: int, *, force: bool = False) -> bool:
-        """Makes the share `size` bytes. Returns False, and changes nothing, if they do not fit."""
-        if size > FREE_BYTES:
-            if not (force or self.fits(size)):
-                return False
-            self._count(size, 1)
-        if self.size > FREE_BYTES:
-            self._count(self.size, -1)
-        self.size = size
+    def resize(self, size: int, *, force: bool = False, spare: int = 0) -> bool:
+        """Makes the share `size` bytes, or returns False if that would not leave `spare` free."""
+        if size > FREE_BYTES and not (force or self.fits(size, spare)):
+            return False
+        budget, old, self.size = self.budget, self.size, size
+        # No one share counts for more than the limit, so none takes a reserve.
+        if old > TINY_BYTES:
+            budget.larger -= min(old, budget.limit)
+        elif old > FREE_BYTES:
+            budget.tiny -= old
+        if size > TINY_BYTES:
+            budget.larger += min(size, budget.limit)
+        elif size > FREE_BYTES:
+            budget.tiny += size
         return True
-
-    def occupy(self, size: int) -> bool:
-        """Like `resize`, for a holder that may stay long. It leaves half a reserve for events."""
-        spare = self.budget.limit // RESERVE_DIVISOR // 2
-        return self.fits(size, spare) and self.resize(size, force=True)
 
     def watch(self, seconds: float, evict: Callable[[], object]) -> None:
         """Lets others take the share, and call `evict`, unless `watch` is renewed in time."""
@@ -80,18 +78,15 @@ class Hold:
         """Makes the share safe again."""
         self.budget.watched.pop(self, None)
 
-    def release(self) -> None:
+    def release(self, *_: object) -> None:
         """Gives everything back."""
         self.budget.watched.pop(self, None)
-        if self.size > FREE_BYTES:
-            self._count(self.size, -1)
-        self.size = 0
+        self.resize(0)
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.release()
+    __exit__ = release
 
     def _has_room(self, size: int, spare: int) -> bool:
         budget, mine = self.budget, self.size
@@ -103,10 +98,3 @@ class Hold:
         reserve = budget.limit // RESERVE_DIVISOR
         reserves = (size <= TINY_BYTES) + (size <= SMALL_BYTES)
         return others <= reserve or others + size <= budget.limit + reserves * reserve
-
-    def _count(self, size: int, sign: int) -> None:
-        """Adds a share to the sums, or takes it out. No one share counts against a reserve."""
-        if size <= TINY_BYTES:
-            self.budget.tiny += sign * size
-        else:
-            self.budget.larger += sign * min(size, self.budget.limit)

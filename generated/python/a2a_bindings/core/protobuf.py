@@ -26,6 +26,7 @@ from .descriptors import DESCRIPTORS
 
 _MAX_SAFE_INTEGER = 2**53 - 1
 _INT64_BITS = 2**64 - 1
+_BYTES = [bytes([number]) for number in range(256)]
 _FRACTION = re.compile(r"\.(\d{1,9})")
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
 _STRUCT, _VALUE, _TIMESTAMP = (f"google.protobuf.{it}" for it in ("Struct", "Value", "Timestamp"))
@@ -158,7 +159,7 @@ def _read_value(value: Any) -> Any:
 
 @cache
 def _message_writer(descriptor: Descriptor) -> Callable[[Any], bytes]:
-    """The library's own writer takes twice the time, and holds four copies of a large file."""
+    """The library's own writer is about as fast, but holds four copies of a large file, not two."""
     if special := _SPECIAL_WRITERS.get(descriptor.full_name):
         return special
     fields = {field.json_name: _field_writer(field) for field in descriptor.fields}
@@ -196,12 +197,12 @@ def _entries(json: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _varint(number: int) -> bytes:
     if 0 <= number < 128:
-        return number.to_bytes()
-    return (number & 127 | 128).to_bytes() + _varint((number & _INT64_BITS) >> 7)
+        return _BYTES[number]
+    return _BYTES[number & 127 | 128] + _varint((number & _INT64_BITS) >> 7)
 
 
 def _delimited(field_number: int, data: bytes) -> bytes:
-    return b"".join((_varint(field_number << 3 | 2), _varint(len(data)), data))
+    return b"".join((_BYTES[field_number << 3 | 2], _varint(len(data)), data))
 
 
 def _text(json: str | memoryview) -> bytes:
@@ -221,7 +222,7 @@ def _timestamp(json: str) -> bytes:
 
 
 def _struct(json: dict[str, Any]) -> bytes:
-    entries = (_delimited(1, _text(key)) + _delimited(2, _value(it)) for key, it in json.items())
+    entries = (_delimited(1, key.encode()) + _delimited(2, _value(it)) for key, it in json.items())
     return b"".join([_delimited(1, entry) for entry in entries])
 
 

@@ -94,10 +94,7 @@ class Agent(Server):
         if isinstance(card, str):
             card = default_card(card)
         if extended_card:
-            card, extended_card = (
-                _offering_extended_card(card),
-                _offering_extended_card(extended_card),
-            )
+            card, extended_card = map(_offering_extended_card, (card, extended_card))
         store = store or setting(database_url or None, "DATABASE_URL", create_store)
         settings = Settings(
             card=card,
@@ -109,7 +106,7 @@ class Agent(Server):
             question_timeout_seconds=setting(
                 question_timeout_seconds, "QUESTION_TIMEOUT_SECONDS", _seconds
             ),
-            guard=setting(webhook_allow, "WEBHOOK_ALLOW", _guard) or Guard(()),
+            guard=setting(webhook_allow, "WEBHOOK_ALLOW", Guard) or Guard(()),
             anonymous_listing=anonymous_listing,
             on_start=on_start,
             on_stop=on_stop,
@@ -139,10 +136,6 @@ class Agent(Server):
 def _offering_extended_card(card: AgentCard) -> AgentCard:
     capabilities = card.capabilities.model_copy(update={"extended_agent_card": True})
     return card.model_copy(update={"capabilities": capabilities})
-
-
-def _guard(allowed: str | Sequence[str]) -> Guard:
-    return Guard(allowed.split(",") if isinstance(allowed, str) else allowed)
 
 
 def _seconds(given: str | float) -> float:

@@ -10,7 +10,7 @@ from ..core.threads import as_async
 from ..errors import UnavailableError
 from ..types import Task, TaskState
 from .background import Background
-from .commit import Committer, patiently
+from .commit import Committer, retry_while_down
 from .log import ending, ends_turn, task_json
 from .settings import CancelHook
 from .store.base import Change, Entry, Head, is_in_doubt
@@ -46,7 +46,7 @@ class Cancels:
 
         async def call(hook: CancelHook) -> None:
             try:
-                if before := await patiently(find):
+                if before := await retry_while_down(find):
                     await as_async(hook)(Task.from_json(before))
             finally:
                 self.calls -= 1

@@ -52,8 +52,8 @@ class Committer:
         with suppress(UnavailableError):
             await step()
             return True
-        await patiently(step)
-        stored = await patiently(partial(self.store.head, claimed.id))
+        await retry_while_down(step)
+        stored = await retry_while_down(partial(self.store.head, claimed.id))
         return stored is not None and stored.replica == claimed.replica
 
     async def end(self, ending: Change) -> bool:
@@ -83,7 +83,7 @@ class Committer:
         return await self.store.read(ours.id, change.base, ours.version) == list(change.entries)
 
 
-async def patiently(step: Callable[[], Awaitable[T]]) -> T:
+async def retry_while_down(step: Callable[[], Awaitable[T]]) -> T:
     """Repeats a step for as long as the store is down."""
     while True:
         with suppress(UnavailableError):

@@ -20,31 +20,20 @@ T = TypeVar("T")
 Recall: TypeAlias = Callable[[Head, CallContext, int], Awaitable[list[Message]]]
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Context:
     """A handler's view of its task, and its way to report while it works."""
 
-    __slots__ = ("_loop", "_recall", "_state", "_writer", "call", "request", "task")
-
-    def __init__(
-        self,
-        writer: Writer,
-        request: SendMessageRequest,
-        call: CallContext,
-        task: Task | None,
-        state: object,
-        recall: Recall,
-        loop: asyncio.AbstractEventLoop | None = None,
-    ) -> None:
-        self._state = state
-        self._recall = recall
-        self._loop = loop
-        self._writer = writer
-        self.request = request
-        """The whole request, with its metadata and the output modes that the caller accepts."""
-        self.call = call
-        """The call that brought the message: its tenant, headers and extensions."""
-        self.task = task
-        """The task as it stood before this message. None on its first turn."""
+    _writer: Writer
+    request: SendMessageRequest
+    """The whole request, with its metadata and the output modes that the caller accepts."""
+    call: CallContext
+    """The call that brought the message: its tenant, headers and extensions."""
+    task: Task | None
+    """The task as it stood before this message. None on its first turn."""
+    _state: object
+    _recall: Recall
+    _loop: asyncio.AbstractEventLoop | None = None
 
     @property
     def task_id(self) -> str:

@@ -21,6 +21,10 @@ from ..types import Message
 _UUID = re.compile("-".join(f"[0-9a-fA-F]{{{digits}}}" for digits in (8, 4, 4, 4, 12)))
 _NIL_UUID = "00000000-0000-0000-0000-000000000000"
 
+_unused_ids: list[str] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_unused_ids.clear)
+
 
 def now() -> int:
     """Microseconds since 1970."""
@@ -33,9 +37,13 @@ def deadline_after(seconds: float) -> int | None:
 
 
 def new_id() -> str:
-    """A random UUID. `uuid4` would take a twentieth of a small task's time."""
-    digits = os.urandom(16).hex()
-    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
+    """A random UUID, from a batch. `uuid4` would take a tenth of a small task's time."""
+    try:
+        return _unused_ids.pop()
+    except IndexError:
+        blocks = os.urandom(16 * 64).hex(" ", 16).split()
+        _unused_ids.extend(f"{x[:8]}-{x[8:12]}-4{x[13:16]}-a{x[17:20]}-{x[20:]}" for x in blocks)
+        return new_id()
 
 
 def invalid(field: str, description: str) -> A2AError:

@@ -3,7 +3,7 @@
 """From a message to the turn that handles it, or to the task that already did."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from ..errors import UnsupportedOperationError
@@ -55,7 +55,7 @@ class Intake:
         # A new message is assumed to be no resend until its claim fails, which saves a read.
         may_be_resend = bool(task_id)
         while True:
-            # The head is read first: a twin that claims it later makes our own claim fail.
+            # The head is read first: a duplicate that claims it later makes our own claim fail.
             head = await self.tasks.find(task_id, call) if task_id else None
             if may_be_resend and key and (first := await store.find_resend(key)):
                 if webhook:
@@ -89,10 +89,9 @@ class Intake:
             if claim.head.version > (limit := self.settings.limits.max_task_bytes):
                 raise invalid("message", table.no_room(limit))
             log += claim.entries
-            turn = Turn(self.host, claim, admission, call, task, log, blocking)
-            running.turns[claim.head.id] = turn
             prepare = partial(self._prepare, claim, webhook, call) if head or webhook else None
-            turn.start(admission.handler, request, call, prepare)
+            turn = Turn(self.host, claim, admission, request, call, task, log, blocking, prepare)
+            running.turns[claim.head.id] = turn
             await (turn.ended() if blocking else turn.visible())
             if turn.is_claimed:
                 return turn
@@ -105,16 +104,11 @@ class Intake:
         received = entry_of("message", message.to_json())
         state, replica = TaskState.WORKING, self.replica
         status, at = new_status(state)
-        if head is None:
-            created = Head(
-                task_id, owner, context_id, state, status.body, at, received.size, replica, True
-            )
-            return Change(created, (received,), 0, key)
-        version = head.version + received.size + status.size
-        resumed = replace(
-            head, state=state, status=status.body, updated_at=at, version=version, replica=replica
-        )
-        return Change(resumed, (received, status), head.version, key)
+        # A new task's first status is in its head alone.
+        base, entries = (head.version, (received, status)) if head else (0, (received,))
+        version = base + received.size + (status.size if head else 0)
+        claimed = Head(task_id, owner, context_id, state, status.body, at, version, replica, True)
+        return Change(claimed, entries, base, key)
 
     async def _prepare(
         self, claim: Change, webhook: TaskPushNotificationConfig | None, call: CallContext

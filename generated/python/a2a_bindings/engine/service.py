@@ -4,7 +4,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import final
 
 from .. import protocol
@@ -94,11 +94,10 @@ class Engine(Service):
 
     async def healthy(self) -> bool:
         """Whether the store can write."""
-        try:
+        with suppress(UnavailableError):
             await self._replica.store.check()
-        except UnavailableError:
-            return False
-        return True
+            return True
+        return False
 
     async def take(self, task_id: str) -> DeferredTask:
         return await take(self._replica.committer, self._settings.limits, task_id)
@@ -144,16 +143,14 @@ class Engine(Service):
     async def list_task_push_notification_configs(
         self, request: ListTaskPushNotificationConfigsRequest, call: CallContext
     ) -> ListTaskPushNotificationConfigsResponse:
-        return await self._replica.configs.page(
-            await self._tasks.find(request.task_id, call), request
-        )
+        head = await self._tasks.find(request.task_id, call)
+        return await self._replica.configs.page(head, request)
 
     async def delete_task_push_notification_config(
         self, request: DeleteTaskPushNotificationConfigRequest, call: CallContext
     ) -> Empty:
-        await self._replica.configs.delete(
-            await self._tasks.find(request.task_id, call), request.id
-        )
+        head = await self._tasks.find(request.task_id, call)
+        await self._replica.configs.delete(head, request.id)
         return Empty()
 
     async def get_extended_agent_card(

@@ -67,9 +67,8 @@ class Sweeper:
             await self.cancels.cancel(head, table.UNANSWERED, head.version)
 
     async def _interrupt(self, head: Head) -> None:
-        if await self.committer.end(
-            ending(head, TaskState.FAILED, table.INTERRUPTED, head.version)
-        ):
+        failure = ending(head, TaskState.FAILED, table.INTERRUPTED, head.version)
+        if await self.committer.end(failure):
             logger.warning("Task %s lost its handler, and is failed as interrupted", head.id)
 
     async def _keep_sweeping(self, background: Background) -> None:

@@ -32,7 +32,7 @@ from .writer import Writer
 
 logger = logging.getLogger("a2a_bindings.engine")
 
-_Prepare = Callable[[], Awaitable[object]] | None
+_Prepare = Callable[[], Awaitable[object]]
 
 
 class _Stage(IntEnum):
@@ -64,11 +64,14 @@ class Turn:
         host: Host,
         claim: Change,
         admission: Admission,
+        request: SendMessageRequest,
         call: CallContext,
         task: Task | None,
         log: list[Entry],
         keep_log: bool,
+        prepare: _Prepare | None,
     ) -> None:
+        """Starts to commit the claim, await `prepare`, and run the handler."""
         self.opening = claim.head
         """The task's head when the handler starts."""
         self.log = log
@@ -82,30 +85,21 @@ class Turn:
         existing, deadline = task.artifacts if task else (), deadline_after(self._timeout)
         output = Output(claim.head, existing, host.limits.max_task_bytes, self._skill, deadline)
         hold = reserve_call(call)
-        # Without `keep_log` the request outlives its call, and with that the server's hold on it.
-        body = 0 if keep_log else max(claim.head.version, call.hold.size)
-        hold.resize(hold.size + body, force=True)
+        if not keep_log:  # The request outlives its call, and so the call's share.
+            hold.resize(hold.size + max(claim.head.version, call.hold.size), force=True)
         commit = host.committer.commit
         self.writer = Writer(claim.head, output, commit, log if keep_log else None, self, hold)
         self._host = host
-        self._claim = claim
-        self._task = task
         self._stage = _Stage.CLAIMING
         self._needs_check = False
         self._error: Exception | None = None
         self._loop = asyncio.get_running_loop()
-        self._runner: asyncio.Task[None] | None = None
         self._timer: asyncio.Handle | None = None
         self._waiter: tuple[_Stage, asyncio.Future[None]] | None = None
-
-    def start(
-        self, handler: Handler, request: SendMessageRequest, call: CallContext, prepare: _Prepare
-    ) -> None:
-        """Claims the task, awaits `prepare`, and runs the handler."""
-        task, recall = self._task, self._host.recall
-        state = last_value(self.log, "state") if task else None
-        context = Context(self.writer, request, call, task, state, recall, self._loop)
-        self._runner = self._loop.create_task(self._run(handler, context, prepare))
+        state = last_value(log, "state") if task else None
+        context = Context(self.writer, request, call, task, state, host.recall, self._loop)
+        run = self._run(claim, prepare, admission.handler, context)
+        self._runner: asyncio.Task[None] | None = self._loop.create_task(run)
 
     def ended(self) -> Awaitable[None]:
         """Waits until the turn's last status is committed, or the turn is lost."""
@@ -153,10 +147,23 @@ class Turn:
             if not self.writer.is_over and (head is None or head.replica != self.opening.replica):
                 self.abandon()
 
-    async def _run(self, handler: Handler, context: Context, prepare: _Prepare) -> None:
-        if not await self._take(prepare):
+    async def _run(
+        self, claim: Change, prepare: _Prepare | None, handler: Handler, context: Context
+    ) -> None:
+        # The message is committed before its handler runs, so that no resend can run it again.
+        committer = self._host.committer
+        try:
+            self.is_claimed = await committer.commit(claim) and (
+                not prepare or await committer.follow_up(self.opening, prepare)
+            )
+        except Exception as error:
+            self._error = error
+        if not self.is_claimed:
             self._end()
             return
+        self._advance(_Stage.VISIBLE if context.task else _Stage.RUNNING)
+        if self._needs_check:
+            self._host.background.spawn(self.check())
         if self._timeout:
             # A timer is costly, and a handler that never waits needs none.
             self._timer = self._loop.call_soon(self._start_timer)
@@ -180,23 +187,6 @@ class Turn:
         self._runner = None
         self._end()
 
-    async def _take(self, prepare: _Prepare) -> bool:
-        """Commits the message before its handler runs, so that no resend can run it again."""
-        committer = self._host.committer
-        try:
-            if not await committer.commit(self._claim):
-                return False
-            if prepare and not await committer.follow_up(self.opening, prepare):
-                return False
-        except Exception as error:
-            self._error = error
-            return False
-        self.is_claimed = True
-        self._advance(_Stage.VISIBLE if self._task else _Stage.RUNNING)
-        if self._needs_check:
-            self._host.background.spawn(self.check())
-        return True
-
     def _start_timer(self) -> None:
         left = self._began + self._timeout - time.monotonic()
         self._timer = self._loop.call_later(left, self.fail, table.TIMED_OUT)
@@ -216,28 +206,28 @@ class Turn:
                 self._runner.cancel()
 
     def _end(self) -> None:
-        if self._stage is not _Stage.ENDED:
-            if self._timer:
-                self._timer.cancel()
-            if self._runner:
-                # It has been cancelled or has lost the task, and may take a while to end.
-                self._host.background.adopt(self._runner)
-                self._runner = None
-            self.writer.close()
-            self._host.on_end(self.opening.id)
-            self._advance(_Stage.ENDED)
-            if self.is_claimed and logger.isEnabledFor(logging.INFO):
-                milliseconds = round((time.monotonic() - self._began) * 1000)
-                if self.writer.head.replica:
-                    self._host.background.spawn(self._log_outside_end(milliseconds))
-                else:
-                    self._log_end(self.writer.head, milliseconds)
+        if self._stage is _Stage.ENDED:
+            return
+        if self._timer:
+            self._timer.cancel()
+        if self._runner:
+            # It has been cancelled or has lost the task, and may take a while to end.
+            self._host.background.adopt(self._runner)
+            self._runner = None
+        self.writer.close()
+        self._host.on_end(self.opening.id)
+        self._advance(_Stage.ENDED)
+        if self.is_claimed and logger.isEnabledFor(logging.INFO):
+            if self.writer.head.replica:
+                self._host.background.spawn(self._log_outside_end())
+            else:
+                self._log_end(self.writer.head)
 
-    async def _log_outside_end(self, milliseconds: int) -> None:
-        head = await self._host.committer.store.head(self.opening.id)
-        self._log_end(head or self.opening, milliseconds)
+    async def _log_outside_end(self) -> None:
+        self._log_end(await self._host.committer.store.head(self.opening.id) or self.opening)
 
-    def _log_end(self, head: Head, milliseconds: int) -> None:
+    def _log_end(self, head: Head) -> None:
+        milliseconds = round((time.monotonic() - self._began) * 1000)
         logger.info(table.turn_ended(head.id, self._skill or "-", head.state, milliseconds))
 
     def _advance(self, stage: _Stage) -> None:

@@ -14,7 +14,7 @@ from ..types import AgentCard
 from .access import Access, Verifier
 from .card import CardPublisher
 from .http.cors import Origins
-from .http.exchange import Exchange, Receive, Scope, Send
+from .http.exchange import Receive, Scope, Send
 from .http.router import Router
 from .pipeline import Pipeline, ServerInterceptor
 from .service import Service
@@ -57,7 +57,7 @@ class Server:
         interceptors = options.get("interceptors", ())
         self.pipeline = Pipeline(service, card, access, publisher, limits, interceptors)
         """What a binding calls."""
-        self.router = Router(self.pipeline, legacy, origins)
+        self.router = Router(self.pipeline, legacy, origins or Origins(()))
         self._lifespans = 0
 
     async def start(self) -> None:
@@ -85,7 +85,7 @@ class Server:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Handles one ASGI connection."""
         if scope["type"] == "http":
-            await self.router.handle(Exchange(scope, receive, send))
+            await self.router.handle(scope, receive, send)
         elif scope["type"] == "lifespan":
             await self._run_lifespan(receive, send)
         else:

@@ -46,23 +46,19 @@ class CardPublisher:
         """The card with this server's interfaces and signature. A signed one stays as it is."""
         if card.signatures and self._signing_key is None:
             return card
-        served = [(JSONRPC_BINDING, PROTOCOL_VERSION), (HTTP_JSON_BINDING, PROTOCOL_VERSION)]
+        served = [(base_url, it, PROTOCOL_VERSION) for it in (JSONRPC_BINDING, HTTP_JSON_BINDING)]
+        if self._grpc_port:
+            host = re.sub(r":\d*$", "", urlsplit(base_url).netloc)
+            address = setting(None, "GRPC_PUBLIC_URL", str) or f"{host}:{self._grpc_port}"
+            served.append((address, grpc.BINDING, PROTOCOL_VERSION))
         tenant = next((each.tenant for each in card.supported_interfaces if each.tenant), None)
         # 0.3 cannot name a tenant.
         if self._legacy and tenant is None:
-            served.append((JSONRPC_BINDING, compat.LEGACY_VERSION))
+            served.append((base_url, JSONRPC_BINDING, compat.LEGACY_VERSION))
         interfaces = [
-            AgentInterface(
-                url=base_url, protocol_binding=binding, protocol_version=version, tenant=tenant
-            )
-            for binding, version in served
+            AgentInterface(url=url, protocol_binding=name, protocol_version=version, tenant=tenant)
+            for url, name, version in served
         ]
-        if self._grpc_port:
-            host = re.sub(r":\d*$", "", urlsplit(base_url).netloc)
-            url = setting(None, "GRPC_PUBLIC_URL", str) or f"{host}:{self._grpc_port}"
-            interfaces.insert(
-                2, interfaces[0].model_copy(update={"url": url, "protocol_binding": grpc.BINDING})
-            )
         card = card.model_copy(update={"supported_interfaces": interfaces, "signatures": []})
         return card if self._signing_key is None else sign_card(card, self._signing_key)
 

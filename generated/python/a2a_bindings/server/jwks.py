@@ -14,15 +14,8 @@ from joserfc.errors import JoseError
 from joserfc.jwk import Key, import_key
 
 from ..errors import UnavailableError
+from ..tables import identity as table
 from ..tables.client import USER_AGENT
-from ..tables.identity import (
-    ISSUER_METADATA_PATH,
-    KEYS_FRESH_SECONDS,
-    KEYS_PAUSE_SECONDS,
-    KEYS_TIMEOUT_SECONDS,
-    KEYS_UNAVAILABLE,
-    MAX_ISSUER_BYTES,
-)
 from .hosts import is_loopback
 
 logger = logging.getLogger(__package__)
@@ -65,9 +58,9 @@ class RemoteKeys:
                 await self._refresh()
                 # Made-up key ids and outages must not turn every request into a fetch.
                 if not self._has(kid) or self._fresh_until <= now:
-                    self._paused_until = time.monotonic() + KEYS_PAUSE_SECONDS
+                    self._paused_until = time.monotonic() + table.KEYS_PAUSE_SECONDS
         if not self._keys:
-            raise UnavailableError(KEYS_UNAVAILABLE, retry_after=KEYS_PAUSE_SECONDS)
+            raise UnavailableError(table.KEYS_UNAVAILABLE, retry_after=table.KEYS_PAUSE_SECONDS)
         return self._keys
 
     def _has(self, kid: str | None) -> bool:
@@ -75,16 +68,16 @@ class RemoteKeys:
 
     async def _refresh(self) -> None:
         try:
-            async with asyncio.timeout(KEYS_TIMEOUT_SECONDS):
+            async with asyncio.timeout(table.KEYS_TIMEOUT_SECONDS):
                 published = parse_keys(await _download(self._url or await self._discover()))
         except (OSError, ValueError, RecursionError) as error:
             logger.warning("cannot read the JWKS: %s", str(error) or type(error).__name__)
         else:
             self._keys = published
-            self._fresh_until = time.monotonic() + KEYS_FRESH_SECONDS
+            self._fresh_until = time.monotonic() + table.KEYS_FRESH_SECONDS
 
     async def _discover(self) -> str:
-        match json.loads(await _download(self._issuer.rstrip("/") + ISSUER_METADATA_PATH)):
+        match json.loads(await _download(self._issuer.rstrip("/") + table.ISSUER_METADATA_PATH)):
             case {"issuer": self._issuer, "jwks_uri": str(url)}:
                 return _checked(url)
             case {"issuer": str(other), "jwks_uri": str()}:
@@ -113,7 +106,7 @@ async def _download(url: str) -> bytearray:
                 raise ValueError(f"HTTP {response.status}")
             async for chunk in response.content.iter_any():
                 body += chunk
-                if len(body) > MAX_ISSUER_BYTES:
+                if len(body) > table.MAX_ISSUER_BYTES:
                     raise ValueError("it is too large")
     except aiohttp.ClientError as error:
         # Its text has the URL, which may hold a secret.

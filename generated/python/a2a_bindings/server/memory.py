@@ -17,34 +17,29 @@ from ..limits import Limits
 from ..tables import server as table
 
 _WIDE = re.compile(r"[^\x00-\xff]")
-# For each parent, the path of a bounded list under both of its names.
-_LISTS: dict[str, dict[str, str]] = {}
-for _path in table.BOUNDED_LISTS:
-    _parent, _name = _path.split(".")
-    _LISTS.setdefault(_parent, {}).update({_name: _path, to_snake(_name): _path})
+# A field may be sent under either of its names.
+_BOUNDED_LISTS = [
+    (*spelling.split("."), path)
+    for path in table.BOUNDED_LISTS
+    for spelling in (path, to_snake(path))
+]
 
 
 def reserve_call(call: CallContext) -> Hold:
     """A share for what an open call or its turn keeps beside the body, or the call's refusal."""
     hold = Hold(call.budget)
-    if not hold.occupy(call.weight):
+    # A call may stay long, so it leaves half a reserve for the events of open streams.
+    if not hold.resize(call.weight, spare=call.budget.limit // table.RESERVE_DIVISOR // 2):
         raise no_room()
     return hold
-
-
-def check_announced(hold: Hold, size: int, limits: Limits) -> None:
-    """Refuses a request of `size` bytes before it is read."""
-    if size > limits.max_body_bytes:
-        raise PayloadTooLargeError(table.body_too_large(limits.max_body_bytes))
-    if size > table.FREE_BYTES and not hold.fits(size):
-        raise no_room()
 
 
 def reserve_request(hold: Hold, size: int, values: int, limits: Limits) -> None:
     """Puts what has arrived of a request on the budget, or refuses the request."""
     if values > limits.max_values:
         raise PayloadTooLargeError(table.too_many_values(limits.max_values))
-    check_announced(hold, size, limits)
+    if size > limits.max_body_bytes:
+        raise PayloadTooLargeError(table.body_too_large(limits.max_body_bytes))
     if not hold.resize(size + values * table.VALUE_BYTES):
         raise no_room()
 
@@ -84,12 +79,11 @@ def no_room() -> UnavailableError:
 
 def overlong_list(params: dict[str, Any], limits: Limits) -> Exception | None:
     """The refusal of parameters with too many parts, found without reading any of them."""
-    for parent, paths in _LISTS.items():
-        if isinstance(fields := params.get(parent), dict):
-            for name in filter(fields.get, paths):
-                if isinstance(fields[name], list) and len(fields[name]) > limits.max_parts:
-                    cause = table.too_many_entries(limits.max_parts)
-                    return invalid_params([FieldViolation(paths[name], cause)])
+    for parent, name, path in _BOUNDED_LISTS:
+        fields = params.get(parent)
+        entries = fields.get(name) if type(fields) is dict else None
+        if type(entries) is list and len(entries) > limits.max_parts:
+            return invalid_params([FieldViolation(path, table.too_many_entries(limits.max_parts))])
     return None
 
 

@@ -2,18 +2,15 @@
 
 """The metrics of an agent: its calls, streams, running handlers and webhooks."""
 
-from __future__ import annotations
-
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
+from ..errors import A2AError
 from ..protocol import OPERATIONS
 from ..tables import telemetry as names
-
-Finish = Callable[[str | None], None]
-"""Ends a measurement, given the type of the error if the work failed."""
 
 _STREAMING = {operation.name for operation in OPERATIONS if operation.streaming}
 
@@ -35,39 +32,42 @@ class _Instruments:
 _instruments = cache(_Instruments)
 
 
-def _enabled() -> bool:
-    # An application that has set a provider has imported the API, so we never have to.
-    return "opentelemetry.metrics" in sys.modules
+def attributes_of(operation: str) -> dict[str, str]:
+    return {"rpc.system.name": "a2a", "rpc.method": operation}
 
 
-def measure_call(operation: str) -> Finish | None:
-    """Starts to time a call that is being served, if anyone takes metrics."""
-    if not _enabled():
-        return None
+def error_type(error: Exception) -> str:
+    """What is told of an error. Its text stays out: it may hold secrets."""
+    return error.reason if isinstance(error, A2AError) else type(error).__name__
+
+
+@contextmanager
+def measure_call(operation: str) -> Iterator[None]:
+    """Times a call that is being served."""
     instruments, started = _instruments(), time.perf_counter()
-    streams = int(operation in _STREAMING)
+    attributes, streams = attributes_of(operation), int(operation in _STREAMING)
     instruments.open_streams.add(streams)
-
-    def finish(error_type: str | None) -> None:
-        attributes = {"rpc.system.name": "a2a", "rpc.method": operation}
-        if error_type:
-            attributes["error.type"] = error_type
+    try:
+        yield
+    except Exception as error:
+        attributes["error.type"] = error_type(error)
+        raise
+    finally:
         instruments.call_duration.record(time.perf_counter() - started, attributes)
         instruments.open_streams.add(-streams)
 
-    return finish
 
-
-def measure_task() -> Finish | None:
-    """Counts a handler as running, if anyone takes metrics."""
-    if not _enabled():
-        return None
-    running = _instruments().running_tasks
-    running.add(1)
-    return lambda _: running.add(-1)
+@contextmanager
+def measure_task() -> Iterator[None]:
+    """Counts a handler as running."""
+    _instruments().running_tasks.add(1)
+    try:
+        yield
+    finally:
+        _instruments().running_tasks.add(-1)
 
 
 def record_webhook_lag(seconds: float) -> None:
     """Notes how long after a change of status a webhook accepted it."""
-    if _enabled():
+    if "opentelemetry.metrics" in sys.modules:
         _instruments().webhook_lag.record(max(seconds, 0))

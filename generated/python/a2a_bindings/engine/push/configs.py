@@ -54,8 +54,7 @@ class Configs:
                 raise invalid(f"{prefix}authentication.scheme", table.BAD_SCHEME)
         for field, value in secrets.items():
             if not _HEADER_VALUE.fullmatch(value or ""):
-                reason = table.bad_secret(table.MAX_FIELD_LENGTH)
-                raise invalid(f"{prefix}{field}", reason)
+                raise invalid(f"{prefix}{field}", table.bad_secret(table.MAX_FIELD_LENGTH))
         host = _host_of(config.url)
         if host is None:
             raise invalid(f"{prefix}url", table.BAD_URL)

@@ -2,8 +2,6 @@
 
 """Delivering a task's log to its webhooks: at least once, and in order."""
 
-from __future__ import annotations
-
 import asyncio
 import random
 import time
@@ -19,13 +17,13 @@ from ..background import Background
 from ..feed import Feed
 from ..identity import owner_key
 from ..log import ends_turn
+from ..settings import Settings
 from ..store.base import Entry, Head, Webhook
 from .guard import Guard
 from .payloads import Payload, Payloads
 from .warnings import Warnings
 
 if TYPE_CHECKING:
-    from ..settings import Settings
     from .sender import Sender
 
 
@@ -72,9 +70,9 @@ class Pusher:
         for webhook in await self._store.due_webhooks(task_id):
             if (webhook.task_id, webhook.id) not in self._held:
                 self._held.add((webhook.task_id, webhook.id))
-                self._background.spawn(self._hold(webhook))
+                self._background.spawn(self._serve_webhook(webhook))
 
-    async def _hold(self, webhook: Webhook) -> None:
+    async def _serve_webhook(self, webhook: Webhook) -> None:
         try:
             with suppress(_WebhookLostError, TaskNotFoundError):
                 await self._catch_up(webhook)

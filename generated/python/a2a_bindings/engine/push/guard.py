@@ -31,12 +31,13 @@ async def _resolve(host: str) -> list[str]:
 class Guard:
     """Permits public addresses, and the hosts, addresses and networks that the operator lists."""
 
-    def __init__(self, allowed: Iterable[str], resolve: Resolver = _resolve) -> None:
+    def __init__(self, allowed: str | Iterable[str], resolve: Resolver = _resolve) -> None:
         self._resolve = resolve
         self._permits_public = True
         self._hosts: set[str] = set()
         self._networks: list[IPv4Network | IPv6Network] = []
-        for item in filter(None, (item.strip().lower() for item in allowed)):
+        items = allowed.split(",") if isinstance(allowed, str) else allowed
+        for item in filter(None, (item.strip().lower() for item in items)):
             try:
                 self._networks.append(ip_network(item, strict=False))
             except ValueError:

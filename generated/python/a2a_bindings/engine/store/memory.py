@@ -84,13 +84,14 @@ class MemoryStore(Store):
         # Both checks pass while unfinished tasks are few and small.
         if self._waiting or self._working.cost > self._limits.max_memory_bytes / 8:
             if head.replica and entries and entries[0].kind == "message":
-                self._require_room(entries[0].size, is_new=not record)
+                if not self._has_room_for_message(entries[0].size, is_new=not record):
+                    raise UnavailableError(table.MEMORY_FULL, retry_after=1)
             elif record and head.state is TaskState.WORKING and self._overflows(record, entries):
                 await self.write(log.ending(record.head, TaskState.FAILED, table.MEMORY_FULL, None))
                 self._on_change(head.id)
                 return False
         if record:
-            self._unfile(record)
+            self._dequeue(record)
         else:
             record = self._records[head.id] = _Record(head)
             self._contexts.setdefault(head.context_id, {})[head.id] = None
@@ -102,7 +103,7 @@ class MemoryStore(Store):
         if key:
             record.resend_keys += (key,)
             self._resends[key] = record
-        self._file(record)
+        self._enqueue(record)
         self._evict(record)
         return True
 
@@ -166,7 +167,7 @@ class MemoryStore(Store):
         elif len(record.webhooks) >= limit:
             return False
         record.webhooks[webhook.id] = webhook
-        self._refile(record)
+        self._requeue(record)
         self._evict(record)
         return True
 
@@ -177,16 +178,13 @@ class MemoryStore(Store):
     async def delete_webhook(self, task_id: str, webhook_id: str) -> None:
         record = self._records.get(task_id)
         if record and record.webhooks.pop(webhook_id, None):
-            self._refile(record)
+            self._requeue(record)
 
     async def due_webhooks(self, task_id: str | None) -> list[Webhook]:
-        if task_id is None:
-            records = list(self._unfinished())
-        else:
-            records = [self._records[task_id]] if task_id in self._records else []
+        records = self._unfinished() if task_id is None else [self._records.get(task_id)]
         return [
             webhook
-            for record in records
+            for record in filter(None, records)
             for webhook in record.webhooks.values()
             if record.head.state is TaskState.WORKING or webhook.position < record.head.version
         ]
@@ -197,7 +195,7 @@ class MemoryStore(Store):
         if record is None or current is None or current.position > position:
             return None
         current = record.webhooks[webhook.id] = replace(current, position=position)
-        self._refile(record)
+        self._requeue(record)
         return current
 
     async def release_webhook(self, webhook: Webhook) -> None:
@@ -207,17 +205,12 @@ class MemoryStore(Store):
         for queue in (self._working, *self._waiting.values()):
             yield from queue.records.values()
 
-    def _require_room(self, size: int, *, is_new: bool) -> None:
-        """Refuses a message. Large ones leave an eighth of the room for small ones."""
+    def _has_room_for_message(self, size: int, *, is_new: bool) -> bool:
+        """Large messages leave an eighth of the room for small ones."""
         held, room = self._working.cost + self._waiting_cost, self._limits.max_memory_bytes
         if size >= table.MEMORY_LARGE_BYTES:
-            is_full = held > room / 8 and held + size > room * 7 / 8
-        else:
-            is_full = is_new and (
-                held > room or self._waiting_count > self._limits.max_memory_tasks
-            )
-        if is_full:
-            raise UnavailableError(table.MEMORY_FULL, retry_after=1)
+            return held <= room / 8 or held + size <= room * 7 / 8
+        return not is_new or (held <= room and self._waiting_count <= self._limits.max_memory_tasks)
 
     def _overflows(self, record: _Record, entries: Sequence[Entry]) -> bool:
         """Whether a task's output no longer fits beside the others. Large tasks give way first."""
@@ -225,11 +218,10 @@ class MemoryStore(Store):
         if held - record.cost <= room / 8 or entries[0].kind == "message":
             return False
         size = sum(entry.size for entry in entries)
-        return held + size > (
-            room if record.cost + size >= table.MEMORY_LARGE_BYTES else room * 1.5
-        )
+        is_large = record.cost + size >= table.MEMORY_LARGE_BYTES
+        return held + size > (room if is_large else room * 1.5)
 
-    def _file(self, record: _Record) -> None:
+    def _enqueue(self, record: _Record) -> None:
         head, webhooks = record.head, record.webhooks
         cost = table.MEMORY_TASK_BYTES + head.version + len(record.log) * table.MEMORY_ENTRY_BYTES
         is_finished = head.state.is_terminal
@@ -242,14 +234,14 @@ class MemoryStore(Store):
         elif is_finished:
             queue = self._finished
         else:
-            queue = self._waiting.setdefault(_account(record), _Queue())
+            queue = self._waiting.setdefault(_waiting_key(record), _Queue())
             self._waiting_count += 1
             self._waiting_cost += cost
         queue.records[head.id] = record
         queue.cost += cost
         record.queue = queue
 
-    def _unfile(self, record: _Record) -> None:
+    def _dequeue(self, record: _Record) -> None:
         if queue := record.queue:
             del queue.records[record.head.id]
             queue.cost -= record.cost
@@ -258,11 +250,11 @@ class MemoryStore(Store):
                 self._waiting_count -= 1
                 self._waiting_cost -= record.cost
                 if not queue.records:
-                    del self._waiting[_account(record)]
+                    del self._waiting[_waiting_key(record)]
 
-    def _refile(self, record: _Record) -> None:
-        self._unfile(record)
-        self._file(record)
+    def _requeue(self, record: _Record) -> None:
+        self._dequeue(record)
+        self._enqueue(record)
 
     def _evict(self, changed: _Record) -> None:
         """Spares the task that just changed, whose readers have yet to see the change."""
@@ -283,7 +275,7 @@ class MemoryStore(Store):
 
     def _forget(self, record: _Record) -> None:
         head = record.head
-        self._unfile(record)
+        self._dequeue(record)
         del self._records[head.id]
         context = self._contexts[head.context_id]
         del context[head.id]
@@ -293,7 +285,7 @@ class MemoryStore(Store):
             del self._resends[key]
 
 
-def _account(record: _Record) -> tuple[str, bool]:
+def _waiting_key(record: _Record) -> tuple[str, bool]:
     """Anonymous callers share an owner, and one's uploads must not evict another's question."""
     return record.head.owner, record.cost >= table.MEMORY_LARGE_BYTES
 

@@ -53,6 +53,7 @@ class Method:
                 return None
             result = await pipeline.unary(operation, await self._read(context, call), call)
             data = self._encode(result, call)
+            await asyncio.sleep(0)  # Sending switches threads, so gathered calls encode first.
             if headers := pipeline.response_headers(call):
                 await context.send_initial_metadata(tuple(headers.items()))
             return data

@@ -4,6 +4,7 @@
 
 import asyncio
 import sys
+from collections.abc import Awaitable
 from ctypes import CDLL
 from dataclasses import dataclass
 from time import monotonic
@@ -24,7 +25,8 @@ Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 
 _CHECK_SECONDS = 0.005
 _SLOW_SECONDS = 0.5
-_GATHER_SECONDS = 0.002
+# Overlapping calls are gathered until they pause for a moment.
+_PAUSE_SECONDS, _MAX_GATHER_SECONDS = 0.001, 0.005
 _MAX_WAITING = 512
 _TRIM_BYTES = 8 << 20
 # Protobuf's own limit is reached before this one.
@@ -60,7 +62,9 @@ class Inbox:
         self._reads: list[_Read] = []
         self._waiting = 0
         self._timer: asyncio.TimerHandle | None = None
-        self._batch: asyncio.Event | None = None
+        self._latest: tuple[asyncio.Task[Any] | None, float] = (None, 0)
+        self._gathered = asyncio.Event()
+        self._gathered.set()
 
     async def read(self, context: Context, name: str, hold: Hold) -> Any:
         """The next message as JSON values, or None if the messages or the call have ended."""
@@ -85,22 +89,25 @@ class Inbox:
                 await read.refusal
         if read.refusal or not isinstance(data, bytes):
             return None
-        if len(data) <= table.UNCOUNTED_BYTES and (batch := self._batch or self._open_batch()):
-            await batch.wait()
+        if len(data) <= table.UNCOUNTED_BYTES:
+            await self._gather()
         return _decoded(name, data, hold, self._limits)
 
-    def _open_batch(self) -> asyncio.Event | None:
-        """The library starts calls one by one. Those that overlap cost a quarter less together."""
-        if not self._waiting and all(read.checks for read in self._reads):
-            return None
-        batch = self._batch = asyncio.Event()
+    def _gather(self) -> Awaitable[object]:
+        """The library starts calls one by one. Those that overlap cost a third less together."""
+        previous, previous_at = self._latest
+        self._latest = _, now = asyncio.current_task(), monotonic()
+        overlaps = previous and not previous.done() and now - previous_at < _PAUSE_SECONDS
+        if overlaps and self._gathered.is_set():
+            self._gathered.clear()
+            self._end_gathering(now + _MAX_GATHER_SECONDS)
+        return self._gathered.wait()
 
-        def release() -> None:
-            self._batch = None
-            batch.set()
-
-        asyncio.get_running_loop().call_later(_GATHER_SECONDS, release)
-        return batch
+    def _end_gathering(self, deadline: float) -> None:
+        if monotonic() < min(self._latest[1] + _PAUSE_SECONDS, deadline):
+            asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self._end_gathering, deadline)
+        else:
+            self._gathered.set()
 
     def _check(self) -> None:
         limits, loop, now = self._limits, asyncio.get_running_loop(), monotonic()

@@ -16,7 +16,7 @@ from ... import errors
 from ...core.budget import Hold
 from ...limits import Limits
 from ...tables import server as table
-from ..memory import check_announced, no_room, reserve_request, reserve_wide_text
+from ..memory import no_room, reserve_request, reserve_wide_text
 from .exchange import Exchange, watch
 
 NO_BODY = object()
@@ -60,7 +60,10 @@ async def read_json(exchange: Exchange, hold: Hold, limits: Limits) -> Any:
 async def _read(exchange: Exchange, hold: Hold, limits: Limits) -> bytes:
     declared = exchange.headers.get("content-length", "")
     size = int(declared) if declared.isdecimal() else 0
-    check_announced(hold, size, limits)
+    if size > min(table.FREE_BYTES, limits.max_body_bytes):
+        # A declared size that is refused is refused unread, but only what arrives is counted.
+        reserve_request(hold, size, 0, limits)
+        hold.release()
     if 0 < size <= exchange.arrived and "transfer-encoding" not in exchange.headers:
         # Nothing is left to wait for, and a timer would cost a tenth of a small call.
         return await exchange.read()

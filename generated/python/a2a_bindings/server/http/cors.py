@@ -22,6 +22,8 @@ class Origins:
 
     def headers(self, request: Mapping[str, str]) -> dict[str, str]:
         """What every response adds. Only an origin that is listed by name may send cookies."""
+        if not self._allowed:
+            return {}
         headers = {"vary": "Origin"}
         origin = request.get("origin", "")
         if origin in self._allowed:

@@ -4,7 +4,7 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, MutableMapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -19,6 +19,8 @@ from ..encoded import Pieces
 Scope = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[MutableMapping[str, Any]]]
 Send = Callable[[MutableMapping[str, Any]], Awaitable[None]]
+_Common = Callable[["Exchange"], dict[str, str]]
+"""Gives the headers to add to any response, at the time that it is sent."""
 Watch = Callable[[asyncio.Timeout], None]
 
 _HOST = re.compile(r"([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?", re.ASCII | re.IGNORECASE)
@@ -27,28 +29,25 @@ _HOST = re.compile(r"([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?", re.ASCII | re.IGNORE
 class Exchange:
     """A request being answered. `path` is still percent-encoded, and relative to the mount."""
 
-    def __init__(self, scope: Scope, receive: Receive, send: Send, arrived: int = 0) -> None:
+    def __init__(
+        self, scope: Scope, receive: Receive, send: Send, arrived: int, common: _Common
+    ) -> None:
         self.scope = scope
         self.arrived = arrived
         """How many bytes after the head are known to be here already."""
         self._receive = receive
         self._send = send
+        self.peer: str = client[0] if (client := scope.get("client")) else ""
         self.method: str = scope["method"]
         self.path = _relative_path(scope)
         self.headers, size = _read_headers(scope["headers"])
         query = scope["query_string"]
-        self.query: Mapping[str, str] = _read_query(query) if query else {}
+        self.query = dict(reversed(parse_qsl(query.decode("latin-1")))) if query else {}
+        """Of a repeated name, the first counts."""
         self.head_bytes = size + len(self.path) + len(query) + len(self.query) * table.VALUE_BYTES
         """What the path and the headers take of the budget."""
         self.has_more_body = self.method == "POST"
-        self.common_headers: Callable[[Exchange], dict[str, str]] = _no_headers
-        """Gives what to add to any response, at the time that it is sent."""
-
-    @property
-    def peer(self) -> str:
-        """The address that the request came from."""
-        client = self.scope.get("client")
-        return client[0] if client else ""
+        self._common_headers = common
 
     def base_url(self) -> str:
         """The URL by which the caller reached the server."""
@@ -80,7 +79,7 @@ class Exchange:
 
     def begin(self, status: int, headers: dict[str, str]) -> Awaitable[None]:
         """Sends the head of a response whose body follows by `write` or `end`."""
-        raw = list(map(_encoded, (headers | self.common_headers(self)).items()))
+        raw = list(map(_encoded, (headers | self._common_headers(self)).items()))
         return self._send({"type": "http.response.start", "status": status, "headers": raw})
 
     async def write(self, data: Pieces, seconds: float, watch: Watch | None = None) -> None:
@@ -145,15 +144,6 @@ def _writes(pieces: Pieces) -> Iterator[bytes]:
             write, rest = bytearray(), rest[room:]
         write += rest
     yield bytes(write)
-
-
-def _no_headers(_: Exchange) -> dict[str, str]:
-    return {}
-
-
-def _read_query(raw: bytes) -> dict[str, str]:
-    # Of a repeated name, the first counts.
-    return dict(reversed(parse_qsl(raw.decode("latin-1"))))
 
 
 def _relative_path(scope: Scope) -> str:

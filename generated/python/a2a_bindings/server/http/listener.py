@@ -16,7 +16,7 @@ from uvicorn.protocols.http.auto import AutoHTTPProtocol
 from ...core.timers import wait_until
 from ...limits import Limits
 from ...tables import server as table
-from .exchange import Exchange, Receive, Scope, Send
+from .exchange import Receive, Scope, Send
 from .router import Router
 from .waiting import Waiting
 
@@ -75,16 +75,16 @@ class Listener(uvicorn.Server):
         if scope["method"] != "POST":
             connection.end_body()
         try:
-            await self._router.handle(Exchange(scope, receive_body, send, connection.arrived))
+            await self._router.handle(scope, receive_body, send, connection.arrived)
         finally:
             connection.end_request()
 
 
-class _Gathering:
+class _CoalescingTransport:
     """A transport that sends the small writes of one round of the event loop as one packet."""
 
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport = transport
+    def __init__(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
         self._call_soon = asyncio.get_running_loop().call_soon
         self._unsent = b""
         self.is_closing = transport.is_closing
@@ -148,21 +148,21 @@ class _Connection(asyncio.Protocol):
     def end_request(self) -> None:
         self._is_busy, self._in_head, self._has_body = False, True, False
         self.unread = self._lines = 0
-        self._wait()
+        self._weigh()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = cast(asyncio.Transport, _Gathering(cast(asyncio.Transport, transport)))
+        self._transport = cast(asyncio.Transport, _CoalescingTransport(transport))
         self._http.connection_made(self._transport)
         self._all_open.add(self)
         self._check(None, 0)
-        self._wait()
+        self._weigh()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
         self._all_open.discard(self)
         self.end_body()
         if self._waiting:
-            self._waiting.bury(self._head_bytes)
+            self._waiting.note_closed(self._head_bytes)
         self._http.connection_lost(exc)
 
     def pause_writing(self) -> None:
@@ -192,12 +192,12 @@ class _Connection(asyncio.Protocol):
             data = (_UPGRADE.sub(b"", head) if b"upgrade" in head.lower() else head) + data
         if self.unread > _MAX_UNREAD_BYTES or (self._waiting and self._waiting.is_flooded):
             self._transport.abort()
-        self._wait()
+        self._weigh()
         if data and not self._transport.is_closing():
             self.arrived = len(data) - data.rfind(b"\n") - 1
             self._http.data_received(data)
 
-    def _wait(self) -> None:
+    def _weigh(self) -> None:
         if self._waiting and not self._transport.is_closing():
             # A body is on the budget, but what follows one is not.
             self._waiting.put(self._transport, self._head_bytes + self._has_body * self.unread)

@@ -14,7 +14,7 @@ from ..hosts import is_allowed
 from ..pipeline import Pipeline
 from .calls import answer
 from .cors import Origins
-from .exchange import Exchange, uncached
+from .exchange import Exchange, Receive, Scope, Send, uncached
 from .jsonrpc import JsonRpc
 from .rest import Rest, allowed_methods, find_route
 
@@ -25,7 +25,7 @@ _PROBE_PATHS = (table.HEALTH_PATH, table.PING_PATH)
 class Router:
     """Finds what answers a request."""
 
-    def __init__(self, pipeline: Pipeline, legacy: bool, origins: Origins | None) -> None:
+    def __init__(self, pipeline: Pipeline, legacy: bool, origins: Origins) -> None:
         self.guards_hosts = False
         """Whether it answers only to allowed host names."""
         self._pipeline = pipeline
@@ -34,9 +34,9 @@ class Router:
         self._prefix = urlsplit(self._public_url or "").path.rstrip("/")
         self._versions = (PROTOCOL_VERSION, LEGACY_VERSION) if legacy else (PROTOCOL_VERSION,)
 
-    async def handle(self, exchange: Exchange) -> None:
-        """Answers one request."""
-        exchange.common_headers = self._common_headers
+    async def handle(self, scope: Scope, receive: Receive, send: Send, arrived: int = 0) -> None:
+        """Answers one request, of whose body `arrived` bytes are known to be here already."""
+        exchange = Exchange(scope, receive, send, arrived, self._common_headers)
         method, path = exchange.method, exchange.path
         # A proxy may or may not have removed the public URL's path.
         if self._prefix and f"{path}/".startswith(f"{self._prefix}/"):
@@ -48,21 +48,13 @@ class Router:
                 return
             base_url = self._public_url or self._base_url(exchange)
             if path == "/" and method == "POST":
-                await answer(
-                    self._pipeline,
-                    exchange,
-                    JsonRpc(self._versions, self._pipeline.limits),
-                    base_url,
-                )
+                jsonrpc = JsonRpc(self._versions, self._pipeline.limits)
+                await answer(self._pipeline, exchange, jsonrpc, base_url)
             elif path in _CARD_PATHS and method in ("GET", "HEAD"):
                 await self._serve_card(exchange, base_url)
             elif rest := find_route(method, path):
                 await answer(self._pipeline, exchange, rest, base_url)
-            elif (
-                method == "OPTIONS"
-                and self._origins
-                and (allowed := self._origins.preflight(exchange.headers))
-            ):
+            elif method == "OPTIONS" and (allowed := self._origins.preflight(exchange.headers)):
                 await exchange.begin(204, allowed)
                 await exchange.end()
             else:
@@ -78,7 +70,7 @@ class Router:
         return exchange.base_url()
 
     def _common_headers(self, exchange: Exchange) -> dict[str, str]:
-        headers = self._origins.headers(exchange.headers) if self._origins else {}
+        headers = self._origins.headers(exchange.headers)
         if self._pipeline.supervisor.is_draining:
             # The caller's next try then goes through the load balancer, to another replica.
             headers["connection"] = "close"

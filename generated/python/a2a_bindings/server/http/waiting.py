@@ -57,7 +57,7 @@ class Waiting:
         for line in (self._light, self._heavy):
             line.total -= line.weights.pop(connection, 0)
 
-    def bury(self, size: int) -> None:
+    def note_closed(self, size: int) -> None:
         """Notes a closed connection. Uvicorn keeps its last head in a cycle until a collection."""
         self._garbage += size
         if self._garbage > self._limit:
