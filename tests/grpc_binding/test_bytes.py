@@ -57,6 +57,15 @@ def test_pieces_are_merged_and_unknown_fields_skipped(send):
     assert list(kept.parts) == list(expected.message.parts)
 
 
+def test_long_strings_and_odd_values_come_back_unchanged(send):
+    long = 'a"\\\né😀' * 30_000
+    odd = {"text": long, "raw": "x" * 2000, 'a"raw': long, "n": [-(2**53) + 1, 1e300, False]}
+    parts = [*PARTS, {"text": long}, {"raw": "AAH/" * 100_000}, {"data": odd}, {"text": ""}]
+    data = request(parts=parts)
+
+    assert list(send(data).history[0].parts) == list(Request.FromString(data).message.parts)
+
+
 @pytest.mark.parametrize(
     "data",
     [

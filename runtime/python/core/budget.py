@@ -53,18 +53,20 @@ class Hold:
 
     def resize(self, size: int, *, force: bool = False, spare: int = 0) -> bool:
         """Makes the share `size` bytes, or returns False if that would not leave `spare` free."""
-        if size > FREE_BYTES and not (force or self.fits(size, spare)):
-            return False
-        budget, old, self.size = self.budget, self.size, size
-        # No one share counts for more than the limit, so none takes a reserve.
-        if old > TINY_BYTES:
-            budget.larger -= min(old, budget.limit)
-        elif old > FREE_BYTES:
-            budget.tiny -= old
-        if size > TINY_BYTES:
-            budget.larger += min(size, budget.limit)
-        elif size > FREE_BYTES:
-            budget.tiny += size
+        budget, old = self.budget, self.size
+        if size > FREE_BYTES:
+            if not (force or self.fits(size, spare)):
+                return False
+            if size <= TINY_BYTES:
+                budget.tiny += size
+            else:  # No one share counts for more than the limit, so none takes a reserve.
+                budget.larger += min(size, budget.limit)
+        if old > FREE_BYTES:
+            if old <= TINY_BYTES:
+                budget.tiny -= old
+            else:
+                budget.larger -= min(old, budget.limit)
+        self.size = size
         return True
 
     def watch(self, seconds: float, evict: Callable[[], object]) -> None:

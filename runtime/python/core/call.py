@@ -40,6 +40,16 @@ class CallMetadata:
     """What the request's path and headers take of the budget."""
 
 
+def joined_headers(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """Headers as `CallMetadata` has them, from those that a request lists."""
+    if len(headers := dict(pairs)) < len(pairs):
+        headers = {}
+        for name, value in pairs:
+            separator = "; " if name == "cookie" else ", "
+            headers[name] = headers[name] + separator + value if name in headers else value
+    return headers
+
+
 class Credentials(Protocol):
     """The credentials that came with a call."""
 

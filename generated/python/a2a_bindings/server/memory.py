@@ -17,12 +17,11 @@ from ..limits import Limits
 from ..tables import server as table
 
 _WIDE = re.compile(r"[^\x00-\xff]")
-# A field may be sent under either of its names.
-_BOUNDED_LISTS = [
-    (*spelling.split("."), path)
-    for path in table.BOUNDED_LISTS
-    for spelling in (path, to_snake(path))
-]
+# For each parent, the path of a bounded list under both of its names.
+_LISTS: dict[str, dict[str, str]] = {}
+for _path in table.BOUNDED_LISTS:
+    _parent, _name = _path.split(".")
+    _LISTS.setdefault(_parent, {}).update({_name: _path, to_snake(_name): _path})
 
 
 def reserve_call(call: CallContext) -> Hold:
@@ -79,11 +78,12 @@ def no_room() -> UnavailableError:
 
 def overlong_list(params: dict[str, Any], limits: Limits) -> Exception | None:
     """The refusal of parameters with too many parts, found without reading any of them."""
-    for parent, name, path in _BOUNDED_LISTS:
-        fields = params.get(parent)
-        entries = fields.get(name) if type(fields) is dict else None
-        if type(entries) is list and len(entries) > limits.max_parts:
-            return invalid_params([FieldViolation(path, table.too_many_entries(limits.max_parts))])
+    for parent, paths in _LISTS.items():
+        if isinstance(fields := params.get(parent), dict):
+            for name in filter(fields.get, paths):
+                if isinstance(fields[name], list) and len(fields[name]) > limits.max_parts:
+                    cause = table.too_many_entries(limits.max_parts)
+                    return invalid_params([FieldViolation(paths[name], cause)])
     return None
 
 

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import grpc
 
 from ... import errors
-from ...core.call import CallContext, CallMetadata
+from ...core.call import CallContext, CallMetadata, joined_headers
 from ...core.protobuf import encode, message_name
 from ...protocol import PROTOCOL_VERSION, VERSION_HEADER, Operation
 from ...tables.engine import STREAM_STALLED
@@ -104,11 +104,8 @@ class Method:
 
 
 def _metadata(context: Context, base_url: str) -> CallMetadata:
-    headers: dict[str, str] = {}
-    for name, value in context.invocation_metadata() or ():
-        if isinstance(value, str):
-            separator = "; " if name == "cookie" else ", "
-            headers[name] = headers[name] + separator + value if name in headers else value
+    given = context.invocation_metadata() or ()
+    headers = joined_headers([(name, it) for name, it in given if isinstance(it, str)])
     scope = {"type": "grpc", "context": context}
     size = sum(map(len, headers.values()))
     return CallMetadata(headers, {}, _address(context.peer()), base_url, scope, size)

@@ -4,13 +4,15 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Iterable, Iterator, MutableMapping
+from collections.abc import Awaitable, Callable, Iterator, MutableMapping
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
 from ...core.budget import Hold
+from ...core.call import joined_headers
 from ...errors import InvalidRequestError
 from ...limits import Limits
 from ...tables import server as table
@@ -40,11 +42,13 @@ class Exchange:
         self.peer: str = client[0] if (client := scope.get("client")) else ""
         self.method: str = scope["method"]
         self.path = _relative_path(scope)
-        self.headers, size = _read_headers(scope["headers"])
+        pairs = [(name.decode("latin-1"), it.decode("latin-1")) for name, it in scope["headers"]]
+        self.headers = joined_headers(pairs)
         query = scope["query_string"]
         self.query = dict(reversed(parse_qsl(query.decode("latin-1")))) if query else {}
         """Of a repeated name, the first counts."""
-        self.head_bytes = size + len(self.path) + len(query) + len(self.query) * table.VALUE_BYTES
+        size = sum(map(len, chain(*pairs))) + len(self.path) + len(query)
+        self.head_bytes = size + (len(pairs) + len(self.query)) * table.VALUE_BYTES
         """What the path and the headers take of the budget."""
         self.has_more_body = self.method == "POST"
         self._common_headers = common
@@ -154,15 +158,3 @@ def _relative_path(scope: Scope) -> str:
     if mount and f"{scope['path']}/".startswith(f"{mount}/"):
         return "/" + "/".join(path.split("/")[mount.count("/") + 1 :])
     return path
-
-
-def _read_headers(raw: Iterable[tuple[bytes, bytes]]) -> tuple[dict[str, str], int]:
-    headers: dict[str, str] = {}
-    size = 0
-    for raw_name, raw_value in raw:
-        name, value = raw_name.decode("latin-1"), raw_value.decode("latin-1")
-        size += len(name) + len(value) + table.VALUE_BYTES
-        if name in headers:
-            value = headers[name] + ("; " if name == "cookie" else ", ") + value
-        headers[name] = value
-    return headers, size
