@@ -74,7 +74,7 @@ export class Replica {
     await this.tasks.keys.load();
     // A mistake in the allow-list shows now, and not at the first webhook.
     if (this.settings.webhookAllow.length > 0) {
-      await this.#pusher.guard().catch((cause) => {
+      await this.#pusher.sender().catch((cause) => {
         throw new SetupError(cause.message, { cause });
       });
     }

@@ -27,7 +27,7 @@ test("only public addresses are permitted", () => {
 test("a name gives only its permitted addresses", async () => {
   const found = ["10.0.0.1", "10.1.0.1", "1.2.3.4"];
   const permitted = (allowed: string[], url = "http://a.test") =>
-    new Guard(allowed, async () => found).addresses(new URL(url));
+    new Guard(allowed, { resolve: async () => found }).addresses(new URL(url));
 
   assert.deepEqual(await permitted([]), found.slice(2));
   assert.deepEqual(await permitted([" 10.1.0.0/16"]), found.slice(1));
@@ -40,7 +40,7 @@ test("a name gives only its permitted addresses", async () => {
 test("an anonymous caller reaches only what is listed", async () => {
   const found = ["10.0.0.1", "10.1.0.1", "1.2.3.4"];
   const reached = (item: string, resolve = async () => found) =>
-    new Guard([item], resolve).forAnonymous().addresses(new URL("http://a.test"));
+    new Guard([item], { resolve, anonymous: true }).addresses(new URL("http://a.test"));
 
   assert.deepEqual(await reached("10.1.0.0/16"), ["10.1.0.1"]);
   assert.deepEqual(await reached("*"), ["1.2.3.4"]);
@@ -69,7 +69,7 @@ test("a request goes to the address that was checked", async (t) => {
   t.after(() => server.close());
   const host = `hook.invalid:${(server.address() as AddressInfo).port}`;
   const post = (allowed: string[]) => {
-    const sender = new Sender(new Guard(allowed, async () => ["127.0.0.1"]), 30);
+    const sender = new Sender(new Guard(allowed, { resolve: async () => ["127.0.0.1"] }), 30);
     t.after(() => sender.close());
     return sender.post({ url: `http://${host}` }, { mediaType: "application/json", body: "{}" });
   };

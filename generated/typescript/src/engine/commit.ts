@@ -47,7 +47,7 @@ export class Committer {
     }
   }
 
-  /** Repeats a step after a claim until the store takes it. False if the task was lost. */
+  /** Repeats a step that follows a claim while the store is down. False if the task was lost. */
   async followUp(claimed: Head, step: () => unknown, isWanted: () => boolean): Promise<boolean> {
     let attempts = 0;
     const attempt = async () => {

@@ -4,9 +4,6 @@ import { lookup } from "node:dns/promises";
 import { BlockList, isIP } from "node:net";
 import { ANY_PUBLIC_HOST, IPV4_CARRIERS, NOT_PUBLIC } from "../../tables/push.js";
 
-/** Finds a host name's addresses. */
-export type Resolver = (host: string) => Promise<string[]>;
-
 const HOST_NAME = /^[a-z0-9_.-]+$/;
 const NETWORK = /^([^/]+)(?:\/(\d{1,3}))?$/;
 const CARRIER_PREFIXES = IPV4_CARRIERS.map((network) => network.replace(/(0:0)?\/96$/, ""));
@@ -20,12 +17,11 @@ export class Guard {
   readonly #hosts: ReadonlySet<string>;
   readonly #networks: BlockList;
   readonly #permitsPublic: boolean;
+  readonly #resolve: typeof resolveName;
 
-  constructor(
-    private readonly allowed: readonly string[],
-    private readonly resolve: Resolver = resolveName,
-    anonymous = false,
-  ) {
+  /** For `anonymous` callers, which have no credentials, it permits only what is listed. */
+  constructor(allowed: readonly string[], { anonymous = false, resolve = resolveName } = {}) {
+    this.#resolve = resolve;
     const items = allowed.map((item) => item.trim().toLowerCase()).filter(Boolean);
     const isName = (item: string) =>
       item === ANY_PUBLIC_HOST || (HOST_NAME.test(item) && !isIP(item));
@@ -34,17 +30,12 @@ export class Guard {
     this.#permitsPublic = !anonymous || this.#hosts.has(ANY_PUBLIC_HOST);
   }
 
-  /** The guard for callers without credentials, which permits only what is listed. */
-  forAnonymous(): Guard {
-    return new Guard(this.allowed, this.resolve, true);
-  }
-
   /** The addresses of a URL's host that may be connected to. Rejects if it does not resolve. */
   async addresses({ hostname }: URL): Promise<string[]> {
     const host = hostname.replace(/^\[|\]$/g, "");
     // Even a lookup would carry a stranger's text to a host of their choice.
     if (!this.#permitsPublic && !this.#networks.rules.length && !this.#hosts.has(host)) return [];
-    const found = isIP(host) ? [host] : await this.resolve(host);
+    const found = isIP(host) ? [host] : await this.#resolve(host);
     return this.#hosts.has(host) ? found : found.filter((address) => this.permits(address));
   }
 

@@ -28,7 +28,7 @@ export class Sender {
   #isClosed = false;
 
   constructor(
-    private readonly guard: Guard,
+    readonly guard: Guard,
     private readonly timeoutSeconds: number,
   ) {}
 

@@ -109,7 +109,7 @@ export class Configs {
 
   /** A name that does not resolve yet may later, so it passes. Each delivery checks again. */
   async #isRefused(url: URL, anonymous: boolean): Promise<boolean> {
-    const found = (await this.pusher.guard(anonymous)).addresses(url).catch(() => undefined);
+    const found = (await this.pusher.sender(anonymous)).guard.addresses(url).catch(() => undefined);
     const wakeup = new Wakeup();
     const late = wakeup.wait(table.RESOLVE_SECONDS);
     return (await Promise.race([found, late]).finally(() => wakeup.wake()))?.length === 0;

@@ -16,7 +16,6 @@ import type { Keys } from "../identity.js";
 import { endsTurn, eventIds, eventJson, replay } from "../log.js";
 import type { Settings } from "../settings.js";
 import type { Entry, Head, Store, Webhook } from "../store/base.js";
-import type { Guard } from "./guard.js";
 import { joined } from "./joining.js";
 import type { Payload, Sender } from "./sender.js";
 import { Warnings } from "./warnings.js";
@@ -32,9 +31,8 @@ class WebhookLostError extends Error {}
  */
 export class Pusher {
   readonly #held = new Set<string>();
-  // The guards and senders need Node's network modules, which are loaded only for the first webhook.
-  #guards: Promise<[Guard, Guard]> | undefined;
-  readonly #senders = new Map<Guard, Sender>();
+  /** By whether their callers are anonymous. */
+  readonly #senders = new Map<boolean, Sender>();
   readonly #failures = new Warnings();
   readonly #drops = new Warnings();
   #closed = false;
@@ -51,13 +49,16 @@ export class Pusher {
     return this.#held.size === 0;
   }
 
-  /** Decides which addresses a caller's webhooks may reach. */
-  async guard(anonymous = false): Promise<Guard> {
-    this.#guards ??= import("./guard.js").then(({ Guard }) => {
-      const guard = new Guard(this.settings.webhookAllow);
-      return [guard, guard.forAnonymous()];
-    });
-    return (await this.#guards)[anonymous ? 1 : 0];
+  /** What posts a caller's webhooks. It needs Node's network modules, so it is loaded late. */
+  async sender(anonymous = false): Promise<Sender> {
+    const { Guard } = await import("./guard.js");
+    const { Sender } = await import("./sender.js");
+    const { webhookAllow, limits } = this.settings;
+    const sender =
+      this.#senders.get(anonymous) ??
+      new Sender(new Guard(webhookAllow, { anonymous }), limits.webhookTimeoutSeconds);
+    this.#senders.set(anonymous, sender);
+    return sender;
   }
 
   /** Takes up the webhooks that are due, of one task or of all. */
@@ -165,11 +166,7 @@ export class Pusher {
   /** What went wrong, or undefined if the receiver took the payload. */
   async #post(head: Head, webhook: Webhook, payload: Payload): Promise<string | undefined> {
     const config: TaskPushNotificationConfig = JSON.parse(webhook.config);
-    const guard = await this.guard(head.owner === this.keys.owner({ tenant: config.tenant }));
-    const { Sender } = await import("./sender.js");
-    const sender =
-      this.#senders.get(guard) ?? new Sender(guard, this.settings.limits.webhookTimeoutSeconds);
-    this.#senders.set(guard, sender);
+    const sender = await this.sender(head.owner === this.keys.owner({ tenant: config.tenant }));
     try {
       const status = await sender.post(config, payload);
       return status >= 200 && status < 300 ? undefined : `HTTP ${status}`;

@@ -30,7 +30,7 @@ export class Sender {
   #isClosed = false;
 
   constructor(
-    private readonly guard: Guard,
+    readonly guard: Guard,
     private readonly timeoutSeconds: number,
   ) {}
 
