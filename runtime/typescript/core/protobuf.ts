@@ -12,23 +12,15 @@ const SET = protobuf.fromBinary(wellKnown.FileDescriptorSetSchema, wire.base64De
 export const FILES: wellKnown.FileDescriptorProto[] = SET.file;
 const REGISTRY = protobuf.createFileRegistry(SET);
 const UNBOUNDED = { maxBodyBytes: Infinity, maxDepth: Infinity, maxValues: Infinity };
+const SERVICE = `${table.PACKAGE}.${table.SERVICE}`;
 
 /** The path of an operation's method, and the full names of its messages. */
-export type Method = Record<"path" | "request" | "response", string>;
-
-const SERVICE = `${table.PACKAGE}.${table.SERVICE}`;
-const DESCRIBED: protobuf.DescMethod[] = REGISTRY.getService(SERVICE)?.methods ?? [];
-const METHODS = new Map<string, Method>(
-  DESCRIBED.map(({ name, input, output }) => [
-    name,
-    { path: `/${SERVICE}/${name}`, request: input.typeName, response: output.typeName },
-  ]),
-);
+type Method = Record<"path" | "request" | "response", string>;
 
 export function methodOf({ name }: Pick<Operation, "name">): Method {
-  const method = METHODS.get(name);
-  if (!method) throw new TypeError(`The descriptors have no method ${name}`);
-  return method;
+  const methods: protobuf.DescMethod[] = REGISTRY.getService(SERVICE)?.methods ?? [];
+  const { input, output } = methods.find((it) => it.name === name) as protobuf.DescMethod;
+  return { path: `/${SERVICE}/${name}`, request: input.typeName, response: output.typeName };
 }
 
 /** The message type with this full name. */
@@ -40,9 +32,8 @@ export function messageNamed(name: string): protobuf.DescMessage {
 
 /** The message as JSON values. Throws a `RangeError`. */
 export function decode(name: string, data: Buffer): JsonObject {
-  const message = messageNamed(name);
   try {
-    return new Reader(data, UNBOUNDED).message(message) as JsonObject;
+    return new Reader(data, UNBOUNDED).message(messageNamed(name)) as JsonObject;
   } catch {
     throw new RangeError(table.unreadable(name));
   }
@@ -50,9 +41,8 @@ export function decode(name: string, data: Buffer): JsonObject {
 
 /** The bytes of a message. Throws a `RangeError`. */
 export function encode(name: string, json: unknown): Buffer {
-  const message = messageNamed(name);
   try {
-    return new Writer().write(message, json);
+    return new Writer().write(messageNamed(name), json);
   } catch {
     throw new RangeError(table.unreadable(name));
   }

@@ -11,6 +11,7 @@ import * as table from "../tables/server.js";
  * ordinary calls. Tiny holders fill a pool first, so that those cannot starve a large transfer.
  */
 export class Budget {
+  /** The sums of the shares up to `TINY_BYTES`, and of the larger ones. */
   tiny = 0;
   larger = 0;
   readonly watched = new Map<Hold, { due: number; evict: () => void }>();

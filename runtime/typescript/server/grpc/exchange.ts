@@ -5,12 +5,11 @@ import { grpc } from "../../core/grpc-libraries.js";
 import { codeOf, encodeStatus, shortText } from "../../core/grpc-status.js";
 import { messageNamed } from "../../core/protobuf.js";
 import { Reader } from "../../core/protobuf-reader.js";
-import { after } from "../../core/timers.js";
 import type { JsonObject } from "../../core/wire.js";
 import { A2AError, InternalError, InvalidRequestError } from "../../errors.js";
 import type { Limits } from "../../limits.js";
 import * as table from "../../tables/grpc.js";
-import { PIECE_BYTES } from "../../tables/server.js";
+import { PIECE_BYTES, SMALL_BYTES } from "../../tables/server.js";
 import { reserveRequest, reserveWideText } from "../memory.js";
 import { type Connection, Upload, type Uploads } from "./uploads.js";
 
@@ -64,10 +63,6 @@ export class Exchange {
 
   /** Gives up the request that is arriving. */
   refuse(error: Error): void {
-    const { socket } = this.connection;
-    const { bytesRead } = socket;
-    // The library keeps what has arrived until the caller resets the stream, or the connection ends.
-    after(this.limits.stallSeconds, () => socket.bytesRead > bytesRead || socket.destroy()).unref();
     this.#resume?.(error);
   }
 
@@ -81,6 +76,7 @@ export class Exchange {
     try {
       const reader = new Reader(data, limits);
       const json = reader.message(messageNamed(name)) as JsonObject;
+      if (data.length > SMALL_BYTES) discard(data);
       reserveRequest(hold, reader.size, reader.values, limits);
       reserveWideText(hold, json, limits);
       return json;
@@ -148,6 +144,13 @@ export class Exchange {
       this.uploads.begin(upload);
     });
   }
+}
+
+/** Frees a buffer now, which the collector would do late: a closed port drops what it is sent. */
+function discard({ buffer }: Buffer): void {
+  const { port1 } = new MessageChannel();
+  port1.close();
+  port1.postMessage(null, [buffer as ArrayBuffer]);
 }
 
 function toMetadata(headers: Headers): grpc.Metadata {

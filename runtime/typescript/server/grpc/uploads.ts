@@ -5,6 +5,7 @@
 
 import type { Socket } from "node:net";
 import type { Hold } from "../../core/budget.js";
+import { after } from "../../core/timers.js";
 import { InvalidRequestError } from "../../errors.js";
 import type { Limits } from "../../limits.js";
 import { ARRIVAL_STEP_MS } from "../../tables/grpc.js";
@@ -116,11 +117,20 @@ export class Uploads {
     const { receiver, began, readFrom, watchAt } = upload;
     const { requestTimeoutSeconds: seconds, stallSeconds } = this.limits;
     if (Date.now() - began > seconds * 1000) {
-      receiver?.refuse(new InvalidRequestError(bodyTooLate(seconds)));
-    } else if (!receiver?.hold.resize(size)) receiver?.refuse(noRoom());
+      this.#refuse(upload, new InvalidRequestError(bodyTooLate(seconds)));
+    } else if (!receiver?.hold.resize(size)) this.#refuse(upload, noRoom());
     else if (size > watchAt && readFrom < Infinity) {
       upload.watchAt = size + PIECE_BYTES;
-      receiver.hold.watch(stallSeconds, () => receiver.refuse(noRoom()));
+      receiver.hold.watch(stallSeconds, () => this.#refuse(upload, noRoom()));
     }
+  }
+
+  #refuse({ receiver, connection, readFrom }: Upload, error: Error): void {
+    receiver?.refuse(error);
+    const { socket } = connection;
+    const { bytesRead } = socket;
+    if (!receiver || bytesRead - readFrom <= WINDOW_BYTES) return;
+    // The library keeps what has arrived until the caller resets the call, or the connection ends.
+    after(this.limits.stallSeconds, () => socket.bytesRead > bytesRead || socket.destroy()).unref();
   }
 }

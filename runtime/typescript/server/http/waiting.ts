@@ -1,4 +1,4 @@
-/** Bounds the connections that are not being answered. */
+/** The connections that are not being answered. */
 
 import type { IncomingMessage, Server } from "node:http";
 import type { Socket } from "node:net";
@@ -7,8 +7,9 @@ import * as table from "../../tables/server.js";
 import { headBytes } from "./node-exchange.js";
 
 /**
- * Idle connections, and those whose request is still arriving. The longest silent give way.
- * Heavy ones have a line of their own, so that a flood of them does not push out a new caller.
+ * Bounds the memory of connections that are idle or still sending a request, by closing those that
+ * have been silent longest. Connections with large headers are queued apart, so that a flood of
+ * them does not push out a new caller.
  */
 export class Waiting {
   /** How many connections are open, waiting or not. */

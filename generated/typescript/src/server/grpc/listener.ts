@@ -10,7 +10,6 @@ import { methodOf } from "../../core/protobuf.js";
 import { SetupError } from "../../core/settings.js";
 import { after } from "../../core/timers.js";
 import { OPERATIONS } from "../../protocol.js";
-import * as table from "../../tables/grpc.js";
 import { FLUSH_SECONDS } from "../../tables/server.js";
 import type { Pipeline } from "../pipeline.js";
 import { answer } from "./calls.js";
@@ -28,14 +27,15 @@ export class GrpcListener {
   constructor(pipeline: Pipeline, baseUrl: () => string) {
     const { limits } = pipeline;
     const uploads = new Uploads(limits);
-    const methods = standardMethods(pipeline.supervisor);
-    // They take no credentials, so they must not draw on the callers' budget.
-    const strangers = new Budget(limits.maxBufferedBytes);
+    const standard = standardMethods(pipeline.supervisor);
+    const methods = new Map(standard);
+    // The standard methods take no credentials, so they must not draw on the callers' budget.
+    const anonymous = new Budget(limits.maxBufferedBytes);
     for (const each of OPERATIONS) {
       methods.set(methodOf(each).path, (exchange) => answer(pipeline, each, baseUrl(), exchange));
     }
     const intercept = ({ path }: { path: string }, call: grpc.ServerInterceptingCallInterface) => {
-      const budget = path.startsWith(`/${table.PACKAGE}.`) ? pipeline.budget : strangers;
+      const budget = standard.has(path) ? anonymous : pipeline.budget;
       const connection = this.#connections.get(keyOf(call.getConnectionInfo()));
       const handle = methods.get(path);
       const start = () => {
