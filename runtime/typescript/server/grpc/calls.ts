@@ -3,16 +3,18 @@
 import type { CallMetadata } from "../../core/call.js";
 import { encode, methodOf } from "../../core/protobuf.js";
 import { parse } from "../../core/rope.js";
+import { sleep } from "../../core/timers.js";
 import { InternalError, InvalidRequestError, VersionNotSupportedError } from "../../errors.js";
 import { type Operation, PROTOCOL_VERSION, VERSION_HEADER } from "../../protocol.js";
 import { unreadable } from "../../tables/grpc.js";
-import { STALL_PERIODS, unsupportedVersion } from "../../tables/server.js";
+import { RESERVE_DIVISOR, STALL_PERIODS, unsupportedVersion } from "../../tables/server.js";
 import { endOfRound } from "../batching.js";
 import { toText } from "../encoded.js";
 import { reserveAnswer } from "../memory.js";
 import type { Pipeline } from "../pipeline.js";
 import type { Exchange } from "./exchange.js";
 
+const COLLECTION_SECONDS = 0.05;
 const VERSION = new RegExp(`^${PROTOCOL_VERSION.replace(".", "\\.")}(\\.\\d+)?$`);
 
 /** Answers one call, whatever goes wrong. */
@@ -38,6 +40,9 @@ export async function answer(
     }
     let params = await exchange.read(request);
     if (!params) throw new InvalidRequestError(unreadable(request));
+    // In a pause V8 collects the library's copies of a huge request, before the answer makes more.
+    if (exchange.hold.size > pipeline.limits.maxBufferedBytes / RESERVE_DIVISOR)
+      await sleep(COLLECTION_SECONDS);
     if (operation.streaming) {
       const events = await pipeline.stream(operation, params, call);
       params = undefined;
