@@ -149,7 +149,8 @@ impl DeferredTask {
     }
 
     async fn resume(&mut self, head: &Head) -> Result<(), Error> {
-        let deadline = deadline_after(Duration::from_secs(self.limits.task_timeout_seconds));
+        let time_limit = Duration::from_secs(self.limits.task_timeout_seconds);
+        let deadline = deadline_after(now(), time_limit);
         let mut output = Output::new(&[], u64::MAX, self.output.skill.clone(), deadline);
         // Typed skills tell a question from its reply by their places in the history.
         let stand_in = head.message(table::AUTHORIZED_ELSEWHERE);

@@ -51,9 +51,9 @@ pub fn microseconds(duration: Duration) -> u64 {
     duration.as_micros().try_into().unwrap_or(u64::MAX)
 }
 
-/// When a time limit that starts now ends. Zero is no limit.
-pub fn deadline_after(limit: Duration) -> Option<u64> {
-    (!limit.is_zero()).then(|| now().saturating_add(microseconds(limit)).min((1 << 53) - 1))
+/// When a time limit ends. Zero is no limit.
+pub fn deadline_after(start: u64, limit: Duration) -> Option<u64> {
+    (!limit.is_zero()).then(|| start.saturating_add(microseconds(limit)).min((1 << 53) - 1))
 }
 
 /// An id that nobody can guess.

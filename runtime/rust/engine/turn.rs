@@ -6,7 +6,7 @@ use std::future::pending;
 use std::panic::AssertUnwindSafe;
 use std::pin::pin;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use a2a_types::Message;
 use a2a_types::tables::engine as table;
@@ -17,6 +17,7 @@ use tokio::time::sleep;
 use super::admission::Handler;
 use super::cancels::Cancels;
 use super::failure::Causes;
+use super::identity::now;
 use super::log::Snapshot;
 use super::running::{Registration, Signal};
 use super::{Context, Outcome};
@@ -41,7 +42,6 @@ pub struct Turn {
 impl Turn {
     /// Runs the handler, and commits all that it writes after `committed`.
     pub async fn run(&self, work: Work, committed: &mut Snapshot, keeps_log: bool) {
-        let began = Instant::now();
         self.drive(work, committed, keeps_log).await;
         self.context.0.writer.close();
         let head = &committed.head;
@@ -52,8 +52,8 @@ impl Turn {
             state = ended_elsewhere.status.state;
         }
         let skill = self.skill.as_deref().unwrap_or("-");
-        let line = || table::turn_ended(&head.id, skill, state, began.elapsed().as_millis());
-        tracing::info!("{}", line());
+        let took = || now().saturating_sub(self.context.0.head.status.updated_at) / 1000;
+        tracing::info!("{}", table::turn_ended(&head.id, skill, state, took()));
     }
 
     /// Handler and writer take turns in one task, so output is committed whenever the handler

@@ -122,12 +122,13 @@ impl Pipeline {
             if let Some(it) = &call.0.credentials {
                 headers.push(("www-authenticate", it.challenge(error.kind)));
             }
-        } else if call.version() == PROTOCOL_VERSION {
-            headers.push((EXTENSIONS_HEADER, call.0.activated.lock().join(", ")));
-        } else {
-            headers.push((LEGACY_EXTENSIONS_HEADER, call.0.activated.lock().join(", ")));
+            headers.retain(|(_, value)| !value.is_empty());
+        } else if let uris @ [_, ..] = &**call.0.activated.lock() {
+            headers.push(match call.version() {
+                PROTOCOL_VERSION => (EXTENSIONS_HEADER, uris.join(", ")),
+                _ => (LEGACY_EXTENSIONS_HEADER, uris.join(", ")),
+            });
         }
-        headers.retain(|(_, value)| !value.is_empty());
         headers
     }
 

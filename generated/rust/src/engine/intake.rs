@@ -197,7 +197,7 @@ impl Intake {
         let skill =
             (admission.skills).and_then(|mut skills| skills.pop().filter(|_| skills.is_empty()));
         let existing = task.as_ref().map_or(&[][..], |task| &task.artifacts);
-        let deadline = deadline_after(time_limit);
+        let deadline = deadline_after(opening.status.updated_at, time_limit);
         let output = Output::new(existing, limits.max_task_bytes, skill.clone(), deadline);
         let writer = Writer::new(output, task.is_some(), table::BATCH_BYTES);
         let earlier = Earlier::Stored(Arc::clone(&self.committer.store));

@@ -18,7 +18,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::failure::internal;
-use super::identity::{Digest, new_id, now};
+use super::identity::{Digest, new_id, now, parse_uuid};
 use super::store::{Entry, Head, Kind, Status};
 
 /// Enough for most values, so that their buffer need not grow.
@@ -272,7 +272,10 @@ fn push_folded<'a>(
 /// The task's id is ours and needs no escapes. The context's may be the caller's.
 fn push_ids(json: &mut String, opening: &str, head: &Head) {
     json.extend([opening, &head.id, r#"","contextId":"#]);
-    json.push_str(&to_json(&&*head.context_id));
+    match parse_uuid(&head.context_id) {
+        Some(_) => json.extend(["\"", &head.context_id, "\""]),
+        None => json.push_str(&to_json(&&*head.context_id)),
+    }
 }
 
 /// Adds a member that lists the entries' bodies, unless there are none.

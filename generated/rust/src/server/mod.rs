@@ -23,6 +23,7 @@ mod repairs;
 mod schemes;
 pub(crate) mod service;
 mod serving;
+mod socket;
 mod upload;
 mod verifier;
 mod version;

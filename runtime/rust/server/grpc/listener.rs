@@ -12,18 +12,18 @@ use a2a_types::tables::server::FLUSH_SECONDS;
 use futures_util::TryStreamExt;
 use futures_util::future::{Either, select};
 use http::{Request, Response};
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 use tonic::body::Body;
 use tonic::server::Grpc;
-use tonic::transport::server::TcpIncoming;
+use tonic::transport::server::{Connected, TcpConnectInfo, TcpIncoming};
 use tower::service_fn;
 
-use super::socket::Socket;
 use super::{calls, standard};
 use crate::core::protobuf::BytesCodec;
 use crate::server::pipeline::Pipeline;
 use crate::server::serving::port_from;
+use crate::server::socket::Socket;
 use crate::server::{Server, SetupError};
 
 /// Takes `GRPC_PORT` beside the address of HTTP, if it is set, and gives what serves it until `stop`.
@@ -60,9 +60,10 @@ async fn serve(
         Box::pin(async move { Ok::<_, Infallible>(route(&pipeline, &base_url, request).await) })
     });
     let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
+    let incoming = incoming.map_ok(|stream| Socket::new(stream, false));
     let serving = tonic::transport::Server::builder()
         .http2_keepalive_interval(Some(Duration::from_secs(limits.keep_alive_seconds.max(1))))
-        .serve_with_incoming_shutdown(service, incoming.map_ok(Socket::from), stop.cancelled());
+        .serve_with_incoming_shutdown(service, incoming, stop.cancelled());
     let patience = async {
         stop.cancelled().await;
         tokio::time::sleep(Duration::from_secs(FLUSH_SECONDS)).await;
@@ -84,4 +85,12 @@ async fn route(pipeline: &Pipeline, base_url: &str, request: Request<Body>) -> R
     let method = service_fn(|incoming| standard::answer(pipeline, uri.path(), incoming));
     let mut grpc = Grpc::new(BytesCodec).max_decoding_message_size(table::UNCOUNTED_BYTES as usize);
     Box::pin(grpc.streaming(method, request)).await
+}
+
+impl Connected for Socket<TcpStream> {
+    type ConnectInfo = TcpConnectInfo;
+
+    fn connect_info(&self) -> TcpConnectInfo {
+        self.stream.connect_info()
+    }
 }

@@ -9,6 +9,7 @@ use a2a_types::tables::server as table;
 use axum::body::{Body, HttpBody};
 use axum::extract::{ConnectInfo, Request};
 use axum::serve::Listener;
+use futures_util::FutureExt;
 use futures_util::future::select;
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
@@ -16,8 +17,8 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use hyper_util::server::graceful::GracefulShutdown;
+use tokio::io::BufWriter;
 use tokio::net::TcpListener;
-use tokio::task::yield_now;
 use tokio_io_timeout::TimeoutWriter;
 use tokio_util::io::InspectReader;
 use tokio_util::task::AbortOnDropHandle;
@@ -25,9 +26,12 @@ use tokio_util::task::AbortOnDropHandle;
 use super::Router;
 use super::waiting::{Connection, Guard, Waiting};
 use crate::core::timers::wait_until;
+use crate::server::socket::Socket;
 
 /// A year. The clock cannot tell a deadline that lies much further off.
 const MAX_TIMEOUT_SECONDS: u64 = 365 * 24 * 3600;
+/// A short answer waits for its turn here, so that its own memory is free for the next call.
+const WRITE_BUFFER_BYTES: usize = 1536;
 
 /// Serves until `stop` completes. Then it closes the port, and each connection once it is idle.
 pub async fn serve(
@@ -57,6 +61,8 @@ pub async fn serve(
         _ = socket.set_nodelay(true);
         let mut socket = TimeoutWriter::new(socket);
         socket.set_timeout(Some(timeout));
+        let socket = Socket::new(Box::pin(socket), true);
+        let socket = BufWriter::with_capacity(WRITE_BUFFER_BYTES, socket);
         let watched = Connection::open(&waiting, connections.count());
         let (on_read, on_request) = (Arc::clone(&watched), Arc::clone(&watched));
         let socket = InspectReader::new(socket, move |bytes| on_read.note_bytes(bytes.len()));
@@ -66,14 +72,9 @@ pub async fn serve(
             let [receiving, responding] = on_request.begin_request();
             let request = request.map(|body| Body::new(guarded(body, receiving)));
             let answering = Arc::clone(&router).handle(request, is_guarded);
-            async move {
-                let response = answering.await.map(|body| guarded(body, responding));
-                // Calls that arrived together are answered together, so a peer is woken once.
-                yield_now().await;
-                Ok::<_, Infallible>(response)
-            }
+            answering.map(|it| Ok::<_, Infallible>(it.map(|body| guarded(body, responding))))
         });
-        let connection = http.serve_connection(TokioIo::new(Box::pin(socket)), service);
+        let connection = http.serve_connection(TokioIo::new(socket), service);
         let serving = AbortOnDropHandle::new(tokio::spawn(connections.watch(connection)));
         tokio::spawn(async move {
             select(serving, pin!(watched.must_close(timeout, idle))).await;

@@ -5,5 +5,4 @@
 mod calls;
 pub(super) mod listener;
 mod messages;
-mod socket;
 mod standard;
