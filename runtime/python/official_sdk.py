@@ -1,7 +1,7 @@
 """Runs an `AgentExecutor` of the official SDK on this engine. Needs the extra `official-sdk`."""
 
 import asyncio
-import logging
+from functools import partial
 from typing import Any, Unpack
 
 from a2a import types as sdk
@@ -14,13 +14,12 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 from .engine import Agent, Context, Outcome
 from .engine.agent import default_card
 from .engine.identity import new_id
+from .engine.warnings import logger
 from .server import Caller
 from .skills.server import AgentOptions
 from .types import AgentCard, Artifact, Message, TaskArtifactUpdateEvent, TaskState
 
 __all__ = ["ExecutorAgent"]
-
-logger = logging.getLogger("a2a_bindings.engine")
 
 
 class ExecutorAgent(Agent):
@@ -37,15 +36,11 @@ class ExecutorAgent(Agent):
         executor: AgentExecutor,
         **options: Unpack[AgentOptions],
     ) -> None:
-        async def handle(message: Message, context: Context) -> Outcome:
-            return await _execute(executor, context)
-
-        super().__init__(
-            _card(card) if isinstance(card, sdk.AgentCard) else card, handle, **options
-        )
+        own_card = _card(card) if isinstance(card, sdk.AgentCard) else card
+        super().__init__(own_card, partial(_execute, executor), **options)
 
 
-async def _execute(executor: AgentExecutor, context: Context) -> Outcome:
+async def _execute(executor: AgentExecutor, message: Message, context: Context) -> Outcome:
     request, events = _request(context), _Events(context)
     try:
         await executor.execute(request, events)

@@ -14,17 +14,11 @@ class Budget:
     starve ordinary calls. Tiny holders fill a pool first, so that those cannot starve a large one.
     """
 
-    __slots__ = ("larger", "limit", "pool", "tiny", "watched")
-
     def __init__(self, limit: int) -> None:
         self.limit = limit
         self.pool = limit // POOL_DIVISOR
         self.tiny = self.larger = 0
         self.watched: dict[Hold, tuple[float, Callable[[], object]]] = {}
-
-    def hold(self) -> "Hold":
-        """An empty share. Release it, or use it in a `with` statement."""
-        return Hold(self)
 
     def evict_stalled(self, but: "Hold") -> None:
         """Takes their shares from the watched holders whose time is up."""
@@ -36,7 +30,7 @@ class Budget:
 
 
 class Hold:
-    """One holder's share of a budget."""
+    """One holder's share of a budget, empty at first. Release it, or use it in a `with` block."""
 
     __slots__ = ("budget", "size")
 

@@ -66,7 +66,8 @@ class Payload(Generic[T]):
         self._annotation = annotation
 
     @cached_property
-    def _adapter(self) -> TypeAdapter[T]:
+    def adapter(self) -> TypeAdapter[T]:
+        """Made late, since a model may refer to one that is defined after it."""
         with room_to_build():
             adapter: TypeAdapter[T] = TypeAdapter(self._annotation)
             adapter.rebuild()
@@ -103,7 +104,7 @@ class Payload(Generic[T]):
 
     def validate(self, value: object, reading: Reading | None) -> T:
         """For a validator, inside which pydantic's own error is to be raised."""
-        valid: T = self._adapter.validator.validate_python(
+        valid: T = self.adapter.validator.validate_python(
             value, context=reading, by_alias=True, by_name=reading is None
         )
         return valid

@@ -21,8 +21,8 @@ from pydantic_core import from_json
 
 from ..tables import grpc as table
 from .descriptors import DESCRIPTORS
+from .wire import MAX_SAFE_INTEGER
 
-_MAX_SAFE_INTEGER = 2**53 - 1
 _INT64_BITS = 2**64 - 1
 _BYTES = [bytes([number]) for number in range(256)]
 _FRACTION = re.compile(r"\.(\d{1,9})")
@@ -144,7 +144,7 @@ def _read_value(value: Any) -> Any:
                 raise DecodeError
             # A `Struct` holds only doubles, and a typed integer must arrive as an integer.
             return (
-                int(number) if number.is_integer() and abs(number) <= _MAX_SAFE_INTEGER else number
+                int(number) if number.is_integer() and abs(number) <= MAX_SAFE_INTEGER else number
             )
         case "bool_value":
             return value.bool_value
@@ -231,7 +231,7 @@ def _value(json: Any) -> bytes:
             return _delimited(3, _text(json))
         case bool():
             return b"\x20%c" % json
-        case int() if abs(json) > _MAX_SAFE_INTEGER:
+        case int() if abs(json) > MAX_SAFE_INTEGER:
             raise ValueError(table.inexact(json))
         case int() | float():
             return b"\x11" + struct.pack("<d", json)

@@ -9,6 +9,7 @@ from functools import partial
 from typing import TypeVar
 
 from ..errors import UnavailableError
+from ..limits import Limits
 from ..tables import engine as table
 from .feed import Feed
 from .store.base import Change, Head, Store, is_in_doubt
@@ -22,7 +23,7 @@ class Committer:
 
     store: Store
     feed: Feed
-    patience_seconds: float
+    limits: Limits
     on_outside_change: Callable[[str], None]
     """Is given the id of a task that was ended or resumed from outside a turn."""
 
@@ -30,14 +31,14 @@ class Committer:
         """Whether the change was stored. False if another change to the task came first.
 
         With `is_wanted` it waits out a store that is down for as long as that holds. Without, it
-        raises `UnavailableError`: at once if nothing was written, or else when its patience ends.
+        raises `UnavailableError`: at once if nothing was written, or else after a replica's lease.
         """
         try:
             stored = await self.store.write(change)
         except UnavailableError as error:
             if is_wanted is None and not is_in_doubt(error):
                 raise
-            deadline = time.monotonic() + self.patience_seconds
+            deadline = time.monotonic() + self.limits.replica_lease_seconds
             stored = await self._retry(change, is_wanted or (lambda: time.monotonic() < deadline))
         if stored and change.base:
             self.feed.publish(change.head.id, change.base, change.head.version, change.entries)

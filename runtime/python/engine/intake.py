@@ -57,7 +57,7 @@ class Intake:
             head = await self.tasks.find(task_id, call) if task_id else None
             if may_be_resend and key and (first := await store.find_resend(key)):
                 if webhook:
-                    await self.configs.attach_late(first, webhook, call)
+                    await self.configs.attach(first, webhook, call, is_late=True)
                 return first
             task, log = None, []
             if head:

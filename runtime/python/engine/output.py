@@ -1,6 +1,7 @@
 """From what a task's author says to the entries of its log."""
 
 from collections.abc import Iterable
+from dataclasses import InitVar, dataclass
 
 from pydantic_core import to_json
 
@@ -15,24 +16,18 @@ from .queue import Queue
 from .store.base import Change, Head
 
 
+@dataclass(eq=False)
 class Output:
     """Queues one task's progress, artifacts, state and outcome."""
 
-    __slots__ = ("_deadline", "_head", "_max_bytes", "_skill", "_state", "artifacts", "queue")
+    _head: Head
+    existing: InitVar[Iterable[Artifact]]
+    _max_bytes: int
+    _skill: str | None = None
+    _deadline: int | None = None
+    _state: bytes | None = None
 
-    def __init__(
-        self,
-        head: Head,
-        existing: Iterable[Artifact],
-        max_bytes: int,
-        skill: str | None = None,
-        deadline: int | None = None,
-    ) -> None:
-        self._head = head
-        self._max_bytes = max_bytes
-        self._skill = skill
-        self._deadline = deadline
-        self._state: bytes | None = None
+    def __post_init__(self, existing: Iterable[Artifact]) -> None:
         self.queue = Queue()
         self.artifacts = Artifacts(self.queue, existing)
 
@@ -58,20 +53,19 @@ class Output:
                 self.artifacts.attach(result, None)
             self.queue.set_status(TaskState.COMPLETED, None)
             return True
-        outcome = result
-        queue, state, listed = self.queue, outcome.state, not (outcome.is_reply and may_reply)
-        if outcome.result is not None:
-            self.artifacts.attach(outcome.result, None)
+        queue, state, listed = self.queue, result.state, not (result.is_reply and may_reply)
+        if result.result is not None:
+            self.artifacts.attach(result.result, None)
         if not state.is_terminal:
             self.queue_state()
         message = None
-        if outcome.message is not None:
+        if result.message is not None:
             task_id = self._head.id if listed else None
-            message = agent_message(outcome.message, task_id, self._head.context_id)
+            message = agent_message(result.message, task_id, self._head.context_id)
             if state.is_interrupted:
                 queue.append(entry_of("message", message.to_json()))
         if state in (TaskState.WORKING, TaskState.AUTH_REQUIRED):
-            queue.append(entry_of("deferral", to_json(outcome.note or {"skillId": self._skill})))
+            queue.append(entry_of("deferral", to_json(result.note or {"skillId": self._skill})))
             queue.is_deferred, queue.deferred_until = True, self._deadline
         if message or state is not TaskState.WORKING:
             queue.set_status(state, message, listed)

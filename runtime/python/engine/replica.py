@@ -35,23 +35,15 @@ class Replica:
         self._feed = Feed(store, Budget(limits.max_buffered_bytes))
         self.running = Running(limits)
         self._pusher = Pusher(settings, self._feed, self.background)
-        self.committer = Committer(
-            store, self._feed, limits.replica_lease_seconds, self._changed_here
-        )
-        self.cancels = Cancels(self.committer, self.background, settings.on_cancel)
+        self.committer = Committer(store, self._feed, limits, self._changed_here)
+        self.cancels = Cancels(self.committer, self.background, settings.options.get("on_cancel"))
         self._sweeper = Sweeper(
             own_id, self.committer, self.cancels, self.running, self._pusher, settings
         )
         self.tasks = Tasks(agent_id(card), store, self._feed, limits)
         self.configs = Configs(card, store, self._pusher, limits)
-        host = Host(
-            self.committer,
-            self.background,
-            limits,
-            partial(recall, store),
-            self.running.turns.pop,
-            self.cancels.report_lost,
-        )
+        on_end, on_lost = self.running.turns.pop, self.cancels.report_lost
+        host = Host(self.committer, self.background, partial(recall, store), on_end, on_lost)
         policy = Policy(card, settings.extended_card)
         self.intake = Intake(own_id, settings, policy, host, self.running, self.tasks, self.configs)
 
@@ -70,7 +62,7 @@ class Replica:
         await self.store.close()
 
     def _is_quiet(self) -> bool:
-        return self._feed.is_idle and self._pusher.is_idle and not self.cancels.calls
+        return self._pusher.is_idle and not (self._feed.followed or self.cancels.calls)
 
     def _watched(self) -> list[str]:
         return [*self.running.turns, *self._feed.followed]

@@ -70,21 +70,21 @@ class Engine(Service):
         # Workers forked from one process, and restarts after a drain, must not share an id.
         self._replica = Replica(self._settings)
         self._tasks = self._replica.tasks
-        if self._settings.on_start:
-            await self._settings.on_start()
+        if on_start := self._settings.options.get("on_start"):
+            await on_start()
         try:
             await self._replica.start()
         except Exception:
-            if self._settings.on_stop:
-                await self._settings.on_stop()
+            if on_stop := self._settings.options.get("on_stop"):
+                await on_stop()
             raise
         self.has_started = True
 
     async def drain(self) -> None:
         """Ends the running turns and closes the store, then runs the stop hook."""
         await self._replica.drain()
-        if self._settings.on_stop:
-            await self._settings.on_stop()
+        if on_stop := self._settings.options.get("on_stop"):
+            await on_stop()
 
     def busy(self) -> bool:
         """Whether a handler is running."""
@@ -98,7 +98,7 @@ class Engine(Service):
         return False
 
     async def take(self, task_id: str) -> DeferredTask:
-        return await take(self._replica.committer, self._settings.limits, task_id)
+        return await take(self._replica.committer, task_id)
 
     async def send_message(
         self, request: SendMessageRequest, call: CallContext
@@ -184,7 +184,7 @@ class Engine(Service):
     async def _list(
         self, request: ListTasksRequest, call: CallContext
     ) -> Encoded[ListTasksResponse]:
-        if call.caller is None and not self._settings.anonymous_listing:
+        if call.caller is None and not self._settings.options.get("anonymous_listing"):
             raise UnsupportedOperationError(table.NO_ANONYMOUS_LISTING)
         return await self._tasks.page(request, call)
 

@@ -1,7 +1,6 @@
 """Looking after the tasks that nobody else does."""
 
 import asyncio
-import logging
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -16,8 +15,7 @@ from .push.delivery import Pusher
 from .running import Running
 from .settings import Settings
 from .store.base import Head
-
-logger = logging.getLogger("a2a_bindings.engine")
+from .warnings import logger
 
 
 @dataclass(slots=True)

@@ -6,6 +6,7 @@ import time
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from bisect import bisect
 from collections.abc import AsyncGenerator
+from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import accumulate
 
@@ -148,10 +149,7 @@ def _write_token(head: Head) -> bytes:
 
 
 def _read_token(token: str) -> tuple[int, str]:
-    try:
-        cursor = _CURSOR.fullmatch(urlsafe_b64decode(f"{token}==").decode())
-    except ValueError:
-        cursor = None
-    if cursor is None:
-        raise invalid("pageToken", table.UNKNOWN_TOKEN)
-    return int(cursor[1]), cursor[2]
+    with suppress(ValueError):
+        if cursor := _CURSOR.fullmatch(urlsafe_b64decode(f"{token}==").decode()):
+            return int(cursor[1]), cursor[2]
+    raise invalid("pageToken", table.UNKNOWN_TOKEN)

@@ -10,7 +10,7 @@ from .log import entry_of, new_status, task_json
 from .outcome import Result
 from .output import Output
 from .store.base import Entry, Head
-from .writer import Writer
+from .writer import Listener, Writer
 
 
 class ReadyContext(Context):
@@ -52,7 +52,7 @@ class ReadyContext(Context):
             return True
 
         output = Output(head, (), 2**63)
-        writer = Writer(head, output, commit, self._log, _Unheard(), call.budget.hold())
+        writer = Writer(head, output, commit, self._log, Listener(), call.hold)
         super().__init__(writer, SendMessageRequest(message=message), call, task, state, recall)
 
     async def task_after(self, result: Result) -> Task:
@@ -61,11 +61,3 @@ class ReadyContext(Context):
         self._writer.output.end(result)
         await self._writer.finish()
         return Task.from_json(task_json(self._writer.head, self._log))
-
-
-class _Unheard:
-    def reveal(self) -> None:
-        pass
-
-    def abandon(self, lost: object = None) -> None:
-        pass

@@ -1,11 +1,11 @@
 """Committing the output of a running handler."""
 
 import asyncio
-import logging
 import math
 import time
 from collections.abc import Awaitable, Callable
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 from ..core.budget import Hold
 from ..core.timers import TICK_SECONDS, Wakeup
@@ -13,13 +13,14 @@ from ..errors import UnavailableError
 from ..tables import engine as table
 from .output import Output
 from .store.base import Change, Entry, Head
-
-logger = logging.getLogger("a2a_bindings.engine")
+from .warnings import logger
 
 Commit = Callable[[Change, Callable[[], bool]], Awaitable[bool]]
 
 
-class Listener(Protocol):
+class Listener:
+    """Hears what becomes of a writer's output. This base ignores it."""
+
     def reveal(self) -> None:
         """The handler has written something, so there is a task for certain."""
 
@@ -27,6 +28,7 @@ class Listener(Protocol):
         """The task has ended, and `lost` was not stored. This must close the writer."""
 
 
+@dataclass(slots=True, eq=False)
 class Writer:
     """Commits output in order and in batches, and holds back a handler that outruns the store.
 
@@ -34,32 +36,22 @@ class Writer:
     commit and a write to the socket.
     """
 
-    _last_slot = 0.0
+    head: Head
+    """The head as committed."""
+    output: Output
+    _commit: Commit
+    _committed: list[Entry] | None
+    _listener: Listener | None
+    _hold: Hold
+    is_over: bool = False
+    """Whether the handler may write no more."""
+    _flusher: asyncio.Task[None] | None = None
+    _yield_by: float = math.inf
+    _commit_at: float = 0.0
+    _has_written: bool = False
+    _gathering: Wakeup = field(default_factory=Wakeup)
+    _last_slot: ClassVar[float] = 0.0
     """When the newest batch of any writer is to be committed."""
-
-    def __init__(
-        self,
-        head: Head,
-        output: Output,
-        commit: Commit,
-        committed: list[Entry] | None,
-        listener: Listener,
-        hold: Hold,
-    ) -> None:
-        self.head = head
-        """The head as committed."""
-        self.output = output
-        self.is_over = False
-        """Whether the handler may write no more."""
-        self._hold = hold
-        self._commit = commit
-        self._committed = committed
-        self._listener: Listener | None = listener
-        self._flusher: asyncio.Task[None] | None = None
-        self._yield_by = math.inf
-        self._commit_at = 0.0
-        self._has_written = False
-        self._gathering = Wakeup()
 
     async def ready(self) -> Output:
         """Waits until the handler may write. What it then writes is committed when it yields."""

@@ -52,8 +52,10 @@ class Server:
         access = Access(card, options.get("verifiers") or {}, limits)
         origins = setting(options.get("allowed_origins"), "ALLOWED_ORIGINS", Origins)
         publisher = CardPublisher(card, public_url, options.get("signing_key"), legacy)
-        interceptors = options.get("interceptors", ())
-        self.pipeline = Pipeline(service, card, access, publisher, limits, interceptors)
+        interceptors = tuple(options.get("interceptors", ()))
+        self.pipeline = Pipeline(
+            service, card.capabilities, access, publisher, limits, interceptors
+        )
         """What a binding calls."""
         self.router = Router(self.pipeline, legacy, origins or Origins(()))
         self._lifespans = 0

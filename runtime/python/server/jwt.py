@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Literal
 
 from joserfc import jws, jwt
@@ -120,8 +121,6 @@ def _read_keys(text: str) -> list[Key]:
     if text.startswith("{"):
         return parse_keys(text)
     for kind in (RSAKey, ECKey, OKPKey):
-        try:
+        with suppress(JoseError, ValueError):
             return [kind.import_key(text)]
-        except (JoseError, ValueError):
-            continue
     raise ValueError("a JWT key is an RSA, EC or Ed25519 public key, as PEM, a JWK or a JWKS")

@@ -64,7 +64,7 @@ def reserve_answer(hold: Hold, size: int, *, repeatable: bool) -> None:
 
 def reserve_load(budget: Budget, size: int) -> Hold:
     """A share for reading `size` stored bytes, taken before they are in memory."""
-    hold = budget.hold()
+    hold = Hold(budget)
     reserve_answer(hold, size * table.ANSWER_DIVISOR, repeatable=True)
     return hold
 

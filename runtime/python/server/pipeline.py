@@ -5,6 +5,7 @@ import logging
 import math
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from pydantic import ValidationError
@@ -18,7 +19,7 @@ from ..limits import Limits
 from ..protocol import EXTENSIONS_HEADER, GET_EXTENDED_AGENT_CARD, PROTOCOL_VERSION, Operation
 from ..tables import server as table
 from ..telemetry import server_span
-from ..types import AgentCard, SendMessageRequest
+from ..types import AgentCapabilities, SendMessageRequest
 from .access import Access, RequestCredentials
 from .card import CardPublisher
 from .lifecycle import Supervisor
@@ -41,6 +42,7 @@ _EXTENSIONS = EXTENSIONS_HEADER.lower()
 _LEGACY_EXTENSIONS = LEGACY_EXTENSIONS_HEADER.lower()
 
 
+@dataclass(eq=False, repr=False)
 class Pipeline:
     """Authenticate, rate, capability, extensions, parameters, room, interceptors, service.
 
@@ -48,25 +50,19 @@ class Pipeline:
     the answer, and a failure as its `public_error`.
     """
 
-    def __init__(
-        self,
-        service: Service,
-        card: AgentCard,
-        access: Access,
-        publisher: CardPublisher,
-        limits: Limits,
-        interceptors: Sequence[ServerInterceptor],
-    ) -> None:
-        self.limits = limits
-        self.budget = Budget(limits.max_buffered_bytes)
-        self.supervisor = Supervisor(service, limits)
-        self.publisher = publisher
-        self._service = service
-        self._capabilities = card.capabilities
-        self._access = access
-        self._interceptors = tuple(interceptors)
-        self._rate = RateLimiter(limits.requests_per_minute) if limits.requests_per_minute else None
-        self._required = [it.uri for it in card.capabilities.extensions if it.required and it.uri]
+    _service: Service
+    _capabilities: AgentCapabilities
+    _access: Access
+    publisher: CardPublisher
+    limits: Limits
+    _interceptors: Sequence[ServerInterceptor]
+
+    def __post_init__(self) -> None:
+        self.budget = Budget(self.limits.max_buffered_bytes)
+        self.supervisor = Supervisor(self._service, self.limits)
+        per_minute = self.limits.requests_per_minute
+        self._rate = RateLimiter(per_minute) if per_minute else None
+        self._required = [it.uri for it in self._capabilities.extensions if it.required and it.uri]
 
     def open(self, metadata: CallMetadata) -> CallContext:
         """The context of a new call."""

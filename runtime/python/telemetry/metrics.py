@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 
 from ..errors import A2AError
@@ -40,13 +40,14 @@ def error_type(error: Exception) -> str:
 
 
 @contextmanager
-def measure_call(operation: str) -> Iterator[None]:
-    """Times a call that is being served."""
+def measure_call(operation: str, span: AbstractContextManager[object]) -> Iterator[None]:
+    """Times a call that is being served, in its span."""
     instruments, started = _instruments(), time.perf_counter()
     attributes, streams = attributes_of(operation), int(operation in _STREAMING)
     instruments.open_streams.add(streams)
     try:
-        yield
+        with span:
+            yield
     except Exception as error:
         attributes["error.type"] = error_type(error)
         raise
@@ -56,11 +57,12 @@ def measure_call(operation: str) -> Iterator[None]:
 
 
 @contextmanager
-def measure_task() -> Iterator[None]:
-    """Counts a handler as running."""
+def measure_task(span: AbstractContextManager[object]) -> Iterator[None]:
+    """Counts a handler as running, in its span."""
     _instruments().running_tasks.add(1)
     try:
-        yield
+        with span:
+            yield
     finally:
         _instruments().running_tasks.add(-1)
 

@@ -4,8 +4,8 @@ An application that has set a provider has imported OpenTelemetry, so we never h
 """
 
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -91,8 +91,7 @@ def server_span(operation: str, headers: Mapping[str, str]) -> AbstractContextMa
     """Traces and measures a call being served, in the trace that its headers name."""
     if _API not in sys.modules:
         return _UNRECORDED
-    span = _start(operation, "SERVER", attributes_of(operation), headers)
-    return _both(span, measure_call(operation))
+    return measure_call(operation, _start(operation, "SERVER", attributes_of(operation), headers))
 
 
 def task_span(task_id: str, context_id: str) -> AbstractContextManager[object]:
@@ -100,7 +99,7 @@ def task_span(task_id: str, context_id: str) -> AbstractContextManager[object]:
     if _API not in sys.modules:
         return _UNRECORDED
     attributes = {"a2a.task.id": task_id, "a2a.context.id": context_id}
-    return _both(_start("HandleTask", "INTERNAL", attributes), measure_task())
+    return measure_task(_start("HandleTask", "INTERNAL", attributes))
 
 
 def _start(
@@ -110,9 +109,3 @@ def _start(
     if trace is None or isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):
         return _UNRECORDED
     return _RecordedSpan(name, kind, attributes, parent)
-
-
-@contextmanager
-def _both(span: Span, measurement: AbstractContextManager[None]) -> Iterator[None]:
-    with measurement, span:
-        yield

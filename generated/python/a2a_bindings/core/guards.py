@@ -12,9 +12,7 @@ from pydantic import GetCoreSchemaHandler, ValidationInfo
 from pydantic_core import CoreSchema, core_schema
 
 from .payload import reading_of
-from .wire import invalid
-
-_MAX_SAFE_INTEGER = 2**53 - 1
+from .wire import MAX_SAFE_INTEGER, invalid
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +54,7 @@ INTEGER: Final = _Guard(
     core_schema.int_schema(strict=True),
     lambda value, _: isinstance(value, int | float) and not isinstance(value, bool),
     "Input should be a valid integer",
-    {"ge": -_MAX_SAFE_INTEGER, "le": _MAX_SAFE_INTEGER, "strict": False},
+    {"ge": -MAX_SAFE_INTEGER, "le": MAX_SAFE_INTEGER, "strict": False},
 )
 """An `int` that JavaScript can hold. Protobuf peers write 40 as 40.0, which therefore counts."""
 

@@ -55,10 +55,6 @@ from .wire import invalid, is_none
 T = TypeVar("T")
 
 
-def _refuse(value: object) -> object:
-    raise invalid("No value is allowed here")
-
-
 def identity(value: object) -> Hashable:
     """Equal for values that JSON Schema takes as equal: 1 is 1.0, but is not true."""
     if isinstance(value, dict):
@@ -219,7 +215,7 @@ Number: TypeAlias = Annotated[float, NUMBER]
 Date: TypeAlias = Annotated[date, formatted("date")]
 DateTime: TypeAlias = Annotated[AwareDatetime, formatted("date-time", str.upper)]
 Uuid: TypeAlias = Annotated[uuid.UUID, formatted("uuid")]
-Never: TypeAlias = Annotated[Any, AfterValidator(_refuse)]
+Never: TypeAlias = Annotated[Any, _check(lambda _: False, "No value is allowed here")]
 
 Omittable: TypeAlias = Annotated[T | None, NOT_NULL, Field(exclude_if=is_none)]
 """An optional field that cannot be null, so `None` means that it is left out."""

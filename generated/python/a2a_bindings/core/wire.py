@@ -52,6 +52,7 @@ from pydantic_core import (
 
 T = TypeVar("T")
 
+MAX_SAFE_INTEGER = 2**53 - 1
 _MAX_VIOLATIONS = 100
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 _TIMESTAMP = re.compile(
@@ -220,12 +221,10 @@ def _read_bytes(value: object) -> bytes:
         symbols = value.rstrip("=")
         missing = -len(symbols) % 4
         if missing < 3 and len(value) - len(symbols) in (0, missing):
-            try:
+            with suppress(ValueError):
                 # Zeros in place of padding, since the decoder refuses spare bits that are set.
                 decoded: bytes = _decode_base64(symbols + "A" * missing)
                 return decoded[: len(decoded) - missing]
-            except ValueError:
-                pass
     raise invalid("Input should be base64")
 
 
@@ -244,21 +243,17 @@ class _PreciseDatetime(datetime):
 
 
 def _read_timestamp(value: object) -> datetime:
-    try:
+    if isinstance(value, datetime) and value.utcoffset() is None:
+        raise invalid("Input should have a time zone")
+    with suppress(ValueError, OverflowError):
         if isinstance(value, datetime):
-            if value.utcoffset() is None:
-                raise invalid("Input should have a time zone")
-            return value if value.tzinfo is UTC else value.astimezone(UTC)
+            return value.astimezone(UTC)
         if isinstance(value, str) and (match := _TIMESTAMP.fullmatch(value)):
             moment = datetime.fromisoformat(value).astimezone(UTC)
             if match[1] and (nanosecond := int(match[1].ljust(3, "0"))):
                 moment = _PreciseDatetime.combine(moment.date(), moment.timetz())
                 moment.nanosecond = nanosecond
             return moment
-    except PydanticCustomError:
-        raise
-    except (ValueError, OverflowError):
-        pass
     raise invalid("Input should be an RFC 3339 timestamp, such as 2030-01-31T12:00:00Z")
 
 

@@ -2,23 +2,18 @@
 
 """An agent: a card and a handler, served."""
 
-import math
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from typing import Unpack
+from typing import Any, Unpack
 
-from ..core.settings import setting
-from ..limits import Limits
 from ..protocol import JSONRPC_BINDING, PROTOCOL_VERSION
-from ..server import Presence, Server, ServerOptions, Service, serve
+from ..server import Presence, Server, ServerOptions, serve
 from ..types import AgentCapabilities, AgentCard, AgentInterface, AgentSkill
 from .context import Admission, Admit, Handler
 from .deferred import DeferredTask
-from .push.guard import Guard
 from .service import Engine
-from .settings import CancelHook, Hook, Settings
-from .store import Store, create_store
+from .settings import AgentOptions, Settings
 from .store.base import StoreSetupError
+
+_ENGINE_OPTIONS = AgentOptions.__optional_keys__ - ServerOptions.__optional_keys__
 
 
 def default_card(name: str) -> AgentCard:
@@ -52,21 +47,6 @@ class Agent(Server):
         handler: Handles every message. Give either this or `admit`.
         admit: Chooses a handler for each message, or refuses it, before anything is stored.
         extended_card: The card that authenticated callers can ask for.
-        database_url: `memory:`, `sqlite:PATH` or `postgres://...`. Defaults to `DATABASE_URL`,
-            then to memory.
-        store: A store of your own, in place of `database_url`.
-        retention_seconds: How long finished tasks are kept. Defaults to `RETENTION_SECONDS`,
-            then to for ever.
-        question_timeout_seconds: How long a task waits for its caller before it is canceled.
-            Defaults to `QUESTION_TIMEOUT_SECONDS`, then to for ever.
-        webhook_allow: Hosts, addresses and networks that webhooks may reach although they are
-            not public. Defaults to the comma-separated `WEBHOOK_ALLOW`.
-        anonymous_listing: Lets anonymous callers list tasks, and so see each other's.
-        on_start: Runs before the first call.
-        on_stop: Runs after the last handler.
-        on_cancel: Runs in the background when a task is canceled while it waits or is deferred,
-            which no handler sees. It gets the task as it stood before.
-        wrap: Is given the engine, and returns the `Service` to serve in its place.
     """
 
     def __init__(
@@ -76,17 +56,7 @@ class Agent(Server):
         *,
         admit: Admit | None = None,
         extended_card: AgentCard | None = None,
-        database_url: str | None = None,
-        store: Store | None = None,
-        retention_seconds: float | None = None,
-        question_timeout_seconds: float | None = None,
-        webhook_allow: Sequence[str] | None = None,
-        anonymous_listing: bool = False,
-        on_start: Hook | None = None,
-        on_stop: Hook | None = None,
-        on_cancel: CancelHook | None = None,
-        wrap: Callable[[Service], Service] | None = None,
-        **options: Unpack[ServerOptions],
+        **options: Unpack[AgentOptions],
     ) -> None:
         admission = Admission(handler) if handler else admit
         if admission is None or (handler and admit):
@@ -95,27 +65,11 @@ class Agent(Server):
             card = default_card(card)
         if extended_card:
             card, extended_card = map(_offering_extended_card, (card, extended_card))
-        store = store or setting(database_url or None, "DATABASE_URL", create_store)
-        settings = Settings(
-            card=card,
-            extended_card=extended_card,
-            admit=admission,
-            limits=options.get("limits") or Limits(),
-            store=store or create_store("memory:"),
-            retention_seconds=setting(retention_seconds, "RETENTION_SECONDS", _seconds),
-            question_timeout_seconds=setting(
-                question_timeout_seconds, "QUESTION_TIMEOUT_SECONDS", _seconds
-            ),
-            guard=setting(webhook_allow, "WEBHOOK_ALLOW", Guard) or Guard(()),
-            anonymous_listing=anonymous_listing,
-            on_start=on_start,
-            on_stop=on_stop,
-            on_cancel=on_cancel,
-        )
-        engine = self._engine = Engine(settings)
-        if wrap:
+        engine = self._engine = Engine(Settings(card, extended_card, admission, options))
+        if wrap := options.get("wrap"):
             engine.shortcuts = {}
-        super().__init__(wrap(engine) if wrap else engine, card, **options)
+        others: Any = {name: it for name, it in options.items() if name not in _ENGINE_OPTIONS}
+        super().__init__(wrap(engine) if wrap else engine, card, **others)
 
     async def take(self, task_id: str) -> DeferredTask:
         """The handle of a deferred task, whoever owns it. Raises `TaskNotFoundError`."""
@@ -136,10 +90,3 @@ class Agent(Server):
 def _offering_extended_card(card: AgentCard) -> AgentCard:
     capabilities = card.capabilities.model_copy(update={"extended_agent_card": True})
     return card.model_copy(update={"capabilities": capabilities})
-
-
-def _seconds(given: str | float) -> float:
-    with suppress(ValueError):
-        if 0 < float(given) < math.inf:
-            return float(given)
-    raise ValueError(f"The time must be a positive number of seconds, not {given!r}.")

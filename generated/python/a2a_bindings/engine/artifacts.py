@@ -33,11 +33,11 @@ class Artifacts:
         """Writes a whole artifact."""
         content = adopted(content)
         if isinstance(content, Artifact):
-            self._write("artifact", content.artifact_id, content.to_json())
+            self._write(content.artifact_id, content.to_json(), append=False, last=True)
         else:
             artifact_id = self._id(name) if name else new_id()
             if body := _artifact_json(artifact_id, name, content):
-                self._write("artifact", artifact_id, body)
+                self._write(artifact_id, body, append=False, last=True)
 
     def chunk(self, content: Parts | Artifact, name: str | None, last: bool) -> None:
         """Starts an artifact, or appends to it."""
@@ -52,21 +52,15 @@ class Artifacts:
             )
             if last and not name:
                 del self._ids[""]
-        if body is None:
-            if last:
-                self._close(artifact_id)
-        elif artifact_id in self._started:
-            self._write("last_chunk" if last else "chunk", artifact_id, body)
-        else:
-            self._write("artifact" if last else "first_chunk", artifact_id, body)
+        if body:
+            self._write(artifact_id, body, append=True, last=last)
+        elif last:
+            self._close(artifact_id)
 
     def forward(self, update: TaskArtifactUpdateEvent) -> None:
         """Writes an update with the flags that it has. Ending its artifact is up to its author."""
-        artifact_id = update.artifact.artifact_id
-        kind: Kind = "artifact" if update.last_chunk else "first_chunk"
-        if update.append and artifact_id in self._started:
-            kind = "last_chunk" if update.last_chunk else "chunk"
-        self._write(kind, artifact_id, update.artifact.to_json())
+        artifact_id, body = update.artifact.artifact_id, update.artifact.to_json()
+        self._write(artifact_id, body, append=update.append, last=update.last_chunk)
         self._started[artifact_id] = None
 
     def close_all(self) -> None:
@@ -93,17 +87,20 @@ class Artifacts:
             self._started[artifact_id] = None
         elif body := _artifact_json(artifact_id, None, ""):
             # The flag needs a chunk to travel on, and a chunk needs a part.
-            self._write("last_chunk", artifact_id, body)
+            self._write(artifact_id, body, append=True, last=True)
 
     def _id(self, name: str) -> str:
         if name not in self._ids:
             self._ids[name] = new_id()
         return self._ids[name]
 
-    def _write(self, kind: Kind, artifact_id: str, body: bytes) -> None:
+    def _write(self, artifact_id: str, body: bytes, *, append: bool, last: bool) -> None:
+        kind: Kind = "artifact" if last else "first_chunk"
+        if append and artifact_id in self._started:
+            kind = "last_chunk" if last else "chunk"
         entry = Entry(kind, body, len(body))
         self._queue.append(entry)
-        self._started[artifact_id] = entry if kind in ("first_chunk", "chunk") else None
+        self._started[artifact_id] = None if last else entry
 
 
 def _artifact_json(artifact_id: str, name: str | None, content: Parts) -> bytes | None:

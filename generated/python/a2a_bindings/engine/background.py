@@ -3,16 +3,14 @@
 """Work that no request waits for."""
 
 import asyncio
-import logging
 from collections.abc import Coroutine
 from typing import TypeVar
 
 from ..core.timers import wait_until
 from ..errors import UnavailableError
+from .warnings import logger
 
 T = TypeVar("T")
-
-logger = logging.getLogger("a2a_bindings.engine")
 
 
 class Background:

@@ -6,7 +6,6 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
-from ..limits import Limits
 from ..tables import engine as table
 from ..types import Artifact, Message, Task, TaskState
 from .commit import Committer
@@ -25,7 +24,7 @@ class DeferredTask:
     for one turn: after the caller's next message, take the task again.
     """
 
-    def __init__(self, committer: Committer, limits: Limits, head: Head, log: list[Entry]) -> None:
+    def __init__(self, committer: Committer, head: Head, log: list[Entry]) -> None:
         self.task = Task.from_json(task_json(head, log))
         """The task as it stood when it was taken."""
         self.state: Any = last_value(log, "state")
@@ -33,10 +32,8 @@ class DeferredTask:
         self.note: dict[str, Any] = last_value(log, "deferral") or {}
         """What the deferring turn left, such as the `skillId` that it was admitted to."""
         self._committer = committer
-        self._limits = limits
-        self._output = Output(
-            head, self.task.artifacts, limits.max_task_bytes, self.note.get("skillId")
-        )
+        self._max_bytes = committer.limits.max_task_bytes
+        self._output = Output(head, self.task.artifacts, self._max_bytes, self.note.get("skillId"))
         self._version = head.version
         self._writing = asyncio.Lock()
 
@@ -97,8 +94,8 @@ class DeferredTask:
         return False
 
     async def _resume(self, head: Head) -> None:
-        deadline = deadline_after(self._limits.task_timeout_seconds)
-        output = Output(head, (), self._limits.max_task_bytes, self.note.get("skillId"), deadline)
+        deadline = deadline_after(self._committer.limits.task_timeout_seconds)
+        output = Output(head, (), self._max_bytes, self.note.get("skillId"), deadline)
         # Typed skills tell a question from its reply by their places in the history.
         stand_in = agent_message(table.AUTHORIZED_ELSEWHERE, head.id, head.context_id)
         output.queue.append(entry_of("message", stand_in.to_json()))
@@ -124,13 +121,13 @@ class DeferredTask:
         return None if head.deadline and head.deadline <= now() else head
 
 
-async def take(committer: Committer, limits: Limits, task_id: str) -> DeferredTask:
+async def take(committer: Committer, task_id: str) -> DeferredTask:
     """The handle of a task, once its handler has returned."""
     head = await _handed_over(committer, task_id) if is_storable(task_id) else None
     if head is None:
         raise committer.store.not_found()
     log = await committer.store.read(head.id, 0, head.version)
-    return DeferredTask(committer, limits, head, log)
+    return DeferredTask(committer, head, log)
 
 
 async def _handed_over(committer: Committer, task_id: str) -> Head | None:

@@ -3,7 +3,7 @@
 """Following a task's log as it grows."""
 
 import asyncio
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from ..core.budget import Budget, Hold
@@ -112,12 +112,7 @@ class Feed:
         self._closed = False
 
     @property
-    def is_idle(self) -> bool:
-        """Whether nobody follows anything."""
-        return not self._followers
-
-    @property
-    def followed(self) -> Iterable[str]:
+    def followed(self) -> Collection[str]:
         """The ids of the tasks that have followers."""
         return self._followers.keys()
 
@@ -126,7 +121,7 @@ class Feed:
         self, task_id: str, position: int, budget: Budget | None = None
     ) -> Iterator[Follower]:
         """Follows a task's log from a position, within a call's budget or else the feed's own."""
-        hold = (budget or self._budget).hold()
+        hold = Hold(budget or self._budget)
         follower = Follower(self._store, task_id, position, hold)
         if self._closed:
             follower.close()

@@ -14,7 +14,6 @@ from enum import IntEnum
 
 from ..core.threads import as_async
 from ..errors import UnavailableError
-from ..limits import Limits
 from ..server import CallContext
 from ..server.memory import reserve_call
 from ..tables import engine as table
@@ -28,9 +27,8 @@ from .log import last_value
 from .outcome import Outcome, Result
 from .output import Output
 from .store.base import Change, Entry, Head
-from .writer import Writer
-
-logger = logging.getLogger("a2a_bindings.engine")
+from .warnings import logger
+from .writer import Listener, Writer
 
 _Prepare = Callable[[], Awaitable[object]]
 
@@ -49,14 +47,13 @@ class Host:
 
     committer: Committer
     background: Background
-    limits: Limits
     recall: Recall
     on_end: Callable[[str], object]
     on_lost: Callable[[Change], None]
     """Is given a question or a deferral that was not stored."""
 
 
-class Turn:
+class Turn(Listener):
     """Runs apart from the request that began it, so the task outlives its connection."""
 
     def __init__(
@@ -79,15 +76,15 @@ class Turn:
         self.is_claimed = False
         """False if another message got there first, in which case nothing runs."""
         skills, timeout = admission.skills or (), admission.timeout_seconds
+        commit, limits = host.committer.commit, host.committer.limits
         self._skill = skills[0] if len(skills) == 1 else None
-        self._timeout = host.limits.task_timeout_seconds if timeout is None else timeout
+        self._timeout = limits.task_timeout_seconds if timeout is None else timeout
         self._began = time.monotonic()
         existing, deadline = task.artifacts if task else (), deadline_after(self._timeout)
-        output = Output(claim.head, existing, host.limits.max_task_bytes, self._skill, deadline)
+        output = Output(claim.head, existing, limits.max_task_bytes, self._skill, deadline)
         hold = reserve_call(call)
         if not keep_log:  # The request outlives its call, and so the call's share.
             hold.resize(hold.size + max(claim.head.version, call.hold.size), force=True)
-        commit = host.committer.commit
         self.writer = Writer(claim.head, output, commit, log if keep_log else None, self, hold)
         self._host = host
         self._stage = _Stage.CLAIMING

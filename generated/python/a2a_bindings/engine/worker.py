@@ -42,16 +42,15 @@ class Worker:
         if store is None:
             raise ValueError(table.WORKER_NEEDS_DATABASE)
         self._agent = agent if isinstance(agent, str) else agent_id(agent)
-        self._limits = limits or Limits()
-        patience = self._limits.replica_lease_seconds
-        self._committer = Committer(store, Feed(store, Budget(0)), patience, lambda _: None)
+        feed = Feed(store, Budget(0))
+        self._committer = Committer(store, feed, limits or Limits(), lambda _: None)
 
     async def take(self, task_id: str) -> DeferredTask:
         """The handle of one of the agent's tasks, whoever owns it. Raises `TaskNotFoundError`."""
-        return await take(self._committer, self._limits, task_id)
+        return await take(self._committer, task_id)
 
     async def __aenter__(self) -> Self:
-        membership = Membership(self._agent, new_id(), self._limits, lambda _: None, list)
+        membership = Membership(self._agent, new_id(), self._committer.limits, lambda _: None, list)
         await self._committer.store.open(membership)
         return self
 

@@ -4,7 +4,7 @@ import heapq
 from bisect import bisect_left
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ...errors import TaskNotFoundError, UnavailableError
 from ...tables import store as table
@@ -14,25 +14,21 @@ from .base import Change, Entry, Head, Kind, Membership, Query, Store, Webhook
 from .compaction import is_worth_compacting, may_compact, whole_artifacts
 
 
+@dataclass(slots=True, eq=False)
 class _Record:
     """Holds plain tuples and strings, which the garbage collector need not visit."""
 
-    __slots__ = ("cost", "head", "log", "queue", "resend_keys", "summary", "webhooks")
-
-    def __init__(self, head: Head) -> None:
-        self.head = head
-        self.log: list[tuple[int, Kind, bytes]] = []
-        self.resend_keys: tuple[str, ...] = ()
-        self.webhooks: dict[str, Webhook] = {}
-        self.queue: _Queue | None = None
-        self.cost = 0
-        self.summary: list[Entry] | None = None
+    head: Head
+    log: list[tuple[int, Kind, bytes]]
+    webhooks: dict[str, Webhook]
+    resend_keys: tuple[str, ...] = ()
+    queue: "_Queue | None" = None
+    cost: int = 0
+    summary: list[Entry] | None = None
 
 
 class _Queue:
     """Records, the oldest first, and the memory that they take up."""
-
-    __slots__ = ("cost", "records")
 
     def __init__(self) -> None:
         self.records: OrderedDict[str, _Record] = OrderedDict()
@@ -91,7 +87,7 @@ class MemoryStore(Store):
         if record:
             self._dequeue(record)
         else:
-            record = self._records[head.id] = _Record(head)
+            record = self._records[head.id] = _Record(head, [], {})
             self._contexts.setdefault(head.context_id, {})[head.id] = None
         end = start
         for entry in entries:

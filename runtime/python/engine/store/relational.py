@@ -1,7 +1,6 @@
 """The store on a SQL database, whichever it is."""
 
 import asyncio
-import logging
 import math
 import time
 from collections import deque
@@ -11,11 +10,10 @@ from typing import Any, NamedTuple, Protocol
 from ...errors import UnavailableError
 from ...tables import store as table
 from ...types import TaskState
+from ..warnings import Warnings, logger
 from .base import Change, Entry, Head, Kind, Membership, Query, Store, Webhook
 from .compaction import compact, is_worth_compacting, may_compact, unpack
 from .sql import Statements
-
-logger = logging.getLogger("a2a_bindings.engine")
 
 Row = Sequence[Any]
 
@@ -50,17 +48,15 @@ class Database(Protocol):
         """See `Store.write`."""
 
 
-class Outages:
+class Outages(Warnings):
     """Reports a database's failures without a line in the log for every call."""
 
     def __init__(self) -> None:
-        self._quiet_until = 0.0
+        super().__init__(table.OUTAGE_LOG_PAUSE_MS / 1000)
 
     def report(self, cause: BaseException, *, in_doubt: bool = False) -> UnavailableError:
         """Logs why the database failed, and gives the error that callers may see."""
-        if time.monotonic() >= self._quiet_until:
-            self._quiet_until = time.monotonic() + table.OUTAGE_LOG_PAUSE_MS / 1000
-            logger.warning("The task store is unavailable: %r", cause)
+        self.warn(f"The task store is unavailable: {cause!r}")
         return UnavailableError(table.STORE_UNAVAILABLE, retry_after=None if in_doubt else 1)
 
 
@@ -164,8 +160,7 @@ class RelationalStore(Store):
         return bool(await self._database.execute(self._sql.put_webhook, *parameters))
 
     async def webhooks(self, task_id: str) -> list[Webhook]:
-        rows = await self._database.query(self._sql.list_webhooks, task_id)
-        return [_webhook(row) for row in rows]
+        return list(map(_webhook, await self._database.query(self._sql.list_webhooks, task_id)))
 
     async def delete_webhook(self, task_id: str, webhook_id: str) -> None:
         await self._database.execute(self._sql.delete_webhook, task_id, webhook_id)

@@ -5,10 +5,10 @@ from typing import Any, TypeAlias, TypeVar, Unpack
 
 from ...core.threads import as_async
 from ...engine import Handler, Outcome
+from ...engine.settings import AgentOptions
 from ...types import AgentCard
 from ..skill import AnySkill
 from .authored.agent import Agent
-from .options import AgentOptions
 from .route import Route
 from .router import Router
 from .versions import Versions

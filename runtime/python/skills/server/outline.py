@@ -6,12 +6,11 @@ from typing import Any, TypeAlias
 
 from pydantic_core import to_json
 
+from ...core.wire import MAX_SAFE_INTEGER
 from ...tables import skills as table
 
 Schema: TypeAlias = dict[str, Any]
 _Text: TypeAlias = Callable[[], str]
-
-_MAX_SAFE_INTEGER = 2**53 - 1
 
 
 def arms(schema: Any, root: Any, seen: set[str] | None = None) -> Iterator[Schema]:
@@ -83,7 +82,7 @@ class _Outliner:
         rules = [
             f"{keyword} {arm[keyword]}"
             for keyword in table.OUTLINED_KEYWORDS
-            if arm.get(keyword) not in (None, _MAX_SAFE_INTEGER, -_MAX_SAFE_INTEGER)
+            if arm.get(keyword) not in (None, MAX_SAFE_INTEGER, -MAX_SAFE_INTEGER)
             and not (keyword == "pattern" and "format" in arm)
         ]
         return f"{text} ({', '.join(rules)})" if rules else text

@@ -17,9 +17,9 @@ from ...types import (
     AgentCard,
     ListTaskPushNotificationConfigsRequest,
     ListTaskPushNotificationConfigsResponse,
-    TaskPushNotificationConfig,
     TaskState,
 )
+from ...types import TaskPushNotificationConfig as Config
 from ..identity import invalid, is_storable, new_id, require_storable
 from ..store.base import Head, Store, Webhook
 from .delivery import Pusher
@@ -40,9 +40,7 @@ class Configs:
         self._pusher = pusher
         self._limits = limits
 
-    async def check(
-        self, config: TaskPushNotificationConfig, call: CallContext, prefix: str = ""
-    ) -> None:
+    async def check(self, config: Config, call: CallContext, prefix: str = "") -> None:
         """Refuses a config that could not or must not be delivered to."""
         if not self._enabled:
             raise PushNotificationNotSupportedError
@@ -58,7 +56,7 @@ class Configs:
         host = _host_of(config.url)
         if host is None:
             raise invalid(f"{prefix}url", table.BAD_URL)
-        guard = self._pusher.guard(anonymous=call.caller is None)
+        guard = self._pusher.guard if call.caller else self._pusher.anonymous_guard
         try:
             # A name that does not resolve yet may later. Each delivery checks again.
             with suppress(OSError, UnicodeError):
@@ -68,33 +66,35 @@ class Configs:
             raise invalid(f"{prefix}url", fault) from None
 
     async def attach(
-        self, head: Head, config: TaskPushNotificationConfig, call: CallContext
-    ) -> None:
-        """Adds a checked config that came with a message. Sending it again replaces it."""
-        await self._put(head, config, config.id or head.id, head.version, call)
+        self, head: Head, config: Config, call: CallContext, *, is_late: bool = False
+    ) -> Config:
+        """Adds a checked config, or replaces the one with its id, which by default is the task's.
 
-    async def attach_late(
-        self, head: Head, config: TaskPushNotificationConfig, call: CallContext
-    ) -> None:
-        """The same for a resend, whose turn may have ended without the config."""
-        await self._put(head, config, config.id or head.id, await self._first_position(head), call)
+        One that `is_late`, and did not start the turn, may find that the turn has ended.
+        """
+        position = await self._first_position(head) if is_late else head.version
+        webhook_id, limit = config.id or head.id, self._limits.max_webhooks_per_task
+        config = config.model_copy(
+            update={"id": webhook_id, "task_id": head.id, "tenant": call.tenant}
+        )
+        webhook = Webhook(head.id, webhook_id, config.to_json(), call.version, position)
+        if not await self._store.put_webhook(webhook, limit):
+            raise invalid("taskId", table.too_many(limit))
+        self._pusher.wake(head.id)
+        return config
 
     def resume(self, head: Head) -> None:
         """Takes up the webhooks of a task that works again."""
         self._pusher.wake(head.id)
 
-    async def create(
-        self, head: Head, config: TaskPushNotificationConfig, call: CallContext
-    ) -> TaskPushNotificationConfig:
+    async def create(self, head: Head, config: Config, call: CallContext) -> Config:
         """Adds a webhook, or replaces the one with the same id."""
         await self.check(config, call)
-        default_id = head.id if call.version == LEGACY_VERSION else new_id()
-        position = await self._first_position(head)
-        return await self._put(head, config, config.id or default_id, position, call)
+        if not config.id and call.version != LEGACY_VERSION:
+            config = config.model_copy(update={"id": new_id()})
+        return await self.attach(head, config, call, is_late=True)
 
-    async def get(
-        self, head: Head, webhook_id: str, call: CallContext
-    ) -> TaskPushNotificationConfig:
+    async def get(self, head: Head, webhook_id: str, call: CallContext) -> Config:
         """One of a task's configs."""
         webhooks = await self._store.webhooks(head.id)
         matches = [webhook for webhook in webhooks if webhook.id == webhook_id]
@@ -103,7 +103,7 @@ class Configs:
             matches = webhooks
         if not matches:
             raise TaskNotFoundError(table.NO_SUCH_WEBHOOK)
-        return TaskPushNotificationConfig.from_json(matches[0].config)
+        return Config.from_json(matches[0].config)
 
     async def page(
         self, head: Head, request: ListTaskPushNotificationConfigsRequest
@@ -117,7 +117,7 @@ class Configs:
         start = int(request.page_token or 0)
         stop = start + (request.page_size or len(webhooks))
         return ListTaskPushNotificationConfigsResponse(
-            configs=[TaskPushNotificationConfig.from_json(w.config) for w in webhooks[start:stop]],
+            configs=[Config.from_json(w.config) for w in webhooks[start:stop]],
             next_page_token=str(stop) if stop < len(webhooks) else None,
         )
 
@@ -133,24 +133,6 @@ class Configs:
         start = max(0, head.version - len(head.status))
         last = await self._store.read(head.id, start, head.version, "status")
         return head.version - sum(entry.size for entry in last[-1:])
-
-    async def _put(
-        self,
-        head: Head,
-        config: TaskPushNotificationConfig,
-        webhook_id: str,
-        position: int,
-        call: CallContext,
-    ) -> TaskPushNotificationConfig:
-        config = config.model_copy(
-            update={"id": webhook_id, "task_id": head.id, "tenant": call.tenant}
-        )
-        webhook = Webhook(head.id, webhook_id, config.to_json(), call.version, position)
-        limit = self._limits.max_webhooks_per_task
-        if not await self._store.put_webhook(webhook, limit):
-            raise invalid("taskId", table.too_many(limit))
-        self._pusher.wake(head.id)
-        return config
 
 
 def _host_of(text: str) -> str | None:

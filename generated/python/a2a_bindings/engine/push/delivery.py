@@ -19,9 +19,9 @@ from ..identity import owner_key
 from ..log import ends_turn
 from ..settings import Settings
 from ..store.base import Entry, Head, Webhook
+from ..warnings import Warnings
 from .guard import Guard
 from .payloads import Payload, Payloads
-from .warnings import Warnings
 
 if TYPE_CHECKING:
     from .sender import Sender
@@ -41,21 +41,18 @@ class Pusher:
         self._agent = agent_id(settings.card)
         self._store = settings.store
         self._limits = settings.limits
-        self._guards = {False: settings.guard, True: settings.guard.for_anonymous()}
+        self.guard, self.anonymous_guard = settings.guard, settings.guard.for_anonymous()
         self._feed = feed
         self._background = background
         self._held: set[tuple[str, str]] = set()
         self._senders: dict[Guard, Sender] = {}
-        self._failures, self._drops = Warnings(), Warnings()
+        self._failures = Warnings(table.WARNING_PAUSE_SECONDS)
+        self._drops = Warnings(table.WARNING_PAUSE_SECONDS)
 
     @property
     def is_idle(self) -> bool:
         """Whether nothing is being delivered."""
         return not self._held
-
-    def guard(self, *, anonymous: bool) -> Guard:
-        """Decides which addresses a caller's webhooks may reach."""
-        return self._guards[anonymous]
 
     def wake(self, task_id: str | None) -> None:
         """Takes up the webhooks that are due, of one task or of all."""
@@ -124,7 +121,8 @@ class Pusher:
     async def _post(self, head: Head, webhook: Webhook, payload: Payload) -> str | None:
         """What went wrong, or None if the receiver took the payload."""
         config = TaskPushNotificationConfig.from_json(webhook.config)
-        guard = self.guard(anonymous=head.owner == owner_key(self._agent, config.tenant, None))
+        is_anonymous = head.owner == owner_key(self._agent, config.tenant, None)
+        guard = self.anonymous_guard if is_anonymous else self.guard
         if guard not in self._senders:
             # Loading the HTTP client and the certificate roots is slow, and most agents never do.
             from .sender import Sender

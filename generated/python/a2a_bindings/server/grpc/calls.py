@@ -4,6 +4,7 @@
 
 import asyncio
 import re
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
@@ -26,18 +27,18 @@ _VERSION = re.compile(rf"{re.escape(PROTOCOL_VERSION)}(\.\d+)?")
 _VERSION_KEY = VERSION_HEADER.lower()
 
 
+@dataclass
 class Method:
     """Answers the calls of one operation."""
 
-    def __init__(
-        self, pipeline: Pipeline, inbox: Inbox, operation: Operation[Any, Any], base_url: str
-    ) -> None:
-        self._pipeline = pipeline
-        self._inbox = inbox
-        self._operation = operation
-        self._base_url = base_url
-        self._request = message_name(operation.request)
-        self._response = message_name(operation.response)
+    _pipeline: Pipeline
+    _inbox: Inbox
+    _operation: Operation[Any, Any]
+    _base_url: str
+
+    def __post_init__(self) -> None:
+        self._request = message_name(self._operation.request)
+        self._response = message_name(self._operation.response)
 
     async def answer(self, _: object, context: Context) -> bytes | None:
         """Answers one call, whatever goes wrong. A stream's events are written to `context`."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import grpc
 
-from ...core.budget import Budget
+from ...core.budget import Budget, Hold
 from ...core.protobuf import FILES, encode
 from ...errors import A2AError
 from ...tables import grpc as table
@@ -54,7 +54,7 @@ class StandardServices:
 
     async def _read(self, context: Context, name: str) -> Any:
         try:
-            with self._budget.hold() as hold:
+            with Hold(self._budget) as hold:
                 return await self._inbox.read(context, name, hold)
         except A2AError as error:
             await fail(context, error, {})

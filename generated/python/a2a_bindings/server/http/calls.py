@@ -6,7 +6,6 @@ import asyncio
 from contextlib import suppress
 from functools import partial
 
-from ...core.budget import Hold
 from ...core.call import CallContext, CallMetadata
 from ...tables import server as table
 from ..memory import reserve_answer
@@ -30,7 +29,7 @@ async def answer(pipeline: Pipeline, exchange: Exchange, binding: Binding, base_
             if operation.streaming:
                 pump = EventPump(pipeline.stream(operation, params, call), binding.encode, hold)
                 del params
-                await _stream(pipeline, exchange, binding, call, pump, hold)
+                await _stream(pipeline, exchange, binding, call, pump)
                 return
             running = pipeline.unary(operation, params, call)
             del params  # They may be large, and the call may be long.
@@ -59,16 +58,11 @@ async def answer(pipeline: Pipeline, exchange: Exchange, binding: Binding, base_
 
 
 async def _stream(
-    pipeline: Pipeline,
-    exchange: Exchange,
-    binding: Binding,
-    call: CallContext,
-    pump: EventPump,
-    hold: Hold,
+    pipeline: Pipeline, exchange: Exchange, binding: Binding, call: CallContext, pump: EventPump
 ) -> None:
     """Sends a stream. An error before the first event is raised, to be an ordinary response."""
     period = pipeline.limits.keep_alive_seconds or 1
-    watching = partial(watch, hold, pipeline.limits)
+    watching = partial(watch, call.hold, pipeline.limits)
     write = partial(exchange.write, seconds=table.STALL_PERIODS * period, watch=watching)
     departure = asyncio.create_task(exchange.disconnected())
     departure.add_done_callback(lambda _: pump.stop())

@@ -3,6 +3,7 @@
 """What the handler of a typed skill is given."""
 
 from collections.abc import Coroutine, Mapping
+from dataclasses import dataclass
 from typing import Any, Generic, Never, cast
 
 from typing_extensions import TypeVar
@@ -25,6 +26,7 @@ InputMetadata = TypeVar("InputMetadata", default=None)
 OutputMetadata = TypeVar("OutputMetadata", default=Never)
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class SkillContext(Generic[Chunk, Name, Answers, InputMetadata, OutputMetadata]):
     """A skill's view of its task, with the chunks and questions that its contract allows.
 
@@ -33,23 +35,14 @@ class SkillContext(Generic[Chunk, Name, Answers, InputMetadata, OutputMetadata])
     >>> context = SkillContext(skills.REPORT, ReadyContext(), answers={"currency": "EUR"})
     """
 
-    __slots__ = ("_as_text", "_skill", "answers", "output_metadata", "untyped")
-
-    def __init__(
-        self,
-        skill: Skill[Any, Any, Chunk],
-        untyped: Context,
-        answers: Answers,
-        as_text: bool = False,
-    ) -> None:
-        self._skill = skill
-        self._as_text = as_text
-        self.output_metadata: OutputMetadata | None = None
-        """Set this in the turn that returns the output, to send it along."""
-        self.answers = answers
-        """The latest valid answer to each question that this task has asked."""
-        self.untyped = untyped
-        """What a plain handler would get: the whole request, the call and the task's history."""
+    _skill: Skill[Any, Any, Chunk]
+    untyped: Context
+    """What a plain handler would get: the whole request, the call and the task's history."""
+    answers: Answers
+    """The latest valid answer to each question that this task has asked."""
+    _as_text: bool = False
+    output_metadata: OutputMetadata | None = None
+    """Set this in the turn that returns the output, to send it along."""
 
     @property
     def task_id(self) -> str:

@@ -9,20 +9,17 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, overload
 
 from pydantic.alias_generators import to_camel
 from pydantic_core import to_jsonable_python
 
 from ....engine import Admit, Handler
 from ....engine.agent import Agent as PlainAgent
-from ....engine.service import Engine
-from ....server.http.router import Router as HttpRouter
-from ....server.pipeline import Pipeline
+from ....engine.settings import AgentOptions
 from ....types import AgentCard, SecurityRequirement
 from ...media_types import PartType
 from ...skill import AnySkill, Ask, Skill
-from ..options import AgentOptions
 from ..route import Route
 from ..router import Router
 from .card import ROLES, answer_role, card_of, media_type, self_contained
@@ -146,23 +143,13 @@ class Agent(PlainAgent):
         elif not file.exists() or json.loads(file.read_bytes()) != json.loads(text):
             raise ValueError(f"{file} is out of date. Write it again with write_contract.")
 
-    # The card depends on every skill, so the server's parts are made when first needed.
-    @cached_property
-    def pipeline(self) -> Pipeline:  # type: ignore[override]
-        """See `Server`."""
-        self._assemble()
-        return self.pipeline
+    if not TYPE_CHECKING:
 
-    @cached_property
-    def router(self) -> HttpRouter:  # type: ignore[override]
-        """See `Server`."""
-        self._assemble()
-        return self.router
-
-    @cached_property
-    def _engine(self) -> Engine:  # type: ignore[override]
-        self._assemble()
-        return self._engine
+        def __getattr__(self, name):
+            # The card depends on every skill, so the server's parts are made when first needed.
+            if name in ("pipeline", "router", "_engine"):
+                self._assemble()
+            return object.__getattribute__(self, name)
 
     def _routes(self, contract: Mapping[str, Any]) -> list[Route]:
         return [_route(contract, it, self._declared[it["id"]]) for it in contract["skills"]]

@@ -2,10 +2,9 @@
 
 """Reads and writes payloads with the author's own validators and serializers."""
 
-from functools import cached_property
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 from pydantic_core import ErrorDetails, PydanticSerializationError, to_json
 
 from ....core.faults import pointer_to
@@ -17,11 +16,6 @@ T = TypeVar("T")
 
 class OwnPayload(Payload[T]):
     """Any type that pydantic knows."""
-
-    @cached_property
-    def adapter(self) -> TypeAdapter[T]:
-        """Made late, since a model may refer to one that is defined after the skill."""
-        return TypeAdapter(self._annotation)
 
     def parse(self, value: object) -> T:
         """Reads a JSON value, or raises `PayloadError`."""
