@@ -1,7 +1,7 @@
 """Follows a task to its end, across broken streams and agents that do not stream."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing
 from typing import Self
 
@@ -27,7 +27,7 @@ from .snapshots import aligned, difference
 from .transport import ends_stream, state_of
 
 
-class Run:
+class Run(AsyncIterator[StreamResponse]):
     """One turn of a task, as an async iterator of events with no gap and no repeat.
 
     It ends when the task is terminal or interrupted. Leaving early does not cancel the task.
@@ -69,9 +69,6 @@ class Run:
     async def aclose(self) -> None:
         """Stop following, and release the connection."""
         await self._events.aclose()
-
-    def __aiter__(self) -> Self:
-        return self
 
     async def __anext__(self) -> StreamResponse:
         return await anext(self._events)

@@ -9,7 +9,7 @@ import struct
 from binascii import a2b_base64
 from collections.abc import Callable
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
@@ -213,6 +213,7 @@ def _bytes(json: str | memoryview | bytes) -> bytes:
     return json if isinstance(json, bytes) else a2b_base64(json)
 
 
+@lru_cache(maxsize=16)
 def _timestamp(json: str) -> bytes:
     seconds = int(datetime.fromisoformat(json).replace(microsecond=0).timestamp())
     nanos = int(fraction[1].ljust(9, "0")) if (fraction := _FRACTION.search(json)) else 0

@@ -34,7 +34,7 @@ class Wakeup:
 async def wait_until(condition: Callable[[], bool], seconds: float) -> None:
     """Waits for a condition, or until the time is up.
 
-    It polls, so it is only for shutting down, and keeps notifications off the path of calls.
+    It polls, so it is only for rare waits, and keeps notifications off the path of usual calls.
     """
     deadline = monotonic() + seconds
     while not condition() and monotonic() < deadline:  # noqa: ASYNC110

@@ -15,8 +15,6 @@ from .store.base import Entry, Kind
 class Artifacts:
     """Writes artifacts so that a chunk appends exactly when there is something to append to."""
 
-    __slots__ = ("_ids", "_queue", "_started")
-
     def __init__(self, queue: Queue, existing: Iterable[Artifact]) -> None:
         self._queue = queue
         self._ids: dict[str, str] = {}

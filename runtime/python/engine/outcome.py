@@ -87,15 +87,8 @@ def items_of(content: Parts) -> Sequence[str | Part]:
 
 def agent_message(content: Parts | Message, task_id: str | None, context_id: str) -> Message:
     """Content as a message from the agent."""
+    own = {"message_id": new_id(), "task_id": task_id, "context_id": context_id, "role": Role.AGENT}
     if isinstance(content, Message):
-        ids = {"message_id": new_id(), "task_id": task_id, "context_id": context_id}
-        return content.model_copy(update={**ids, "role": Role.AGENT})
-    return Message(
-        message_id=new_id(),
-        task_id=task_id,
-        context_id=context_id,
-        role=Role.AGENT,
-        parts=[
-            Part(text=item) if isinstance(item, str) else item for item in items_of(content) or [""]
-        ],
-    )
+        return content.model_copy(update=own)
+    parts = [Part(text=it) if isinstance(it, str) else it for it in items_of(content) or [""]]
+    return Message.model_validate({**own, "parts": parts})

@@ -8,8 +8,6 @@ from .store.base import Change, Entry, Head
 class Queue:
     """What has been written and has yet to be committed."""
 
-    __slots__ = ("_status", "deferred_until", "entries", "is_deferred", "size")
-
     def __init__(self) -> None:
         self.clear()
 

@@ -62,7 +62,7 @@ class Replica:
         await self.store.close()
 
     def _is_quiet(self) -> bool:
-        return self._pusher.is_idle and not (self._feed.followed or self.cancels.calls)
+        return not (self._pusher.held or self._feed.followed or self.cancels.calls)
 
     def _watched(self) -> list[str]:
         return [*self.running.turns, *self._feed.followed]

@@ -38,7 +38,7 @@ from ..types import (
 )
 from .deferred import DeferredTask, take
 from .identity import invalid
-from .log import answer_pieces
+from .log import answer_pieces, task_pieces
 from .replica import Replica
 from .settings import Settings
 from .store.base import Entry, Head
@@ -176,10 +176,10 @@ class Engine(Service):
                     yield event
 
     async def _get(self, request: GetTaskRequest, call: CallContext) -> Encoded[Task]:
-        check_history_length("historyLength", request.history_length)
+        check_history_length("historyLength", length := request.history_length)
         head = await self._tasks.find(request.id, call)
         with reserve_load(call.budget, head.version):
-            return Encoded(Task, await self._tasks.load(head, request.history_length))
+            return Encoded(Task, task_pieces(head, await self._tasks.read_log(head), length))
 
     async def _list(
         self, request: ListTasksRequest, call: CallContext
@@ -196,7 +196,7 @@ class Engine(Service):
             head = await self._tasks.find(request.id, call)
         if head.state is not TaskState.CANCELED:
             raise TaskNotCancelableError(table.NOT_CANCELABLE)
-        return Encoded(Task, await self._tasks.load(head))
+        return Encoded(Task, task_pieces(head, await self._tasks.read_log(head), None))
 
     async def _subscribe(self, request: SubscribeToTaskRequest, call: CallContext) -> _Events:
         head = await self._tasks.find(request.id, call)

@@ -13,13 +13,13 @@ from itertools import accumulate
 from ..errors import TaskNotFoundError, UnavailableError
 from ..limits import Limits
 from ..server import CallContext
-from ..server.encoded import Encoded, Pieces
+from ..server.encoded import Encoded
 from ..server.memory import reserve_load
 from ..tables import engine as table
 from ..types import ListTasksRequest, ListTasksResponse, StreamResponse, TaskState
 from .feed import Feed
 from .identity import invalid, is_storable, owner_key, require_storable
-from .log import EPOCH, ends_turn, event_ids, event_pieces, task_json, task_pieces
+from .log import EPOCH, ends_turn, event_ids, event_pieces, task_json
 from .store.base import Entry, Head, Query, Store
 
 _CURSOR = re.compile(r"([0-9]{1,18}) ([0-9a-f-]{36})")
@@ -53,10 +53,6 @@ class Tasks:
         if not entries:
             raise TaskNotFoundError
         return entries
-
-    async def load(self, head: Head, history_length: int | None = None) -> Pieces:
-        """The JSON of the task as of a head."""
-        return task_pieces(head, await self.read_log(head), history_length)
 
     async def settled(self, head: Head) -> Head:
         """Waits until a task has finished, or waits for its caller."""

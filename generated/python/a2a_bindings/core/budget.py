@@ -3,8 +3,8 @@
 """One bound on the bytes that all calls together keep in memory."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from time import monotonic
-from typing import Self
 
 from ..tables.server import FREE_BYTES, POOL_DIVISOR, RESERVE_DIVISOR, SMALL_BYTES, TINY_BYTES
 
@@ -31,10 +31,8 @@ class Budget:
                 evict()
 
 
-class Hold:
+class Hold(AbstractContextManager["Hold"]):
     """One holder's share of a budget, empty at first. Release it, or use it in a `with` block."""
-
-    __slots__ = ("budget", "size")
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
@@ -78,9 +76,6 @@ class Hold:
         """Gives everything back."""
         self.budget.watched.pop(self, None)
         self.resize(0)
-
-    def __enter__(self) -> Self:
-        return self
 
     __exit__ = release
 

@@ -87,7 +87,7 @@ def rewritten(pieces: Pieces, change: Callable[[Any], Any]) -> Pieces:
 def parsed(pieces: Pieces) -> Any:
     """The JSON as values, in which a large file or text is a view of its JSON, still escaped."""
     if sum(map(len, pieces)) <= SMALL_BYTES:
-        return from_json(b"".join(pieces))
+        return from_json(b"".join(pieces), cache_strings="keys")
     stand_ins = StandIns()
 
     def restore(members: dict[str, Any]) -> dict[str, Any]:

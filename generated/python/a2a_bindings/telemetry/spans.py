@@ -17,7 +17,7 @@ from .metrics import attributes_of, error_type, measure_call, measure_task
 _API = "opentelemetry.context"  # Traces and metrics both import it.
 
 
-class Span:
+class Span(AbstractContextManager["Span"]):
     """A timed piece of work. This base records nothing.
 
     `with span:` makes it the parent of spans started inside, and ends it on the way out.
@@ -29,9 +29,6 @@ class Span:
 
     def end(self, error: BaseException | None = None) -> None:
         """Ends a span that is not used in a `with` statement."""
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         pass

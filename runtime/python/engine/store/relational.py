@@ -115,12 +115,10 @@ class RelationalStore(Store):
         return is_written
 
     async def head(self, task_id: str) -> Head | None:
-        heads = await self._heads(self._sql.get_task, task_id, self._agent)
-        return heads[0] if heads else None
+        return next(iter(await self._heads(self._sql.get_task, task_id, self._agent)), None)
 
     async def find_resend(self, key: str) -> Head | None:
-        heads = await self._heads(self._sql.find_resend, key)
-        return heads[0] if heads else None
+        return next(iter(await self._heads(self._sql.find_resend, key)), None)
 
     async def read(
         self, task_id: str, start: int, stop: int, kind: Kind | None = None

@@ -34,10 +34,6 @@ class Method:
     _operation: Operation[Any, Any]
     _base_url: str
 
-    def __post_init__(self) -> None:
-        self._request = message_name(self._operation.request)
-        self._response = message_name(self._operation.response)
-
     async def answer(self, _: object, context: Context) -> bytes | None:
         """Answers one call, whatever goes wrong. A stream's events are written to `context`."""
         pipeline, operation = self._pipeline, self._operation
@@ -87,8 +83,9 @@ class Method:
     async def _read(self, context: Context, call: CallContext) -> Any:
         if not _VERSION.fullmatch(call.headers.get(_VERSION_KEY) or PROTOCOL_VERSION):
             raise errors.VersionNotSupportedError(unsupported_version(PROTOCOL_VERSION))
-        if (params := await self._inbox.read(context, self._request, call.hold)) is None:
-            raise errors.InvalidRequestError(unreadable(self._request))
+        name = message_name(self._operation.request)
+        if (params := await self._inbox.read(context, name, call.hold)) is None:
+            raise errors.InvalidRequestError(unreadable(name))
         return params
 
     def _encode(self, result: Any, call: CallContext) -> bytes:
@@ -97,7 +94,7 @@ class Method:
         reserve_answer(call.hold, size, repeatable=operation.idempotent and not operation.streaming)
         make_room(size)
         try:
-            return encode(self._response, parsed(pieces))
+            return encode(message_name(operation.response), parsed(pieces))
         except ValueError as error:
             raise errors.InternalError(str(error)) from None
 

@@ -14,6 +14,7 @@ from ... import errors
 from ...core.budget import Hold
 from ...core.grpc_status import encode_status
 from ...core.protobuf import decode, measure
+from ...core.timers import wait_until
 from ...limits import Limits
 from ...tables import grpc as table
 from ...tables import server as server_table
@@ -58,6 +59,7 @@ class Inbox:
         self._limits = limits
         self._slots = asyncio.Semaphore(slots)
         self._reads: list[_Read] = []
+        self._huge: asyncio.Task[None] | None = None
         self._waiting = 0
         self._timer: asyncio.TimerHandle | None = None
         self._latest: tuple[asyncio.Task[Any] | None, float] = (None, 0)
@@ -77,12 +79,13 @@ class Inbox:
         self._reads.append(read)
         if not self._timer:
             self._timer = asyncio.get_running_loop().call_later(_CHECK_SECONDS, self._check)
+        data = None
         try:
             data = await context.read()
         finally:
             self._reads.remove(read)
-            self._slots.release()
             hold.release()
+            self._free_slot(len(data) if isinstance(data, bytes) else 0, hold)
             if read.refusal:
                 await read.refusal
         if read.refusal or not isinstance(data, bytes):
@@ -90,6 +93,16 @@ class Inbox:
         if len(data) <= table.UNCOUNTED_BYTES:
             await self._gather()
         return _decoded(name, data, hold, self._limits)
+
+    def _free_slot(self, size: int, hold: Hold) -> None:
+        """Huge messages take many copies, so they keep their slots until the first is answered."""
+        if size * 4 / 3 <= self._limits.max_buffered_bytes / 2:
+            self._slots.release()
+            return
+        if not self._huge or self._huge.done():
+            answered = wait_until(lambda: not hold.size, self._limits.stall_seconds)
+            self._huge = asyncio.create_task(answered)
+        self._huge.add_done_callback(lambda _: self._slots.release())
 
     def _gather(self) -> Awaitable[object]:
         """The library starts calls one by one. Those that overlap cost a third less together."""

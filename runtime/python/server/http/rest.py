@@ -59,7 +59,6 @@ def allowed_methods(path: str) -> Iterator[str]:
 class Rest:
     """One HTTP+JSON call."""
 
-    __slots__ = ("_path_fields", "operation")
     media_type = A2A_MEDIA_TYPE
     version = PROTOCOL_VERSION
     expects_events = False

@@ -44,15 +44,11 @@ class Pusher:
         self.guard, self.anonymous_guard = settings.guard, settings.guard.for_anonymous()
         self._feed = feed
         self._background = background
-        self._held: set[tuple[str, str]] = set()
+        self.held: set[tuple[str, str]] = set()
+        """The webhooks that are being delivered to, by task and id."""
         self._senders: dict[Guard, Sender] = {}
         self._failures = Warnings(table.WARNING_PAUSE_SECONDS)
         self._drops = Warnings(table.WARNING_PAUSE_SECONDS)
-
-    @property
-    def is_idle(self) -> bool:
-        """Whether nothing is being delivered."""
-        return not self._held
 
     def wake(self, task_id: str | None) -> None:
         """Takes up the webhooks that are due, of one task or of all."""
@@ -65,8 +61,8 @@ class Pusher:
 
     async def _take_due(self, task_id: str | None) -> None:
         for webhook in await self._store.due_webhooks(task_id):
-            if (webhook.task_id, webhook.id) not in self._held:
-                self._held.add((webhook.task_id, webhook.id))
+            if (webhook.task_id, webhook.id) not in self.held:
+                self.held.add((webhook.task_id, webhook.id))
                 self._background.spawn(self._serve_webhook(webhook))
 
     async def _serve_webhook(self, webhook: Webhook) -> None:
@@ -75,7 +71,7 @@ class Pusher:
                 await self._catch_up(webhook)
             await self._store.release_webhook(webhook)
         finally:
-            self._held.remove((webhook.task_id, webhook.id))
+            self.held.remove((webhook.task_id, webhook.id))
         # A turn that began just before the release found the webhook taken.
         await self._take_due(webhook.task_id)
 

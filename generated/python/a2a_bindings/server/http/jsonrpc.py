@@ -30,7 +30,6 @@ _BY_NAME = {operation.name: operation for operation in OPERATIONS}
 class JsonRpc:
     """One JSON-RPC call."""
 
-    __slots__ = ("_id", "_limits", "_versions", "operation", "version")
     media_type = "application/json"
     operation: Operation[Any, Any]
 

@@ -4,7 +4,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Mapping, Sequence
 from inspect import isawaitable
 from typing import Any, Generic, Self, TypeAlias, cast
 from uuid import uuid4
@@ -62,7 +62,7 @@ class SkillOptions(FollowOptions, total=False):
     """Files to send beside the input, such as `Part(raw=..., media_type="application/pdf")`."""
 
 
-class SkillCall(Generic[Output, Chunk, Metadata]):
+class SkillCall(AsyncIterator[Chunk], Generic[Output, Chunk, Metadata]):
     """Await it for the result, or iterate it for the chunks first. Nothing is sent before that.
 
     A task that stops short of its result raises a `TaskError` from both.
@@ -145,9 +145,6 @@ class SkillCall(Generic[Output, Chunk, Metadata]):
 
     def __await__(self) -> Generator[Any, None, Output]:
         return self.result().__await__()
-
-    def __aiter__(self) -> Self:
-        return self
 
     async def __anext__(self) -> Chunk:
         await self._advance_until(lambda: bool(self._chunks))
