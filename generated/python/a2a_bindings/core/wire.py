@@ -61,6 +61,7 @@ _TIMESTAMP = re.compile(
     re.ASCII,
 )
 _ALWAYS_JSON = frozenset({str, bool, type(None)})
+_NUMBERS = frozenset({int, float})
 _BEYOND_DOUBLES = 2**1024 - 2**970
 # It takes either alphabet, at five times the speed of `binascii`.
 _decode_base64 = SchemaValidator(
@@ -180,7 +181,7 @@ def require_finite(value: Any) -> Any:
     kind = type(value)
     for item in value.values() if kind is dict else value if kind is list else _members(value):
         kind = type(item)
-        if kind in _ALWAYS_JSON or (kind in (int, float) and abs(item) < _BEYOND_DOUBLES):
+        if kind in _ALWAYS_JSON or (kind in _NUMBERS and -1e308 < item < 1e308):
             continue
         try:
             require_finite(item)

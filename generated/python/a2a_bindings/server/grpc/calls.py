@@ -40,9 +40,10 @@ class Method:
         """Answers one call, whatever goes wrong. A stream's events are written to `context`."""
         pipeline, operation = self._pipeline, self._operation
         call = pipeline.open(_metadata(context, self._base_url))
-        # The share lasts as long as the library keeps the answer, which is past this method.
-        release = call.hold.release
-        context.add_done_callback(lambda _: release())  # type: ignore[arg-type]
+        # The share lasts until the library has sent the answer, which it does in this task. The
+        # context's own callbacks would put each call in a cycle that only a collection frees.
+        if task := asyncio.current_task():
+            task.add_done_callback(call.hold.release)
         try:
             await pipeline.admit(call)
             if operation.streaming:

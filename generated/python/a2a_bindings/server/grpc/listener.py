@@ -52,7 +52,7 @@ class GrpcListener:
 def _starting_batch_threads() -> ExitStack:
     """Keeps the library's threads from interrupting the event loop for each step of each call.
 
-    They inherit the policy. Where they share a core with the loop, it saves a sixth of the time.
+    They inherit the policy. Where they share a core with the loop, it saves an eighth of the time.
     """
     undo = ExitStack()
     with suppress(OSError):
