@@ -31,9 +31,9 @@ async def test_connections_are_reused():
     peers, agent = set(), Agent("echo", echo)
     handle = agent.router.handle
 
-    async def counting(exchange):
-        peers.add(exchange.scope["client"])
-        await handle(exchange)
+    async def counting(scope, *others):
+        peers.add(scope["client"])
+        await handle(scope, *others)
 
     agent.router.handle = counting
     async with listen(agent, port=0) as url, Client.connect(url) as client:
