@@ -1,4 +1,4 @@
-import { HTTP_JSON_BINDING, JSONRPC_BINDING, type Operation } from "../protocol.js";
+import { HTTP_JSON_BINDING, JSONRPC_BINDING } from "../protocol.js";
 import {
   type AgentCard,
   type AgentInterface,
@@ -6,7 +6,6 @@ import {
   type Part,
   Role,
   type SendMessageRequest,
-  type StreamResponse,
   type Task,
 } from "../types.js";
 import { Channel } from "./channel.js";
@@ -102,21 +101,8 @@ export class Client extends Stub {
     return new Run(this.#channel, taskId, options);
   }
 
-  protected call<Req, Res>(
-    operation: Operation<Req, Res>,
-    request: Req,
-    options?: CallOptions,
-  ): Promise<Res> {
-    return this.#channel.call(operation, request, options);
-  }
-
-  protected stream<Req>(
-    operation: Operation<Req, StreamResponse>,
-    request: Req,
-    options?: CallOptions,
-  ): AsyncGenerator<StreamResponse, void> {
-    return this.#channel.stream(operation, request, options);
-  }
+  protected readonly call: Channel["call"] = (...given) => this.#channel.call(...given);
+  protected readonly stream: Channel["stream"] = (...given) => this.#channel.stream(...given);
 }
 
 function toRequest(content: Content, { taskId, contextId }: SendOptions): SendMessageRequest {

@@ -1,7 +1,7 @@
 /** Interprets the table of repairs. */
 
 import { equal } from "../core/equal.js";
-import { isObject, ParseError, type Parser } from "../core/wire.js";
+import { isObject, type Parser } from "../core/wire.js";
 import { filledIn, IRREGULAR_FORMS, leftOut, UNKNOWN_ID, unwrapped } from "../tables/client.js";
 import {
   Artifact,
@@ -140,11 +140,6 @@ function isNothing(value: unknown): boolean {
 
 /** The field in which the model finds its first fault. It is empty for the value as a whole. */
 function refusedField(type: string, value: unknown): string | undefined {
-  try {
-    PARSERS[type]?.parse(value);
-    return undefined;
-  } catch (error) {
-    if (!(error instanceof ParseError)) throw error;
-    return error.path.split(/[.[]/)[0];
-  }
+  const [fault] = PARSERS[type]?.["~standard"].validate(value).issues ?? [];
+  return fault && `${fault.path[0] ?? ""}`;
 }

@@ -1,5 +1,7 @@
 /** Gathering bytes that arrive in pieces. */
 
+const decoder = /* @__PURE__ */ new TextDecoder();
+
 /** The pieces as one array. */
 export function joinBytes(pieces: readonly Uint8Array[]): Uint8Array {
   if (pieces.length === 1 && pieces[0]) return pieces[0];
@@ -12,18 +14,17 @@ export function joinBytes(pieces: readonly Uint8Array[]): Uint8Array {
   return whole;
 }
 
-/** All of a stream, or undefined if that is more than `limit` bytes. */
+/** The text of all that `next` gives, or undefined if that is more than `limit` bytes. */
 export async function readAtMost(
-  stream: ReadableStream<Uint8Array> | null,
+  next: () => Promise<Uint8Array | undefined>,
   limit: number,
-): Promise<Uint8Array | undefined> {
-  const reader = stream?.getReader();
+): Promise<string | undefined> {
   const pieces: Uint8Array[] = [];
   let size = 0;
-  for (let read = await reader?.read(); read?.value; read = await reader?.read()) {
-    size += read.value.length;
+  for (let piece = await next(); piece; piece = await next()) {
+    size += piece.length;
     if (size > limit) return undefined;
-    pieces.push(read.value);
+    pieces.push(piece);
   }
-  return joinBytes(pieces);
+  return decoder.decode(joinBytes(pieces));
 }

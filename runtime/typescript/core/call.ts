@@ -77,7 +77,7 @@ export interface CallContext {
   require(requirements: readonly SecurityRequirement[]): Promise<void>;
 }
 
-/** The context as the pipeline fills it in. What few calls need is made on first use. */
+/** The context as the pipeline fills it in. */
 export class Call implements CallContext {
   caller: Caller | undefined;
   tenant: string | undefined;
@@ -85,12 +85,13 @@ export class Call implements CallContext {
   /** The URIs of the extensions that are in effect. */
   readonly activated: string[] = [];
   readonly baseUrl: string;
+  readonly peer: string;
+  readonly weight: number;
   readonly hold: Hold;
   // Private, so that logging a context prints no credential.
   readonly #metadata: CallMetadata;
   readonly #credentials: Credentials | undefined;
-  #ending: AbortController | undefined;
-  #ended = false;
+  readonly #ending = new AbortController();
 
   constructor(
     metadata: CallMetadata,
@@ -101,19 +102,13 @@ export class Call implements CallContext {
     this.#metadata = metadata;
     this.#credentials = credentials;
     this.baseUrl = metadata.baseUrl;
+    this.peer = metadata.peer ?? "";
+    this.weight = CALL_BYTES + (metadata.headBytes ?? 0);
     this.hold = metadata.hold ?? budget.hold();
-  }
-
-  get weight(): number {
-    return CALL_BYTES + (this.#metadata.headBytes ?? 0);
   }
 
   get headers(): HeaderReader {
     return this.#metadata.headers;
-  }
-
-  get peer(): string {
-    return this.#metadata.peer ?? "";
   }
 
   get credentials(): Credentials | undefined {
@@ -121,8 +116,6 @@ export class Call implements CallContext {
   }
 
   get signal(): AbortSignal {
-    this.#ending ??= new AbortController();
-    if (this.#ended) this.#ending.abort();
     return this.#ending.signal;
   }
 
@@ -138,7 +131,6 @@ export class Call implements CallContext {
 
   /** Aborts `signal`. */
   end(): void {
-    this.#ended = true;
-    this.#ending?.abort();
+    this.#ending.abort();
   }
 }

@@ -3,6 +3,7 @@
 import { InvalidAgentResponseError } from "../errors.js";
 import { UNKNOWN_ID } from "../tables/client.js";
 import type { Artifact, Message, StreamResponse, Task, TaskArtifactUpdateEvent } from "../types.js";
+import { define } from "./parser.js";
 
 /**
  * The text parts, joined. For a task, the text of its artifacts, each on lines of its own; for a
@@ -96,12 +97,9 @@ export class TaskFold {
     const artifact = task.artifacts[position];
     if (artifact && update.append) {
       for (const part of chunk.parts) artifact.parts.push(part);
-      if (chunk.metadata) {
+      for (const [key, value] of Object.entries(chunk.metadata ?? {})) {
         artifact.metadata ??= {};
-        Object.defineProperties(
-          artifact.metadata,
-          Object.getOwnPropertyDescriptors(chunk.metadata),
-        );
+        define(artifact.metadata, key, value);
       }
     } else {
       this.#positions.set(chunk.artifactId, position);

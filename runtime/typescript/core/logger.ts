@@ -8,3 +8,15 @@ export const consoleLog = { hasTurns: false };
 export function describe(error: unknown): string {
   return error instanceof Error ? (error.stack ?? error.message) : String(error);
 }
+
+/** Logs warnings of one kind with a pause between them, and counts those that it leaves out. */
+export function throttled(logger: Logger, pauseMs: number): (text: string) => void {
+  let pausedUntil = 0;
+  let leftOut = 0;
+  return (text) => {
+    if (performance.now() < pausedUntil) return void leftOut++;
+    logger.warn(leftOut ? `${text} (${leftOut} more like it)` : text);
+    pausedUntil = performance.now() + pauseMs;
+    leftOut = 0;
+  };
+}

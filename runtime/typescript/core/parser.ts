@@ -170,6 +170,11 @@ function unwritable(what: string | number): never {
   return fail(`JSON cannot hold ${what}`);
 }
 
+/** Sets a property, even one named `__proto__`. */
+export function define(to: object, key: string, value: unknown): void {
+  Object.defineProperty(to, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
 /** The action's result, or `undefined` if it throws. */
 export function attempt<T>(action: () => T): T | undefined {
   try {

@@ -9,6 +9,7 @@ import type { Limits } from "../limits.js";
 import * as table from "../tables/grpc.js";
 import { bodyTooLarge, tooDeep, tooManyValues } from "../tables/server.js";
 import { protobuf, wire } from "./grpc-libraries.js";
+import { define } from "./parser.js";
 import { wireTypeOf } from "./protobuf-writer.js";
 
 /** Bounds the stack. */
@@ -105,8 +106,7 @@ export class Reader {
     if (field.message) value ??= this.message(field.message, this.#input.pos, depth + 1);
     else value ??= DEFAULTS[field.scalar ?? DOUBLE] ?? 0;
     json[field.jsonName] ??= {};
-    const own = { value, writable: true, enumerable: true, configurable: true };
-    if (key === "__proto__") Object.defineProperty(json[field.jsonName], key, own);
+    if (key === "__proto__") define(json[field.jsonName] as Members, key, value);
     else (json[field.jsonName] as Members)[key] = value;
   }
 

@@ -5,6 +5,7 @@ import type { Pattern } from "./automaton.js";
 import { at, faultsOf, isListing, notOneMatch, reportUnion } from "./faults.js";
 import {
   array,
+  define,
   fail,
   parser as firstFaultParser,
   isObject,
@@ -72,11 +73,6 @@ export function own(from: Record<string, unknown>, key: string): unknown {
 
 export function has(value: unknown, key: string): boolean {
   return isObject(value) && own(value, key) !== undefined;
-}
-
-/** Sets a property, even one named `__proto__`. */
-export function define(to: object, key: string, value: unknown): void {
-  Object.defineProperty(to, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
 function otherKeys(from: Record<string, unknown>, known: string[]): string[] {

@@ -7,6 +7,7 @@
 
 import { LONG_STRING_BYTES, PIECE_BYTES, SMALL_BYTES } from "../tables/server.js";
 
+/** A character beyond Latin-1 makes its string take two bytes for each. */
 const WIDE = /[\u0100-\uffff]/;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON escapes these.
 const NEEDS_ESCAPE = /["\\\x00-\x1f\ud800-\udfff]/;
@@ -39,14 +40,9 @@ export class Rope {
   }
 }
 
-/** Whether a string takes two bytes for each character, as one beyond Latin-1 makes it. */
-function isWide(text: string): boolean {
-  return WIDE.test(text);
-}
-
 /** The memory that a text's characters take up. */
 export function residentSize(text: Text): number {
-  if (typeof text === "string") return text.length * (isWide(text) ? 2 : 1);
+  if (typeof text === "string") return text.length * (WIDE.test(text) ? 2 : 1);
   return text.pieces.reduce((sum, piece) => sum + residentSize(piece.text), 0);
 }
 
@@ -70,11 +66,11 @@ export function join(texts: readonly Text[], separator: string): Text {
 
 /** A value's JSON. Half of a surrogate pair, which other languages refuse, becomes U+FFFD. */
 export function stringify(value: unknown): Text {
-  if (longStringsIn(value) <= SMALL_BYTES) return wellFormed(JSON.stringify(value));
+  if (lengthOfStrings(value, isLong) <= SMALL_BYTES) return wellFormed(JSON.stringify(value));
   const mark = crypto.randomUUID();
   const strings: string[] = [];
   const outline = JSON.stringify(value, (_, member) => {
-    if (typeof member !== "string" || member.length < LONG_STRING_BYTES) return member;
+    if (typeof member !== "string" || !isLong(member)) return member;
     strings.push(member);
     return mark;
   });
@@ -97,34 +93,20 @@ export function parse(json: Text): unknown {
 
 /** Puts strings back into a value that has `mark` and an index in their places. */
 export function restoreStrings(value: unknown, mark: string, strings: readonly unknown[]): unknown {
-  const root = [value];
-  eachString(root, (text, holder, key) => {
-    if (text.startsWith(mark)) holder[key] = strings[Number(text.slice(mark.length))];
-  });
-  return root[0];
+  if (typeof value === "string") {
+    return value.startsWith(mark) ? strings[Number(value.slice(mark.length))] : value;
+  }
+  if (typeof value !== "object" || value === null) return value;
+  const holder = value as Record<string | number, unknown>;
+  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+    holder[key] = restoreStrings(holder[key], mark, strings);
+  }
+  return holder;
 }
 
 /** The length of the strings in a value that take two bytes for each character. */
 export function wideLength(value: unknown): number {
-  let length = 0;
-  eachString([value], (text) => {
-    if (isWide(text)) length += text.length;
-  });
-  return length;
-}
-
-type Holder = Record<string | number, unknown>;
-
-function eachString(
-  value: object,
-  visit: (text: string, holder: Holder, key: string | number) => void,
-): void {
-  const holder = value as Holder;
-  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
-    const member = holder[key];
-    if (typeof member === "string") visit(member, holder, key);
-    else if (typeof member === "object" && member !== null) eachString(member, visit);
-  }
+  return lengthOfStrings(value, (text) => WIDE.test(text));
 }
 
 /** A text in parts that each suit one write. */
@@ -181,12 +163,16 @@ function wellFormed(json: string): string {
   return json.replace(SURROGATE_ESCAPE, (text) => (text === "\\\\" ? text : "\ufffd"));
 }
 
-/** Their length in all. An object with its own `toJSON` may hold cycles, and is passed over. */
-function longStringsIn(value: unknown): number {
-  if (typeof value === "string") return value.length < LONG_STRING_BYTES ? 0 : value.length;
-  if (typeof value !== "object" || value === null || "toJSON" in value) return 0;
+function isLong(text: string): boolean {
+  return text.length >= LONG_STRING_BYTES;
+}
+
+/** Of all that count in a value. An object with a `toJSON` may hold cycles, and is passed over. */
+function lengthOfStrings(value: unknown, counts: (text: string) => boolean): number {
+  if (typeof value === "string") return counts(value) ? value.length : 0;
+  if (typeof value !== "object" || !value || typeof (value as Date).toJSON === "function") return 0;
   let sum = 0;
-  if (Array.isArray(value)) for (const item of value) sum += longStringsIn(item);
-  else for (const key in value) sum += longStringsIn(value[key as keyof object]);
+  if (Array.isArray(value)) for (const item of value) sum += lengthOfStrings(item, counts);
+  else for (const key in value) sum += lengthOfStrings(value[key as keyof object], counts);
   return sum;
 }

@@ -70,17 +70,16 @@ export function struct(value: unknown): JsonObject {
 }
 
 export function list<T>(read: Reader<T>): Reader<T[]> {
-  return (value) => items(array(value), read);
+  return (value) => {
+    const to = array(value).slice();
+    for (let index = 0; index < to.length; index++) to[index] = at(index, to[index], read);
+    return to as T[];
+  };
 }
 
 export function nonEmptyList<T>(read: Reader<T>): Reader<T[]> {
-  return (value) => (isEmptyList(value) ? fail("must not be empty") : items(array(value), read));
-}
-
-function items<T>(from: unknown[], read: Reader<T>): T[] {
-  const to = from.slice() as T[];
-  for (let index = 0; index < from.length; index++) to[index] = at(index, from[index], read);
-  return to;
+  const readList = list(read);
+  return (value) => (isEmptyList(value) ? fail("must not be empty") : readList(value));
 }
 
 export function map<T>(read: Reader<T>): Reader<Record<string, T>> {

@@ -54,13 +54,10 @@ export function isUnique(id: string): boolean {
 
 /** Derives the keys that one agent's tasks are stored under. */
 export class Keys {
-  readonly #agent: string;
   readonly #owners = new Map<string, string>();
   #crypto: typeof import("node:crypto") | undefined;
 
-  constructor(agent: string) {
-    this.#agent = agent;
-  }
+  constructor(private readonly agent: string) {}
 
   /** Loads the hash function. The Web's own is asynchronous, and ten times as slow for this. */
   async load(): Promise<void> {
@@ -74,7 +71,7 @@ export class Keys {
     if (!owner) {
       requireStorable("tenant", tenant);
       if (this.#owners.size >= MAX_CACHED_OWNERS) this.#owners.clear();
-      owner = this.#digest([this.#agent, tenant, caller?.id ?? null]);
+      owner = this.#digest([this.agent, tenant, caller?.id ?? null]);
       this.#owners.set(name, owner);
     }
     return owner;

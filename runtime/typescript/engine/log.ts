@@ -71,7 +71,7 @@ export function endsTurn(entry: Entry): boolean {
 
 /** The JSON in the newest entry of a kind, if there is one. */
 export function lastValue(log: readonly Entry[], kind: Kind): Json | undefined {
-  const entry = log.filter((each) => each.kind === kind).at(-1);
+  const entry = log.findLast((each) => each.kind === kind);
   return entry && JSON.parse(entry.body);
 }
 
@@ -99,11 +99,8 @@ export function taskJson(head: Head, entries: readonly Entry[], historyLength?: 
   const contextId = JSON.stringify(head.contextId);
   let json = concat(`{"id":"${head.id}","contextId":${contextId},"status":`, head.status);
   if (outputs.length > 1) {
-    json = concat(
-      json,
-      ',"artifacts":',
-      stringify(replay(new TaskFold(), head, outputs).artifacts),
-    );
+    const { artifacts } = replay(new TaskFold(), head, outputs);
+    json = concat(json, ',"artifacts":', stringify(artifacts));
   } else if (outputs[0]) json = concat(json, ',"artifacts":[', bodyOf(outputs[0]), "]");
   if (historyLength === 0 || messages.length === 0) return concat(json, "}");
   return concat(json, ',"history":[', join(messages.slice(-(historyLength ?? 0)), ","), "]}");

@@ -47,27 +47,17 @@ export class Server {
   #parts: () => Pick<Server, "pipeline" | "router">;
 
   constructor(service: Partial<Service> & Lifecycle, card: AgentCard, options: ServerOptions = {}) {
-    const {
-      verifiers = {},
-      signingKey,
-      legacy = true,
-      interceptors = [],
-      logger = console,
-    } = options;
+    const { verifiers = {}, legacy = true, interceptors = [], logger = console } = options;
     const limits = withDefaultLimits(options.limits);
     const access = new Access(card, verifiers, limits, logger);
     const publicUrl = options.publicUrl || env("PUBLIC_URL");
     const publicPath = publicUrl ? pathOf(publicUrl) : "";
-    const publisher = new CardPublisher(card, publicUrl, signingKey, legacy);
+    const basePath = options.basePath ?? publicPath;
+    const publisher = new CardPublisher(card, publicUrl, options.signingKey, legacy);
     const origins = options.allowedOrigins ?? env("ALLOWED_ORIGINS")?.split(",");
     this.logger = logger;
     const pipeline = new Pipeline(service, card, access, publisher, limits, interceptors, logger);
-    const router = new Router(
-      pipeline,
-      options.basePath ?? publicPath,
-      legacy,
-      origins && new Origins(origins),
-    );
+    const router = new Router(pipeline, basePath, legacy, origins && new Origins(origins));
     const parts = { pipeline, router };
     this.#parts = () => parts;
   }

@@ -74,7 +74,7 @@ export function listen(server: Server, options: ListenOptions = {}): Promise<Lis
 async function open(server: Server, options: ListenOptions, withGrpc: boolean): Promise<Listener> {
   const host = (options.host ?? env("HOST") ?? table.DEFAULT_HOST).replace(/^\[|\]$/g, "");
   const port = options.port ?? portFrom("PORT");
-  const http = new HttpListener(server.router, server.pipeline.limits, host, port);
+  const http = new HttpListener(server, host, port);
   // A second copy fails before it touches the store, and the port opens only once calls can run.
   await http.checkPortIsFree();
   const grpc = withGrpc

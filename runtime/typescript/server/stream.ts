@@ -12,7 +12,7 @@ export class OpenStream implements AsyncIterableIterator<unknown> {
 
   constructor(
     private readonly open: () => unknown,
-    private readonly span: Span,
+    private readonly span: Pick<Span, "run" | "end">,
     private readonly onClose: () => void,
   ) {}
 

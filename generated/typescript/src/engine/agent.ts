@@ -8,7 +8,7 @@ import { withDefaultLimits } from "../limits.js";
 import { JSONRPC_BINDING, PROTOCOL_VERSION } from "../protocol.js";
 import { type Lifecycle, Server, type ServerOptions, type Service } from "../server/index.js";
 import type { AgentCard, Task } from "../types.js";
-import type { Admit, Handler } from "./context.js";
+import type { Handlers } from "./context.js";
 import type { DeferredTask } from "./deferred.js";
 import { Engine } from "./service.js";
 import { createStore, type Store } from "./store/index.js";
@@ -76,11 +76,7 @@ export class Agent extends Server {
    * @param card The agent's card, or only its name. Agents in one database are told apart by name.
    * @param handler Handles every message. Or `{ admit }`, to choose a handler for each.
    */
-  constructor(
-    card: string | AgentCard,
-    handler: Handler | { admit: Admit },
-    options: AgentOptions = {},
-  ) {
+  constructor(card: string | AgentCard, handler: Handlers, options: AgentOptions = {}) {
     const extendedCard = options.extendedCard && offeringExtendedCard(options.extendedCard);
     const given = typeof card === "string" ? defaultCard(card) : card;
     const publicCard = extendedCard ? offeringExtendedCard(given) : given;
@@ -109,7 +105,7 @@ export class Agent extends Server {
 
   /** The handle of a deferred task, whoever owns it. Throws `TaskNotFoundError`. */
   async take(taskId: string): Promise<DeferredTask> {
-    if (!this.#engine.hasStarted) await this.start();
+    if (!this.pipeline.supervisor.started) await this.start();
     return this.#engine.take(taskId);
   }
 }

@@ -12,8 +12,8 @@ import type {
   Task,
   TaskArtifactUpdateEvent,
 } from "../types.js";
+import type { Conversations } from "./conversation.js";
 import type { Parts, Result } from "./outcome.js";
-import type { Head } from "./store/base.js";
 import type { Writer } from "./writer.js";
 
 /** Handles one message: one turn of a task. */
@@ -39,6 +39,9 @@ export type Admit = (
   requestMetadata?: SendMessageRequest["metadata"],
 ) => Admission | Promise<Admission>;
 
+/** A handler of every message, or what chooses a handler for each. */
+export type Handlers = Handler | { admit: Admit };
+
 /** Where a chunk goes. */
 export interface ChunkOptions {
   /** The artifact's name. Chunks without one share an artifact. */
@@ -47,19 +50,13 @@ export interface ChunkOptions {
   last?: boolean;
 }
 
-/** How a context finds its conversation. */
-export interface Conversations {
-  scope(head: Head, call: CallContext): string;
-  recall(head: Head, call: CallContext, limit: number): Promise<Message[]>;
-}
-
 /**
  * A handler's view of its task, and its way to report while it works.
  * Its methods wait when the handler outruns the store, and reject once `signal` has aborted.
  */
 export class Context {
   readonly #writer: Writer;
-  readonly #conversations: Conversations;
+  readonly #conversations: Pick<Conversations, "scope" | "recall">;
   #state: Json | undefined;
 
   constructor(
@@ -71,7 +68,7 @@ export class Context {
     /** The task as it stood before this message. Undefined on its first turn. */
     readonly task: Task | undefined,
     state: Json | undefined,
-    conversations: Conversations,
+    conversations: Pick<Conversations, "scope" | "recall">,
   ) {
     this.#state = state;
     this.#conversations = conversations;

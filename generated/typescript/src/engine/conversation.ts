@@ -6,31 +6,39 @@ import { equal } from "../core/equal.js";
 import type { CallContext } from "../server/index.js";
 import * as table from "../tables/engine.js";
 import { type Message, Role, type Task, TaskState } from "../types.js";
-import { isUnique } from "./identity.js";
+import { isUnique, type Keys } from "./identity.js";
 import { taskOf } from "./log.js";
 import type { Head, Store } from "./store/base.js";
 import { FIRST_PAGE } from "./tasks.js";
 
-/** The messages and results of the conversation's other tasks, the newest first. */
-export async function recall(
-  store: Store,
-  current: Head,
-  call: CallContext,
-  limit: number,
-): Promise<Message[]> {
-  const { owner, contextId } = current;
-  if (!call.caller && !isUnique(contextId)) return [];
-  const query = { owner, contextId, state: undefined, since: 0, before: FIRST_PAGE };
-  const { heads } = await store.page({ ...query, limit: limit + 1, withReplies: true });
-  let messages: Message[] = [];
-  let room = table.CONVERSATION_BYTES;
-  for (const head of heads) {
-    if (head.id === current.id || messages.length >= limit || head.version > room) continue;
-    room -= head.version;
-    const task = taskOf(head, await store.read(head.id, 0, head.version));
-    messages = messages.concat(messagesOf(task).reverse());
+/** How a handler's context finds its conversation. */
+export class Conversations {
+  constructor(
+    private readonly store: Store,
+    private readonly keys: Keys,
+  ) {}
+
+  /** The id of a task's conversation, scoped to its owner. */
+  scope({ owner, contextId }: Head, call: CallContext): string {
+    return this.keys.scope(owner, contextId, !call.caller && !call.tenant);
   }
-  return messages.slice(0, limit);
+
+  /** The messages and results of the conversation's other tasks, the newest first. */
+  async recall(current: Head, call: CallContext, limit: number): Promise<Message[]> {
+    const { owner, contextId } = current;
+    if (!call.caller && !isUnique(contextId)) return [];
+    const query = { owner, contextId, state: undefined, since: 0, before: FIRST_PAGE };
+    const { heads } = await this.store.page({ ...query, limit: limit + 1, withReplies: true });
+    let messages: Message[] = [];
+    let room = table.CONVERSATION_BYTES;
+    for (const head of heads) {
+      if (head.id === current.id || messages.length >= limit || head.version > room) continue;
+      room -= head.version;
+      const task = taskOf(head, await this.store.read(head.id, 0, head.version));
+      messages = messages.concat(messagesOf(task).reverse());
+    }
+    return messages.slice(0, limit);
+  }
 }
 
 function messagesOf({ id, contextId, status, history = [], artifacts = [] }: Task): Message[] {

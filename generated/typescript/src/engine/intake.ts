@@ -79,7 +79,7 @@ export class Intake {
         continue;
       }
 
-      const claim = this.#claim(head, owner, contextId, message, key);
+      const claim = this.#claim(head, owner, message, key);
       const limit = settings.limits.maxTaskBytes;
       if (claim.head.version > limit) throw invalid("message", table.noRoom(limit));
       const opened = log.concat(claim.entries);
@@ -95,15 +95,9 @@ export class Intake {
   }
 
   /** The change that stores a message and marks its task as running here. */
-  #claim(
-    previous: Head | undefined,
-    owner: string,
-    givenContextId: string | undefined,
-    message: Message,
-    resendKey: string | null,
-  ): Change {
+  #claim(previous: Head | undefined, owner: string, message: Message, key: string | null): Change {
     const id = previous?.id ?? newId();
-    const contextId = previous?.contextId ?? (givenContextId || newId());
+    const contextId = previous?.contextId ?? (message.contextId || newId());
     message.contextId = contextId;
     message.taskId = id;
     const updatedAt = now();
@@ -123,7 +117,7 @@ export class Intake {
       listed: true,
       deadline: null,
     };
-    return { head, entries, base, resendKey };
+    return { head, entries, base, resendKey: key };
   }
 }
 

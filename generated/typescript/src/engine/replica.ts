@@ -4,13 +4,12 @@
 
 import { agentId } from "../core/agent-id.js";
 import { Budget } from "../core/budget.js";
-import { SetupError } from "../core/settings.js";
 import { waitUntil } from "../core/timers.js";
 import * as table from "../tables/engine.js";
 import { detach } from "./background.js";
 import { Cancels } from "./cancels.js";
 import { Committer } from "./commit.js";
-import { recall } from "./conversation.js";
+import { Conversations } from "./conversation.js";
 import { Feed } from "./feed.js";
 import { Keys, newId } from "./identity.js";
 import { Intake } from "./intake.js";
@@ -60,11 +59,7 @@ export class Replica {
       logger,
       limits,
       logsTurns: settings.logsTurns,
-      conversations: {
-        scope: (head, call) =>
-          this.tasks.keys.scope(head.owner, head.contextId, !call.caller && !call.tenant),
-        recall: (head, call, limit) => recall(store, head, call, limit),
-      },
+      conversations: new Conversations(store, keys),
       onEnd: (taskId) => this.running.remove(taskId),
       onLost: (change) => this.cancels.reportLost(change),
     };
@@ -75,11 +70,7 @@ export class Replica {
   async start(): Promise<void> {
     await this.tasks.keys.load();
     // A mistake in the allow-list shows now, and not at the first webhook.
-    if (this.settings.webhookAllow.length > 0) {
-      await this.#pusher.sender().catch((cause) => {
-        throw new SetupError(cause.message, { cause });
-      });
-    }
+    if (this.settings.webhookAllow.length > 0) await this.#pusher.sender();
     await this.store.open({
       agent: agentId(this.settings.card),
       replica: this.#id,

@@ -14,26 +14,8 @@ import { Encoded, type Shortcuts } from "../server/encoded.js";
 import type { CallContext, Lifecycle, Service } from "../server/index.js";
 import { withLoadReserved } from "../server/memory.js";
 import * as table from "../tables/engine.js";
-import {
-  type AgentCard,
-  type CancelTaskRequest,
-  type DeleteTaskPushNotificationConfigRequest,
-  type Empty,
-  type GetTaskPushNotificationConfigRequest,
-  type GetTaskRequest,
-  isTerminal,
-  type ListTaskPushNotificationConfigsRequest,
-  type ListTaskPushNotificationConfigsResponse,
-  type ListTasksRequest,
-  type ListTasksResponse,
-  type SendMessageRequest,
-  type SendMessageResponse,
-  type StreamResponse,
-  type SubscribeToTaskRequest,
-  type Task,
-  type TaskPushNotificationConfig,
-  TaskState,
-} from "../types.js";
+import type * as types from "../types.js";
+import { isTerminal, TaskState } from "../types.js";
 import { type DeferredTask, take } from "./deferred.js";
 import { invalid } from "./identity.js";
 import { answerJson } from "./log.js";
@@ -43,7 +25,7 @@ import type { Entry, Head } from "./store/base.js";
 import { checkHistoryLength } from "./tasks.js";
 import { Turn } from "./turn.js";
 
-type Events = AsyncGenerator<Encoded<StreamResponse>>;
+type Events = AsyncGenerator<Encoded<types.StreamResponse>>;
 
 /** The service behind an `Agent`. */
 export class Engine implements Service, Lifecycle {
@@ -56,7 +38,6 @@ export class Engine implements Service, Lifecycle {
     [protocol.CANCEL_TASK.name]: this.#cancel.bind(this),
     [protocol.SUBSCRIBE_TO_TASK.name]: this.#subscribe.bind(this),
   };
-  hasStarted = false;
   #started: Replica | undefined;
 
   constructor(private readonly settings: Settings) {}
@@ -76,7 +57,6 @@ export class Engine implements Service, Lifecycle {
       await this.settings.onStop?.();
       throw error;
     }
-    this.hasStarted = true;
   }
 
   /** Ends the running turns and closes the store, then runs the stop hook. */
@@ -102,85 +82,88 @@ export class Engine implements Service, Lifecycle {
     return this.#replica.running.size > 0;
   }
 
-  async sendMessage(request: SendMessageRequest, call: CallContext): Promise<SendMessageResponse> {
+  async sendMessage(request: types.SendMessageRequest, call: CallContext) {
     return (await this.#send(request, call)).decode();
   }
 
-  async *sendStreamingMessage(request: SendMessageRequest, call: CallContext) {
+  async *sendStreamingMessage(request: types.SendMessageRequest, call: CallContext) {
     for await (const event of this.#sendStreaming(request, call)) yield event.decode();
   }
 
-  async getTask(request: GetTaskRequest, call: CallContext): Promise<Task> {
+  async getTask(request: types.GetTaskRequest, call: CallContext) {
     return (await this.#get(request, call)).decode();
   }
 
-  async listTasks(request: ListTasksRequest, call: CallContext): Promise<ListTasksResponse> {
+  async listTasks(request: types.ListTasksRequest, call: CallContext) {
     return (await this.#list(request, call)).decode();
   }
 
-  async cancelTask(request: CancelTaskRequest, call: CallContext): Promise<Task> {
+  async cancelTask(request: types.CancelTaskRequest, call: CallContext) {
     return (await this.#cancel(request, call)).decode();
   }
 
-  async *subscribeToTask(request: SubscribeToTaskRequest, call: CallContext) {
+  async *subscribeToTask(request: types.SubscribeToTaskRequest, call: CallContext) {
     for await (const event of this.#subscribe(request, call)) yield event.decode();
   }
 
   async createTaskPushNotificationConfig(
-    config: TaskPushNotificationConfig,
+    config: types.TaskPushNotificationConfig,
     call: CallContext,
-  ): Promise<TaskPushNotificationConfig> {
+  ): Promise<types.TaskPushNotificationConfig> {
     if (!config.taskId) throw invalid("taskId", table.REQUIRED);
     const head = await this.#replica.tasks.find(config.taskId, call);
     return this.#replica.configs.create(head, config, call);
   }
 
   async getTaskPushNotificationConfig(
-    { taskId, id }: GetTaskPushNotificationConfigRequest,
+    { taskId, id }: types.GetTaskPushNotificationConfigRequest,
     call: CallContext,
-  ): Promise<TaskPushNotificationConfig> {
+  ): Promise<types.TaskPushNotificationConfig> {
     return this.#replica.configs.get(await this.#replica.tasks.find(taskId, call), id, call);
   }
 
   async listTaskPushNotificationConfigs(
-    request: ListTaskPushNotificationConfigsRequest,
+    request: types.ListTaskPushNotificationConfigsRequest,
     call: CallContext,
-  ): Promise<ListTaskPushNotificationConfigsResponse> {
+  ): Promise<types.ListTaskPushNotificationConfigsResponse> {
     const head = await this.#replica.tasks.find(request.taskId, call);
     return this.#replica.configs.page(head, request);
   }
 
   async deleteTaskPushNotificationConfig(
-    { taskId, id }: DeleteTaskPushNotificationConfigRequest,
+    { taskId, id }: types.DeleteTaskPushNotificationConfigRequest,
     call: CallContext,
-  ): Promise<Empty> {
+  ): Promise<types.Empty> {
     await this.#replica.configs.delete(await this.#replica.tasks.find(taskId, call), id);
     return {};
   }
 
-  async getExtendedAgentCard(): Promise<AgentCard> {
+  async getExtendedAgentCard(): Promise<types.AgentCard> {
     if (!this.settings.extendedCard) throw new ExtendedAgentCardNotConfiguredError();
     return this.settings.extendedCard;
   }
 
   async #send(
-    request: SendMessageRequest,
+    request: types.SendMessageRequest,
     call: CallContext,
-  ): Promise<Encoded<SendMessageResponse>> {
+  ): Promise<Encoded<types.SendMessageResponse>> {
     const blocking = !request.configuration?.returnImmediately;
     const taken = await this.#replica.intake.take(request, call, blocking);
     const [head, log] = await this.#stateAfter(taken, blocking);
     return new Encoded(answerJson(head, log, request.configuration?.historyLength));
   }
 
-  async *#sendStreaming(request: SendMessageRequest, call: CallContext): Events {
+  async *#sendStreaming(request: types.SendMessageRequest, call: CallContext): Events {
     const taken = await this.#replica.intake.take(request, call, false);
     const [head, log] = await this.#stateAfter(taken, false);
     yield new Encoded(answerJson(head, log, request.configuration?.historyLength));
     if (head.state === TaskState.Working) yield* this.#replica.tasks.events(head, call);
   }
 
-  async #get({ id, historyLength }: GetTaskRequest, call: CallContext): Promise<Encoded<Task>> {
+  async #get(
+    { id, historyLength }: types.GetTaskRequest,
+    call: CallContext,
+  ): Promise<Encoded<types.Task>> {
     const { tasks } = this.#replica;
     checkHistoryLength("historyLength", historyLength);
     const head = await tasks.find(id, call);
@@ -188,13 +171,16 @@ export class Engine implements Service, Lifecycle {
     return new Encoded(await withLoadReserved(call.budget, head.version, load));
   }
 
-  async #list(request: ListTasksRequest, call: CallContext): Promise<Encoded<ListTasksResponse>> {
+  async #list(
+    request: types.ListTasksRequest,
+    call: CallContext,
+  ): Promise<Encoded<types.ListTasksResponse>> {
     if (call.caller || this.settings.anonymousListing)
       return this.#replica.tasks.page(request, call);
     throw new UnsupportedOperationError(table.NO_ANONYMOUS_LISTING);
   }
 
-  async #cancel({ id }: CancelTaskRequest, call: CallContext): Promise<Encoded<Task>> {
+  async #cancel({ id }: types.CancelTaskRequest, call: CallContext): Promise<Encoded<types.Task>> {
     const { tasks, cancels } = this.#replica;
     let head = await tasks.find(id, call);
     if (!isTerminal(head.state)) {
@@ -205,7 +191,7 @@ export class Engine implements Service, Lifecycle {
     return new Encoded(await tasks.load(head));
   }
 
-  async *#subscribe({ id }: SubscribeToTaskRequest, call: CallContext): Events {
+  async *#subscribe({ id }: types.SubscribeToTaskRequest, call: CallContext): Events {
     const head = await this.#replica.tasks.find(id, call);
     if (isTerminal(head.state)) throw new UnsupportedOperationError(table.NOTHING_TO_FOLLOW);
     yield new Encoded(concat('{"task":', await this.#replica.tasks.load(head), "}"));

@@ -40,8 +40,8 @@ function parse(text: string): [string, string][] {
   });
 }
 
-// The web platform has no synchronous digest or comparison for this.
-function equalInConstantTime(secret: string, presented: string): boolean {
+/** Tells a stopwatch nothing about the secret. The web platform has no function for this. */
+export function equalInConstantTime(secret: string, presented: string): boolean {
   let difference = secret.length ^ presented.length;
   for (let at = 0; at < presented.length; at++) {
     difference |= secret.charCodeAt(at % secret.length) ^ presented.charCodeAt(at);

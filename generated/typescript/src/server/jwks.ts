@@ -9,14 +9,7 @@ import { SetupError } from "../core/settings.js";
 import { isObject } from "../core/wire.js";
 import { UnavailableError } from "../errors.js";
 import { USER_AGENT } from "../tables/client.js";
-import {
-  ISSUER_METADATA_PATH,
-  KEYS_FRESH_SECONDS,
-  KEYS_PAUSE_SECONDS,
-  KEYS_TIMEOUT_SECONDS,
-  KEYS_UNAVAILABLE,
-  MAX_ISSUER_BYTES,
-} from "../tables/identity.js";
+import * as table from "../tables/identity.js";
 import { isLoopback } from "./hosts.js";
 
 /** The keys of a JWKS, or the one key of a JWK. */
@@ -52,13 +45,13 @@ export class RemoteKeys {
         this.#fetching = undefined;
         // Made-up key ids and outages must not turn every request into a fetch.
         if (!this.#has(kid) || this.#freshUntil <= now) {
-          this.#pausedUntil = performance.now() + KEYS_PAUSE_SECONDS * 1000;
+          this.#pausedUntil = performance.now() + table.KEYS_PAUSE_SECONDS * 1000;
         }
       });
       await this.#fetching;
     }
     if (this.#keys.length > 0) return this.#keys;
-    throw new UnavailableError(KEYS_UNAVAILABLE, { retryAfter: KEYS_PAUSE_SECONDS });
+    throw new UnavailableError(table.KEYS_UNAVAILABLE, { retryAfter: table.KEYS_PAUSE_SECONDS });
   }
 
   #has(kid: string | undefined): boolean {
@@ -67,16 +60,19 @@ export class RemoteKeys {
 
   async #refresh(logger: Logger): Promise<void> {
     try {
-      const signal = AbortSignal.timeout(KEYS_TIMEOUT_SECONDS * 1000);
+      const signal = AbortSignal.timeout(table.KEYS_TIMEOUT_SECONDS * 1000);
       this.#keys = parseKeys(await download(this.url ?? (await this.#discover(signal)), signal));
-      this.#freshUntil = performance.now() + KEYS_FRESH_SECONDS * 1000;
+      this.#freshUntil = performance.now() + table.KEYS_FRESH_SECONDS * 1000;
     } catch (error) {
       logger.warn(`cannot read the JWKS: ${error}`);
     }
   }
 
   async #discover(signal: AbortSignal): Promise<string> {
-    const text = await download(this.issuer.replace(/\/$/, "") + ISSUER_METADATA_PATH, signal);
+    const text = await download(
+      this.issuer.replace(/\/$/, "") + table.ISSUER_METADATA_PATH,
+      signal,
+    );
     const { issuer, jwks_uri: url } = JSON.parse(text);
     if (typeof url !== "string") throw new Error("the issuer's metadata names no keys");
     if (issuer !== this.issuer)
@@ -94,7 +90,9 @@ function checked(url: string): string {
 async function download(url: string, signal: AbortSignal): Promise<string> {
   const headers = { "user-agent": USER_AGENT };
   const response = await fetch(url, { headers, signal, redirect: "manual" });
-  const body = await readAtMost(response.body, MAX_ISSUER_BYTES);
-  if (!response.ok || !body) throw new Error(body ? `HTTP ${response.status}` : "it is too large");
-  return new TextDecoder().decode(body);
+  if (!response.ok) throw new Error(`HTTP ${response.status}`);
+  const reader = response.body?.getReader();
+  const body = await readAtMost(async () => (await reader?.read())?.value, table.MAX_ISSUER_BYTES);
+  if (body === undefined) throw new Error("it is too large");
+  return body;
 }

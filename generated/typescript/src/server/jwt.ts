@@ -8,7 +8,6 @@ import {
   importSPKI,
   type JWK,
   type JWTPayload,
-  type JWTVerifyOptions,
   jwtVerify,
 } from "jose";
 import type { Logger } from "../core/logger.js";
@@ -60,7 +59,12 @@ export function jwtVerifier(options: JwtOptions): Verifier {
     try {
       const { alg = "none", kid } = decodeProtectedHeader(token);
       if (!algorithms.includes(alg)) throw new RangeError("the algorithm is not allowed");
-      const claims = await verifyWithAny(token, await keysFor(alg, kid, logger), checks);
+      const verdicts = (await keysFor(alg, kid, logger)).map((key) =>
+        jwtVerify(token, key, checks),
+      );
+      const { payload: claims } = await Promise.any(verdicts).catch(({ errors }) => {
+        throw errors.at(-1) ?? new RangeError("no key has the token's kid");
+      });
       if (typeof claims.sub !== "string" || !claims.sub) throw new TypeError("no subject");
       if (!audiencesOf(claims, isCognito).some((each) => audiences.has(each))) {
         throw new DOMException("It is for another audience.", "InvalidAudience");
@@ -74,31 +78,15 @@ export function jwtVerifier(options: JwtOptions): Verifier {
   };
 }
 
-async function verifyWithAny(
-  token: string,
-  keys: Key[],
-  checks: JWTVerifyOptions,
-): Promise<JWTPayload> {
-  let failure: unknown = new RangeError("no key has the token's kid");
-  for (const key of keys) {
-    try {
-      return (await jwtVerify(token, key, checks)).payload;
-    } catch (error) {
-      failure = error;
-    }
-  }
-  throw failure;
-}
-
 function keySource({ issuer, key, jwksUrl, secret }: JwtOptions): KeySource {
   if ([key, jwksUrl, secret].filter((source) => source !== undefined).length > 1) {
     throw new SetupError("a JWT verifier takes at most one of key, jwksUrl and secret");
   }
-  if (key === undefined && secret === undefined) {
+  if (key !== undefined) return fixedKeys(key.trim());
+  if (secret === undefined) {
     const remote = new RemoteKeys(issuer, jwksUrl);
     return async (_, kid, logger) => named(await remote.get(kid, logger), kid);
   }
-  if (key !== undefined) return fixedKeys(key.trim());
   const bytes = new TextEncoder().encode(secret);
   if (bytes.length < MIN_SECRET_BYTES) {
     throw new SetupError(`a JWT secret needs at least ${MIN_SECRET_BYTES} bytes`);

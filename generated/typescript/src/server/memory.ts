@@ -65,11 +65,7 @@ export async function withLoadReserved<T>(
 ): Promise<T> {
   const hold = budget.hold();
   reserveAnswer(hold, size * table.ANSWER_DIVISOR, true);
-  try {
-    return await load();
-  } finally {
-    hold.release();
-  }
+  return load().finally(() => hold.release());
 }
 
 /** The refusal of a request that does not fit the budget now. */

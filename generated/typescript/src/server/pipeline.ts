@@ -16,7 +16,7 @@ import {
   PROTOCOL_VERSION,
 } from "../protocol.js";
 import * as table from "../tables/server.js";
-import { type Span, serverSpan } from "../telemetry/index.js";
+import { serverSpan } from "../telemetry/index.js";
 import { type AgentCard, SendMessageRequest } from "../types.js";
 import { type Access, RequestCredentials } from "./access.js";
 import type { CardPublisher } from "./card.js";
@@ -91,10 +91,8 @@ export class Pipeline {
 
   /** Takes an admitted call, whose parameters are parsed JSON, to its result. */
   async unary(operation: Operation, params: unknown, call: Call): Promise<unknown> {
-    const { supervisor } = this;
-    const span = serverSpan(operation.name, call.headers);
-    if (!supervisor.started) await supervisor.tryToStart();
-    const { request, close } = this.#accept(operation, params, call, span);
+    if (!this.supervisor.started) await this.supervisor.tryToStart();
+    const { request, span } = this.#accept(operation, params, call);
     try {
       const result = await span.run(() => this.#invoke(operation, request, call));
       span.end();
@@ -102,25 +100,17 @@ export class Pipeline {
     } catch (error) {
       span.end(error);
       throw error;
-    } finally {
-      close();
     }
   }
 
   /** Like `unary`, for events. The binding reads them to the end, or calls their `return`. */
-  async stream(
-    operation: Operation,
-    params: unknown,
-    call: Call,
-  ): Promise<AsyncIterableIterator<unknown>> {
+  async stream(operation: Operation, params: unknown, call: Call): Promise<OpenStream> {
     const { supervisor } = this;
-    const span = serverSpan(operation.name, call.headers);
     if (!supervisor.started) await supervisor.tryToStart();
-    const { request, close } = this.#accept(operation, params, call, span);
+    const { request, span } = this.#accept(operation, params, call);
     const invoke = () => this.#invoke(operation, request, call);
     const stream = new OpenStream(invoke, span, () => {
       supervisor.openStreams.delete(stream);
-      close();
       call.end();
     });
     supervisor.openStreams.add(stream);
@@ -151,9 +141,10 @@ export class Pipeline {
     return new errors.InternalError();
   }
 
-  /** Gives the request and counts it as open until `close`, or ends the span with the refusal. */
-  #accept(operation: Operation, params: unknown, call: Call, span: Span) {
+  /** Gives the request and counts it as open until its span ends. Or refuses it. */
+  #accept(operation: Operation, params: unknown, call: Call) {
     const { supervisor } = this;
+    const span = serverSpan(operation.name, call.headers);
     const sends = sendsMessage(operation);
     try {
       const request = this.#check(operation, params, call);
@@ -161,11 +152,12 @@ export class Pipeline {
       // The other calls are short, and a cancel must get through.
       const hold = sends || operation.streaming ? reserveCall(call) : undefined;
       if (sends) supervisor.openSends++;
-      const close = () => {
+      const end = (error?: unknown) => {
+        span.end(error);
         if (sends) supervisor.openSends--;
         hold?.release();
       };
-      return { request, close };
+      return { request, span: { run: span.run, end } };
     } catch (error) {
       span.end(error);
       throw error;

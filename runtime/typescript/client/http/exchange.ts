@@ -1,6 +1,6 @@
 /** One HTTP exchange: redirects, size limits, and network faults as our own errors. */
 
-import { joinBytes } from "../../core/bytes.js";
+import { readAtMost } from "../../core/bytes.js";
 import { attempt, isObject, type JsonObject } from "../../core/parser.js";
 import { after } from "../../core/timers.js";
 import { InvalidAgentResponseError, InvalidParamsError } from "../../errors.js";
@@ -46,8 +46,6 @@ export interface HttpOptions {
 
 /** The error codes that Node, Bun and undici give when no request was written. */
 const NEVER_CONNECTED = /CONN.*REFUSED|ENOTFOUND|EAI_AGAIN|CONNECT_TIMEOUT|CERT|VERIFY/i;
-
-const decoder = /* @__PURE__ */ new TextDecoder();
 
 let shared: Fetch | undefined;
 
@@ -132,17 +130,10 @@ export class HttpResponse {
 
   /** The whole body, which may be at most `limit` bytes. */
   async text(limit: number): Promise<string> {
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for (let chunk = await this.next(); chunk; chunk = await this.next()) {
-      size += chunk.length;
-      if (size > limit) {
-        this.close();
-        throw new ResponseTooLargeError(table.responseTooLarge(withoutQuery(this.url), limit));
-      }
-      chunks.push(chunk);
-    }
-    return decoder.decode(joinBytes(chunks));
+    const text = await readAtMost(() => this.next(), limit);
+    if (text !== undefined) return text;
+    this.close();
+    throw new ResponseTooLargeError(table.responseTooLarge(withoutQuery(this.url), limit));
   }
 
   /** Drops what is left. */

@@ -2,6 +2,7 @@
 
 import { lookup } from "node:dns/promises";
 import { BlockList, isIP } from "node:net";
+import { SetupError } from "../../core/settings.js";
 import { ANY_PUBLIC_HOST, IPV4_CARRIERS, NOT_PUBLIC } from "../../tables/push.js";
 
 const HOST_NAME = /^[a-z0-9_.-]+$/;
@@ -61,7 +62,7 @@ function listOf(networks: readonly string[]): BlockList {
     const width = isIP(address) === 4 ? 32 : 128;
     const bits = Number(prefix ?? width);
     if (!isIP(address) || bits > width) {
-      throw new Error(
+      throw new SetupError(
         `The webhook allow-list has "${network}", which is not a host name, an address or a network.`,
       );
     }

@@ -7,12 +7,8 @@ import { UNBOUND_CHANNEL } from "../../tables/store.js";
 import type { Location } from "./postgres-url.js";
 
 /** The driver would read every mode as `verify-full`. */
-export function tlsOf({
-  sslmode = "",
-  sslrootcert,
-  sslcert,
-  sslkey,
-}: Location["settings"]): ConnectionOptions {
+export function tlsOf(settings: Location["settings"]): ConnectionOptions {
+  const { sslmode = "", sslrootcert, sslcert, sslkey } = settings;
   const tls: ConnectionOptions = {
     rejectUnauthorized: Boolean(sslrootcert) || sslmode.startsWith("verify"),
   };

@@ -8,7 +8,7 @@ import { GroupCommit } from "./group.js";
 import { Listener } from "./postgres-listener.js";
 import { ignore, Pool } from "./postgres-pool.js";
 import type { Location } from "./postgres-url.js";
-import { type Database, Outages, type Row, type Value, type Write } from "./relational.js";
+import { type Database, outageReporter, type Row, type Value, type Write } from "./relational.js";
 import * as sql from "./sql.js";
 
 /** The database that replicas share. */
@@ -41,11 +41,11 @@ export class Postgres implements Database {
   }
 
   private constructor(driver: typeof pg, location: Location, membership: Membership) {
-    const outages = new Outages(membership.logger);
+    const reportOutage = outageReporter(membership.logger);
     const mostOfLease = membership.limits.replicaLeaseSeconds * 750;
     this.#replica = membership.replica;
-    this.#pool = new Pool(driver, location, outages);
-    this.#listener = new Listener(this.#pool, membership, outages);
+    this.#pool = new Pool(driver, location, reportOutage);
+    this.#listener = new Listener(this.#pool, membership, reportOutage);
     this.#statementMs = Math.max(table.COMMIT_MS, Math.min(table.STATEMENT_MS, mostOfLease));
   }
 

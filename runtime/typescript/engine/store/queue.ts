@@ -1,10 +1,10 @@
 /** An item that is in at most one `Queue`. */
-export interface Queued<T extends Queued<T>> {
+export class Queued<T extends Queued<T>> {
   queue: Queue<T> | undefined;
   previous: T | undefined;
   next: T | undefined;
   /** The memory that it takes up. It must not change while the item is queued. */
-  cost: number;
+  cost = 0;
 }
 
 /** A linked list. A `Set` would do, but finding its first item slows as items are deleted. */

@@ -8,7 +8,7 @@ import { SetupError } from "../../core/settings.js";
 import * as table from "../../tables/store.js";
 import type { Membership } from "./base.js";
 import { GroupCommit } from "./group.js";
-import { type Database, Outages, type Row, type Value, type Write } from "./relational.js";
+import { type Database, outageReporter, type Row, type Value, type Write } from "./relational.js";
 import * as sql from "./sql.js";
 import { Connection } from "./sqlite-connection.js";
 
@@ -24,7 +24,7 @@ type Job = () => Row[];
 /** The driver is synchronous, so a transaction is never seen half done. */
 export class Sqlite implements Database {
   readonly sql = sql.SQLITE;
-  readonly #outages: Outages;
+  readonly #reportOutage: ReturnType<typeof outageReporter>;
   readonly #lock: Driver.Database;
   readonly #watcher: NodeJS.Timeout;
   readonly #counter: Connection;
@@ -58,7 +58,7 @@ export class Sqlite implements Database {
     private readonly connection: Connection,
     private readonly membership: Membership,
   ) {
-    this.#outages = new Outages(membership.logger);
+    this.#reportOutage = outageReporter(membership.logger);
     const runAll = connection.driver.transaction((jobs: Job[]) => jobs.map((job) => job()));
     this.#group = new GroupCommit((jobs) => this.#attempt(() => runAll.immediate(jobs)));
     this.#counter = new Connection(driver, path);
@@ -111,7 +111,7 @@ export class Sqlite implements Database {
       for (const id of taskIds ? String(taskIds).split(",") : []) this.membership.onChange(id);
       if (++this.#polls % table.SQLITE_POLLS_PER_REAP === 0) await this.#removeDeadReplicas();
     } catch (error) {
-      if (!isBusy(error)) this.#outages.report(error);
+      if (!isBusy(error)) this.#reportOutage(error);
     }
   }
 
@@ -134,7 +134,7 @@ export class Sqlite implements Database {
     return whenFree(work).catch((error) => {
       // Only a busy, full or failing disk is worth another try.
       const passes = error instanceof this.driver.SqliteError && !NEVER_STORABLE.test(error.code);
-      throw passes ? this.#outages.report(error) : error;
+      throw passes ? this.#reportOutage(error) : error;
     });
   }
 

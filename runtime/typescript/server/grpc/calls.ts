@@ -46,7 +46,7 @@ export async function answer(
     if (operation.streaming) {
       const events = await pipeline.stream(operation, params, call);
       params = undefined;
-      exchange.onOver = () => events.return?.();
+      exchange.onOver = () => events.return();
       if (exchange.isOver) exchange.onOver();
       for await (const event of events) {
         await exchange.write(

@@ -21,9 +21,8 @@ export class Origins {
   /** What every response adds. Only an origin that is listed by name may send cookies. */
   headers(request: HeaderReader): ResponseHeaders {
     const origin = request.get("origin");
-    if (!origin) return { vary: "Origin" };
-    const isListed = this.#allowed.includes(origin);
-    if (!isListed && !this.#allowed.includes("*")) return { vary: "Origin" };
+    const isListed = this.#allowed.includes(origin ?? "");
+    if (!origin || !(isListed || this.#allowed.includes("*"))) return { vary: "Origin" };
     return {
       vary: "Origin",
       "access-control-allow-origin": isListed ? origin : "*",

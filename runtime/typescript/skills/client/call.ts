@@ -173,22 +173,9 @@ export class SkillCall<Output, Chunk = never, Metadata = never>
   }
 
   // biome-ignore lint/suspicious/noThenProperty: a call is awaited like a promise
-  then<Fulfilled = Output, Rejected = never>(
-    onFulfilled?: ((output: Output) => Fulfilled | PromiseLike<Fulfilled>) | null,
-    onRejected?: ((error: unknown) => Rejected | PromiseLike<Rejected>) | null,
-  ): Promise<Fulfilled | Rejected> {
-    return this.result().then(onFulfilled, onRejected);
-  }
-
-  catch<Rejected = never>(
-    onRejected?: ((error: unknown) => Rejected | PromiseLike<Rejected>) | null,
-  ): Promise<Output | Rejected> {
-    return this.result().catch(onRejected);
-  }
-
-  finally(onFinally?: (() => void) | null): Promise<Output> {
-    return this.result().finally(onFinally);
-  }
+  readonly then: Promise<Output>["then"] = (...handlers) => this.result().then(...handlers);
+  readonly catch: Promise<Output>["catch"] = (handler) => this.result().catch(handler);
+  readonly finally: Promise<Output>["finally"] = (handler) => this.result().finally(handler);
 
   #outputPart(): Part | undefined {
     const { output } = this.#skill;

@@ -1,7 +1,12 @@
 /** Admits each message to the typed skill that it calls, or to the plain handler. */
 
-import type { JsonObject } from "../../core/parser.js";
-import { type Admission, type Context, type Handler, Outcome } from "../../engine/index.js";
+import {
+  type Admission,
+  type Admit,
+  type Context,
+  type Handler,
+  Outcome,
+} from "../../engine/index.js";
 import {
   ContentTypeNotSupportedError,
   InvalidParamsError,
@@ -10,7 +15,7 @@ import {
 } from "../../errors.js";
 import type { CallContext } from "../../server/index.js";
 import * as table from "../../tables/skills.js";
-import type { AgentCard, Message, SecurityRequirement, Task } from "../../types.js";
+import type { AgentCard, Message, SecurityRequirement } from "../../types.js";
 import { checkFiles, filesIn } from "../files.js";
 import { invalidInput, readPart, schemasOf } from "../media-types.js";
 import { guide, type Usage, usageOf, withGuide } from "./guide.js";
@@ -109,12 +114,7 @@ export class Router {
     }
   }
 
-  async admit(
-    message: Message,
-    task: Task | undefined,
-    call: CallContext,
-    requestMetadata?: JsonObject,
-  ): Promise<Admission> {
+  readonly admit: Admit = async (message, task, call, requestMetadata) => {
     // A task stays with the handler that it began with, or was handed to.
     const selection = task
       ? (this.#selector.byMediaType(task.history?.[0] ?? message) ?? notedSelection(task))
@@ -129,7 +129,7 @@ export class Router {
     if (task) return admission((reply, context) => resume(target, selection, reply, context));
     const [complete, request] = await read(target, selection, message, call);
     return admission((_, context) => begin(target, complete, request, context));
-  }
+  };
 
   /** Runs a skill in a turn that was admitted to the plain handler. */
   async handOver(selection: Selection, context: Context): Promise<Outcome> {

@@ -1,12 +1,10 @@
 /** Serves an agent's earlier major versions at its URL. An input's media type names its version. */
 
 import { agentId } from "../../core/agent-id.js";
-import type { JsonObject } from "../../core/parser.js";
 import { SetupError } from "../../core/settings.js";
-import type { Admission } from "../../engine/index.js";
-import type { CallContext } from "../../server/index.js";
+import type { Admit } from "../../engine/index.js";
 import * as table from "../../tables/package.js";
-import type { AgentCard, AgentSkill, Message, Task } from "../../types.js";
+import type { AgentCard, AgentSkill } from "../../types.js";
 import { essence } from "../media-types.js";
 import { noteOf } from "./route.js";
 import type { Router } from "./router.js";
@@ -40,12 +38,7 @@ export class Versions {
     this.extendedCard = extendedCard;
   }
 
-  async admit(
-    message: Message,
-    task: Task | undefined,
-    call: CallContext,
-    requestMetadata?: JsonObject,
-  ): Promise<Admission> {
+  readonly admit: Admit = async (message, task, call, requestMetadata) => {
     const note = task && noteOf(task);
     const { parts } = task?.history?.[0] ?? message;
     const mediaTypes = note ? [String(note.inputMode)] : parts.map((part) => part.mediaType);
@@ -56,7 +49,7 @@ export class Versions {
     await call.require(router.card.securityRequirements ?? []);
     await call.require(skill?.securityRequirements ?? []);
     return { ...(await router.admit(message, task, call, requestMetadata)), skills: [] };
-  }
+  };
 }
 
 function check(current: AgentCard, old: AgentCard): void {

@@ -7,7 +7,6 @@ import { isLegacyVersion } from "../../compat/versions.js";
 import { grpc } from "../../core/grpc-libraries.js";
 import { decodeStatus } from "../../core/grpc-status.js";
 import { decode, encode, methodOf } from "../../core/protobuf.js";
-import { after } from "../../core/timers.js";
 import {
   checkedParams,
   InvalidAgentResponseError,
@@ -17,11 +16,10 @@ import {
 } from "../../errors.js";
 import { DEFAULT_LIMITS } from "../../limits.js";
 import { EXTENSIONS_HEADER, PROTOCOL_VERSION, VERSION_HEADER } from "../../protocol.js";
-import { BINDING_NOT_IN_USE, noAnswer, USER_AGENT } from "../../tables/client.js";
+import { BINDING_NOT_IN_USE, USER_AGENT } from "../../tables/client.js";
 import * as table from "../../tables/grpc.js";
 import type { AgentInterface, StreamResponse } from "../../types.js";
 import {
-  CallTimeoutError,
   CredentialsError,
   DiscoveryError,
   markNotRun,
@@ -30,7 +28,7 @@ import {
 } from "../errors.js";
 import { checkedHeaders } from "../http/exchange.js";
 import type { ClientCall, Transport } from "../transport.js";
-import { abortable } from "../watchdog.js";
+import { abortable, Watchdog } from "../watchdog.js";
 
 /** Settings for the gRPC binding. */
 export interface GrpcOptions {
@@ -76,32 +74,25 @@ class GrpcTransport implements Transport {
     const { path, request, response } = methodOf(call.operation);
     const [data, metadata] = encodeCall(call, request);
     const client = await abortable(this.#connect(), call.signal);
+    const watchdog = new Watchdog(call.signal);
     const asItIs = (bytes: Buffer) => bytes;
     const answers = client.makeServerStreamRequest(path, asItIs, asItIs, data, metadata);
     // As an error, the status would discard the events that came before it.
     const status = new Promise<grpc.StatusObject>((resolve) => answers.on("status", resolve));
     const messages = answers.on("error", () => {}).pipe(new PassThrough({ objectMode: true }));
-    let interruption: unknown;
-    const interrupt = (reason: unknown) => {
-      interruption ??= reason;
-      answers.cancel();
-    };
-    const abort = () => interrupt(call.signal.reason);
-    call.signal.addEventListener("abort", abort);
-    let timer: ReturnType<typeof after> | undefined;
+    watchdog.signal.addEventListener("abort", () => answers.cancel());
     try {
       for await (const bytes of messages) {
-        clearTimeout(timer);
-        if (interruption) break;
+        watchdog.disarm();
+        if (watchdog.signal.aborted) break;
         yield decodeAnswer(call, response, bytes);
-        const seconds = call.idleTimeoutMs / 1000;
-        timer = after(seconds, () => interrupt(new CallTimeoutError(noAnswer(seconds))));
+        watchdog.arm(call.idleTimeoutMs);
       }
-      const failure = interruption ?? this.#error(await status, data.length);
+      watchdog.signal.throwIfAborted();
+      const failure = this.#error(await status, data.length);
       if (failure) throw failure;
     } finally {
-      clearTimeout(timer);
-      call.signal.removeEventListener("abort", abort);
+      watchdog.release();
       answers.cancel();
     }
   }
@@ -131,9 +122,8 @@ class GrpcTransport implements Transport {
     }
     if (this.#client === client) this.#client = undefined;
     client.close();
-    throw markNotRun(
-      new TransportError(table.failed(this.target, "UNAVAILABLE", "cannot connect")),
-    );
+    const message = table.failed(this.target, "UNAVAILABLE", "cannot connect");
+    throw markNotRun(new TransportError(message));
   }
 
   #error({ code, details, metadata }: grpc.StatusObject, sentBytes: number): Error | undefined {
@@ -149,10 +139,8 @@ class GrpcTransport implements Transport {
     }
     const seconds = `${metadata.get("retry-after")}`;
     if (!/^\d+$/.test(seconds)) return error;
-    return markNotRun(
-      Object.assign(error, { retryAfter: +seconds }),
-      error instanceof UnavailableError,
-    );
+    error.retryAfter = +seconds;
+    return markNotRun(error, error instanceof UnavailableError);
   }
 }
 

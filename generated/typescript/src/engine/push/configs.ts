@@ -58,7 +58,7 @@ export class Configs {
   async attach(head: Head, config: Config, call: CallContext, isResend = false): Promise<Config> {
     // A resend's turn may have ended without the config.
     const position = isResend ? await this.#firstPosition(head) : head.version;
-    return this.#put(head, config, config.id || head.id, position, call);
+    return this.#put(head, { ...config, id: config.id || head.id }, position, call);
   }
 
   /** Takes up the webhooks of a task that works again. */
@@ -69,8 +69,8 @@ export class Configs {
   /** Adds a webhook, or replaces the one with the same id. */
   async create(head: Head, config: Config, call: CallContext): Promise<Config> {
     await this.check(config, call);
-    const defaultId = call.version === LEGACY_VERSION ? head.id : newId();
-    return this.#put(head, config, config.id || defaultId, await this.#firstPosition(head), call);
+    const id = config.id || (call.version === LEGACY_VERSION ? head.id : newId());
+    return this.#put(head, { ...config, id }, await this.#firstPosition(head), call);
   }
 
   /** One of a task's configs. */
@@ -123,21 +123,10 @@ export class Configs {
     return version - (last?.size ?? 0);
   }
 
-  async #put(
-    head: Head,
-    given: Config,
-    id: string,
-    position: number,
-    call: CallContext,
-  ): Promise<Config> {
-    const config = { ...given, id, taskId: head.id, tenant: call.tenant };
-    const webhook = {
-      taskId: head.id,
-      id,
-      config: JSON.stringify(config),
-      protocolVersion: call.version,
-      position,
-    };
+  async #put(head: Head, given: Config & { id: string }, position: number, call: CallContext) {
+    const config = { ...given, taskId: head.id, tenant: call.tenant };
+    const stored = { config: JSON.stringify(config), protocolVersion: call.version, position };
+    const webhook = { taskId: head.id, id: given.id, ...stored };
     const limit = this.limits.maxWebhooksPerTask;
     if (!(await this.store.putWebhook(webhook, limit))) {
       throw invalid("taskId", table.tooMany(limit));

@@ -4,10 +4,11 @@
 
 import { downgradeEvent, LEGACY_VERSION } from "../../compat/index.js";
 import { TaskFold } from "../../core/fold.js";
+import { throttled } from "../../core/logger.js";
 import { after } from "../../core/timers.js";
 import { TaskNotFoundError } from "../../errors.js";
 import { A2A_MEDIA_TYPE } from "../../protocol.js";
-import { FIRST_DELAY_MILLISECONDS, MAX_DELAY_MILLISECONDS } from "../../tables/push.js";
+import * as table from "../../tables/push.js";
 import { recordWebhookLag } from "../../telemetry/index.js";
 import { type TaskPushNotificationConfig, TaskState } from "../../types.js";
 import { detach } from "../background.js";
@@ -18,7 +19,6 @@ import type { Settings } from "../settings.js";
 import type { Entry, Head, Store, Webhook } from "../store/base.js";
 import { joined } from "./joining.js";
 import type { Payload, Sender } from "./sender.js";
-import { Warnings } from "./warnings.js";
 
 type Payloads = (head: Head, entry: Entry) => Payload | undefined;
 
@@ -33,8 +33,8 @@ export class Pusher {
   readonly #held = new Set<string>();
   /** By whether their callers are anonymous. */
   readonly #senders = new Map<boolean, Sender>();
-  readonly #failures = new Warnings();
-  readonly #drops = new Warnings();
+  readonly #warnOfFailure: (text: string) => void;
+  readonly #warnOfDrop: (text: string) => void;
   #closed = false;
 
   constructor(
@@ -42,7 +42,10 @@ export class Pusher {
     private readonly feed: Feed,
     private readonly keys: Keys,
     private readonly settings: Pick<Settings, "limits" | "logger" | "webhookAllow">,
-  ) {}
+  ) {
+    this.#warnOfFailure = throttled(settings.logger, table.WARNING_PAUSE_SECONDS * 1000);
+    this.#warnOfDrop = throttled(settings.logger, table.WARNING_PAUSE_SECONDS * 1000);
+  }
 
   /** Whether nothing is being delivered. */
   get isIdle(): boolean {
@@ -111,7 +114,7 @@ export class Pusher {
             // round of attempts for every chunk.
             const persist = reachable || endsTurn(entry);
             const attempts: number = persist ? this.settings.limits.maxWebhookAttempts : 1;
-            reachable = await this.#deliver(head, webhook, position, payload, attempts);
+            reachable = await this.#deliver(head, { ...webhook, position }, payload, attempts);
             if (reachable) recordLag(entry);
           }
           position += entry.size;
@@ -140,25 +143,20 @@ export class Pusher {
     };
   }
 
-  async #deliver(
-    head: Head,
-    webhook: Webhook,
-    position: number,
-    payload: Payload,
-    attempts: number,
-  ): Promise<boolean> {
+  /** Whether the receiver took what stands at the webhook's position. */
+  async #deliver(head: Head, webhook: Webhook, payload: Payload, attempts: number) {
     for (let attempt = 1; ; attempt++) {
-      const problem = await this.#post(head, await this.#advance(webhook, position), payload);
+      const problem = await this.#post(head, await this.#advance(webhook), payload);
       if (!problem) return true;
       // The URL may hold a secret, so the log names only the task.
       const failure = `A webhook of task ${head.id} failed (${problem})`;
       if (attempt >= attempts) {
-        this.#drops.warn(this.settings.logger, `${failure}, and the event is dropped`);
+        this.#warnOfDrop(`${failure}, and the event is dropped`);
         return false;
       }
-      this.#failures.warn(this.settings.logger, `${failure}, attempt ${attempt} of ${attempts}`);
-      const delay = Math.min(FIRST_DELAY_MILLISECONDS * 2 ** (attempt - 1), MAX_DELAY_MILLISECONDS);
-      const jittered = (delay / 1000) * (0.5 + Math.random() / 2);
+      this.#warnOfFailure(`${failure}, attempt ${attempt} of ${attempts}`);
+      const delay = table.FIRST_DELAY_MILLISECONDS * 2 ** (attempt - 1);
+      const jittered = (Math.min(delay, table.MAX_DELAY_MILLISECONDS) * (1 + Math.random())) / 2000;
       await new Promise<void>((resolve) => after(jittered, resolve).unref?.());
     }
   }
@@ -176,7 +174,7 @@ export class Pusher {
     }
   }
 
-  async #advance(webhook: Webhook, position: number): Promise<Webhook> {
+  async #advance(webhook: Webhook, position = webhook.position): Promise<Webhook> {
     const current = !this.#closed && (await this.store.advanceWebhook(webhook, position));
     if (!current) throw new WebhookLostError();
     return current;

@@ -6,6 +6,7 @@ import { upgradeEvent } from "../../compat/index.js";
 import { ParseError } from "../../core/wire.js";
 import { JSONParseError, UnauthenticatedError } from "../../errors.js";
 import { NOTIFICATION_TOKEN_HEADER } from "../../protocol.js";
+import { equalInConstantTime } from "../../server/api-keys.js";
 import { WRONG_TOKEN } from "../../tables/push.js";
 import { StreamResponse } from "../../types.js";
 import { invalid } from "../identity.js";
@@ -31,9 +32,8 @@ export class WebhookReceiver {
       request.headers.get(NOTIFICATION_TOKEN_HEADER) ?? "",
       request.headers.get("authorization")?.replace(/^\S* */, "") ?? "",
     ];
-    // Comparing digests tells a stopwatch nothing about the token.
-    const digests = await Promise.all(given.map(digest));
-    if (!digests.includes(await digest(this.#token))) throw new UnauthenticatedError(WRONG_TOKEN);
+    const isRight = (token: string) => equalInConstantTime(this.#token, token);
+    if (!given.some(isRight)) throw new UnauthenticatedError(WRONG_TOKEN);
     try {
       return StreamResponse.parse(upgradeEvent(await request.json()));
     } catch (cause) {
@@ -41,9 +41,4 @@ export class WebhookReceiver {
       throw new JSONParseError("The notification is not JSON.", { cause });
     }
   }
-}
-
-async function digest(text: string): Promise<string> {
-  const bytes = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text));
-  return new Uint8Array(bytes).join();
 }

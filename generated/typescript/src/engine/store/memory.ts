@@ -21,22 +21,42 @@ import {
   type Webhook,
 } from "./base.js";
 import { isKept, isWorthCompacting, mayCompact, wholeArtifacts } from "./compaction.js";
-import { Queue, type Queued } from "./queue.js";
+import { Queue, Queued } from "./queue.js";
 
 /** An entry, perhaps with its body as UTF-8. */
 type StoredEntry = Entry | (Pick<Entry, "kind" | "size"> & { readonly bytes: Uint8Array });
 
-interface TaskRecord extends Queued<TaskRecord> {
-  head: Head;
-  entries: StoredEntry[];
-  /** Each entry's position. It is filled in when first needed. */
-  positions: number[] | undefined;
+/** All that is kept of one task. */
+class TaskRecord extends Queued<TaskRecord> {
+  entries: StoredEntry[] = [];
   /** The memory that the entries take up. */
-  logCost: number;
+  logCost = 0;
   /** What a reader of all of a long, finished log is given. */
   summary: Entry[] | undefined;
-  resendKeys: string[];
+  resendKeys: string[] = [];
   webhooks: Map<string, Webhook> | undefined;
+  /** Each entry's position, as far as anyone has asked. */
+  #positions: number[] | undefined;
+
+  constructor(public head: Head) {
+    super();
+  }
+
+  /** The index of the first entry at `position` or later. */
+  indexAt(position: number): number {
+    this.#positions ??= [0];
+    const positions = this.#positions;
+    for (const { size } of this.entries.slice(positions.length - 1)) {
+      positions.push((positions.at(-1) ?? 0) + size);
+    }
+    let [low, high] = [0, positions.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((positions[middle] ?? position) < position) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
 }
 
 // The heap grows to a multiple of what lives in it, so sizeable bodies are kept outside. A copy of
@@ -91,15 +111,17 @@ export class MemoryStore implements Store {
       this.#membership?.onChange(head.id);
       return false;
     }
-    const record = found ?? this.#create(head);
-    let end = start;
+    const record = found ?? new TaskRecord(head);
+    if (!found) {
+      this.#records.set(head.id, record);
+      this.#index(record);
+    }
     for (const entry of entries) {
-      record.positions?.push(end);
       const stored = toStored(entry);
       record.entries.push(stored);
       record.logCost += table.MEMORY_ENTRY_BYTES + costOf(stored);
-      end += entry.size;
     }
+    const end = start + sizeOf(entries);
     record.head = head.version === end ? head : { ...head, version: end };
     // Growing an array reserves room that a task at rest would only waste.
     if (!head.replica) record.entries = record.entries.slice();
@@ -132,8 +154,7 @@ export class MemoryStore implements Store {
       record.summary = [...wholeArtifacts(head, all), ...all.filter(isKept)];
       return record.summary.slice();
     }
-    record.positions ??= positionsOf(entries);
-    const range = entries.slice(bisect(record.positions, start), bisect(record.positions, stop));
+    const range = entries.slice(record.indexAt(start), record.indexAt(stop));
     return range.filter((entry) => !kind || entry.kind === kind).map(toEntry);
   }
 
@@ -202,25 +223,6 @@ export class MemoryStore implements Store {
   }
 
   async releaseWebhook(): Promise<void> {}
-
-  #create(head: Head): TaskRecord {
-    const record: TaskRecord = {
-      head,
-      entries: [],
-      positions: undefined,
-      summary: undefined,
-      logCost: 0,
-      cost: 0,
-      resendKeys: [],
-      webhooks: undefined,
-      queue: undefined,
-      previous: undefined,
-      next: undefined,
-    };
-    this.#records.set(head.id, record);
-    this.#index(record);
-    return record;
-  }
 
   #index(record: TaskRecord): void {
     const { contextId } = record.head;
@@ -358,24 +360,4 @@ function isOverdue(head: Head, now: number, askedBefore: number): boolean {
 
 function newestFirst(a: Cursor, b: Cursor): number {
   return b.updatedAt - a.updatedAt || Number(b.id > a.id) - Number(b.id < a.id);
-}
-
-function positionsOf(entries: readonly StoredEntry[]): number[] {
-  let end = 0;
-  return entries.map(({ size }) => {
-    end += size;
-    return end - size;
-  });
-}
-
-/** The index of the first position that is at least `position`. */
-function bisect(positions: readonly number[], position: number): number {
-  let low = 0;
-  let high = positions.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((positions[middle] ?? position) < position) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }

@@ -7,7 +7,7 @@ import type pg from "pg";
 import * as table from "../../tables/store.js";
 import type { Membership } from "./base.js";
 import { ignore, type Pool, type Server } from "./postgres-pool.js";
-import type { Outages } from "./relational.js";
+import type { ReportOutage } from "./relational.js";
 import * as sql from "./sql.js";
 
 const SESSION = { application_name: table.LISTENER_NAME, query_timeout: table.COMMIT_MS };
@@ -24,7 +24,7 @@ export class Listener {
   constructor(
     private readonly pool: Pool,
     private readonly membership: Membership,
-    private readonly outages: Outages,
+    private readonly reportOutage: ReportOutage,
   ) {
     this.#leaseMs = Math.round(membership.limits.replicaLeaseSeconds * 1000);
   }
@@ -49,7 +49,7 @@ export class Listener {
         const { config, isDirect } = server;
         await this.pool.connected({ ...config, ...SESSION }, (it) => this.#listen(it, isDirect));
       } catch (error) {
-        this.outages.report(error);
+        this.reportOutage(error);
         if (server) this.pool.discard(server);
       }
       await this.#pause(table.RECONNECT_MS);

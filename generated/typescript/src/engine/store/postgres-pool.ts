@@ -6,7 +6,7 @@ import type pg from "pg";
 import * as table from "../../tables/store.js";
 import { requiringBinding, tlsOf } from "./postgres-tls.js";
 import type { Location } from "./postgres-url.js";
-import type { Outages, Row, Value } from "./relational.js";
+import type { ReportOutage, Row, Value } from "./relational.js";
 import * as sql from "./sql.js";
 
 const NO_TLS = /does not support SSL/;
@@ -14,6 +14,8 @@ const UNIQUE_VIOLATION = "23505";
 const READ_ONLY = "25006";
 // Bad data, conflicts and exceeded limits, which no second try can cure.
 const NEVER_TAKEN = /^(22|23|54)/;
+
+type TimedQuery = pg.QueryConfig & { query_timeout?: number };
 
 interface Candidate {
   readonly config: pg.ClientConfig;
@@ -38,7 +40,7 @@ export class Pool {
   constructor(
     private readonly driver: typeof pg,
     private readonly location: Location,
-    private readonly outages: Outages,
+    private readonly reportOutage: ReportOutage,
   ) {
     const isBound = location.settings.channel_binding === "require";
     this.#Client = isBound ? requiringBinding(driver.Client) : driver.Client;
@@ -85,14 +87,7 @@ export class Pool {
       server = await this.server();
       client = (await server.connections.connect()).on("error", ignore);
       const name = server.isDirect ? this.#nameOf(text) : "";
-      const query = {
-        name,
-        text,
-        values: [...values],
-        rowMode: "array" as const,
-        query_timeout: ms,
-      };
-      const rows = await fetchRows(client, query);
+      const rows = await fetchRows(client, { name, text, values: [...values], query_timeout: ms });
       client.off("error", ignore).release();
       return rows;
     } catch (error) {
@@ -102,7 +97,7 @@ export class Pool {
       // Only the server's word proves that a statement which was sent had no effect.
       const isRefused = severity === "ERROR";
       if (server && (!isRefused || code === READ_ONLY)) this.discard(server);
-      throw this.outages.report(error, writes && client !== undefined && !isRefused);
+      throw this.reportOutage(error, writes && client !== undefined && !isRefused);
     }
   }
 
@@ -141,7 +136,7 @@ export class Pool {
 
   async #describe(config: pg.ClientConfig): Promise<Candidate> {
     try {
-      const query = { text: sql.POSTGRES_DESCRIBE_SESSION, rowMode: "array" as const };
+      const query = { text: sql.POSTGRES_DESCRIBE_SESSION };
       const timed = { ...config, query_timeout: config.connectionTimeoutMillis };
       const [row] = await this.connected(timed, (client) => fetchRows(client, query));
       return { config, canWrite: row?.[0] === true, isDirect: row?.[1] === true };
@@ -178,10 +173,10 @@ export class Pool {
 /** A listener or a handler for a failure that is dealt with elsewhere. */
 export function ignore(): void {}
 
-async function fetchRows(client: pg.ClientBase, query: pg.QueryArrayConfig): Promise<Row[]> {
+async function fetchRows(client: pg.ClientBase, query: TimedQuery): Promise<Row[]> {
   for (let conflicts = 0; ; conflicts++) {
     try {
-      return (await client.query(query)).rows;
+      return (await client.query({ ...query, rowMode: "array" })).rows;
     } catch (error) {
       // If a concurrent insert won, the statement checks for that row, and now sees it.
       if (Object(error).code !== UNIQUE_VIOLATION || conflicts >= table.CONFLICT_RETRIES)

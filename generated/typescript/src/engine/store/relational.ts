@@ -2,8 +2,8 @@
 
 /** The store on a SQL database, whichever it is. */
 
+import { type Logger, throttled } from "../../core/logger.js";
 import { UnavailableError } from "../../errors.js";
-import type { Logger } from "../../server/index.js";
 import * as table from "../../tables/store.js";
 import { isTerminal, type TaskState } from "../../types.js";
 import {
@@ -49,21 +49,17 @@ export interface Database {
   write(write: Write): Promise<boolean>;
 }
 
+/** Logs why the database failed, and gives the error that callers may see. */
+export type ReportOutage = (cause: unknown, inDoubt?: boolean) => UnavailableError;
+
 /** Reports a database's failures without a line in the log for every call. */
-export class Outages {
-  #quietUntil = 0;
-
-  constructor(private readonly logger: Logger) {}
-
-  /** Logs why the database failed, and gives the error that callers may see. */
-  report(cause: unknown, inDoubt = false): UnavailableError {
-    if (performance.now() >= this.#quietUntil) {
-      this.#quietUntil = performance.now() + table.OUTAGE_LOG_PAUSE_MS;
-      this.logger.warn(`The task store is unavailable: ${cause}`);
-    }
+export function outageReporter(logger: Logger): ReportOutage {
+  const warn = throttled(logger, table.OUTAGE_LOG_PAUSE_MS);
+  return (cause, inDoubt = false) => {
+    warn(`The task store is unavailable: ${cause}`);
     const retryAfter = inDoubt ? undefined : 1;
     return new UnavailableError(table.STORE_UNAVAILABLE, { retryAfter, cause });
-  }
+  };
 }
 
 /** Turns each request of the engine into one of the shared statements. */

@@ -85,8 +85,7 @@ export class FetchExchange implements Exchange {
   }
 
   abort(): void {
-    this.#body?.close();
-    this.#body = undefined;
+    this.end("");
     this.#onDisconnect?.();
     this.#onPull?.();
   }

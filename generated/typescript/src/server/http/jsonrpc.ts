@@ -26,6 +26,7 @@ import { overlongList } from "../memory.js";
 import { type Binding, type Invocation, requestedVersion } from "./binding.js";
 import type { Exchange } from "./exchange.js";
 
+const SHORT_ID = new RegExp(`^.{0,${table.MAX_ID_CHARACTERS}}$`, "su");
 const BY_NAME = new Map<string, Operation>(OPERATIONS.map((each) => [each.name, each]));
 
 /** One JSON-RPC call. */
@@ -51,7 +52,7 @@ export class JsonRpc implements Binding {
     if (id !== null && typeof id !== "string" && typeof id !== "number") {
       throw new InvalidRequestError(table.WRONG_ID);
     }
-    if (typeof id === "string" && isTooLong(id)) throw new InvalidRequestError(table.LONG_ID);
+    if (typeof id === "string" && !SHORT_ID.test(id)) throw new InvalidRequestError(table.LONG_ID);
     this.#id = JSON.stringify(id);
     if (jsonrpc !== "2.0") throw new InvalidRequestError(table.WRONG_JSONRPC);
     if (typeof method !== "string") throw new InvalidRequestError(table.WRONG_METHOD);
@@ -88,10 +89,4 @@ export class JsonRpc implements Binding {
     this.#legacyOperation = operation;
     return operation;
   }
-}
-
-/** Counts characters, which may take two units of a string's length each. */
-function isTooLong(id: string): boolean {
-  const most = table.MAX_ID_CHARACTERS;
-  return id.length > most && (id.length > 2 * most || [...id].length > most);
 }

@@ -3,39 +3,35 @@
 /** Serves HTTP on Node's own server. */
 
 import { once } from "node:events";
-import { createServer, type RequestListener, type Server } from "node:http";
+import { createServer, type Server as HttpServer, type RequestListener } from "node:http";
 import { type AddressInfo, connect } from "node:net";
 import { SetupError } from "../../core/settings.js";
 import { after, milliseconds, POLL_SECONDS, waitUntil } from "../../core/timers.js";
-import type { Limits } from "../../limits.js";
 import * as table from "../../tables/server.js";
+import type { Server } from "../app.js";
 import { guardsHosts } from "../hosts.js";
 import { NodeExchange } from "./node-exchange.js";
-import type { Router } from "./router.js";
 import { Waiting } from "./waiting.js";
 
 const CHECKS_PER_TIMEOUT = 4;
 
 /** A handler for `http.createServer`, or for Express: `app.use("/a2a", nodeHandler(server))`. */
-export function nodeHandler(server: {
-  router: Router;
-  pipeline: { limits: Limits };
-}): RequestListener {
-  return handler(server.router, server.pipeline.limits, false);
+export function nodeHandler(server: Server): RequestListener {
+  return handler(server, false);
 }
 
-/** An HTTP server for one router. */
+/** An HTTP server for one agent. */
 export class HttpListener {
-  readonly #http: Server;
+  readonly #http: HttpServer;
   readonly #name: string;
   readonly #waiting: Waiting;
 
   constructor(
-    router: Router,
-    limits: Limits,
+    server: Server,
     private readonly host: string,
     private readonly port: number,
   ) {
+    const { limits } = server.pipeline;
     const timeout = milliseconds(limits.requestTimeoutSeconds || 1);
     const options = {
       keepAliveTimeout: milliseconds(limits.idleTimeoutSeconds),
@@ -46,7 +42,7 @@ export class HttpListener {
       joinDuplicateHeaders: true,
     };
     this.#name = host.includes(":") ? `[${host}]` : host;
-    this.#http = createServer(options, handler(router, limits, guardsHosts(this.#name)));
+    this.#http = createServer(options, handler(server, guardsHosts(this.#name)));
     this.#waiting = new Waiting(this.#http, limits);
   }
 
@@ -78,8 +74,8 @@ export class HttpListener {
   }
 }
 
-function handler(router: Router, limits: Limits, isGuarded: boolean): RequestListener {
-  const timeout = milliseconds(limits.requestTimeoutSeconds);
+function handler({ router, pipeline }: Server, isGuarded: boolean): RequestListener {
+  const timeout = milliseconds(pipeline.limits.requestTimeoutSeconds);
   return (request, response) =>
     router.handle(new NodeExchange(request, response, timeout), isGuarded);
 }

@@ -2,7 +2,6 @@
 
 /** The HTTP+JSON binding. */
 
-import type { Text } from "../../core/rope.js";
 import { isObject } from "../../core/wire.js";
 import { type A2AError, InvalidRequestError } from "../../errors.js";
 import { A2A_MEDIA_TYPE, OPERATIONS, type Operation, PROTOCOL_VERSION } from "../../protocol.js";
@@ -42,6 +41,7 @@ export function allowedMethods(path: string): string[] {
 export class Rest implements Binding {
   readonly mediaType = A2A_MEDIA_TYPE;
   readonly version = PROTOCOL_VERSION;
+  readonly encode = toText;
 
   constructor(
     private readonly operation: Operation,
@@ -55,10 +55,6 @@ export class Rest implements Binding {
       return { operation, params: this.#fromQuery(exchange.query) };
     if (!isObject(body)) throw new InvalidRequestError(table.BODY_NOT_OBJECT);
     return { operation, params: Object.assign(body, this.pathFields) };
-  }
-
-  encode(result: unknown): Text {
-    return toText(result);
   }
 
   encodeError(error: A2AError): [number, string] {

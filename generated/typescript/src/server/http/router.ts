@@ -39,11 +39,8 @@ export class Router {
       await this.#route(exchange, isGuarded);
     } catch (cause) {
       const error = this.pipeline.publicError(cause, exchange);
-      exchange.respond(
-        error.httpStatus,
-        uncached(A2A_MEDIA_TYPE),
-        JSON.stringify(error.toStatus()),
-      );
+      const body = JSON.stringify(error.toStatus());
+      exchange.respond(error.httpStatus, uncached(A2A_MEDIA_TYPE), body);
     }
   }
 
@@ -113,9 +110,6 @@ function refuseRoute(exchange: Exchange, path: string): void {
 
 /** The path with one slash at its start and none at its end. */
 function trimSlashes(path: string): string {
-  let start = 0;
-  let end = path.length;
-  while (path[start] === "/") start++;
-  while (end > start && path[end - 1] === "/") end--;
-  return `/${path.slice(start, end)}`;
+  // The lookbehind keeps the time linear.
+  return `/${path.replace(/^\/+|(?<!\/)\/+$/g, "")}`;
 }

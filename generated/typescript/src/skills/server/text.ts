@@ -9,6 +9,10 @@ import type { Part } from "../../types.js";
 import { followsAnObjectStart, JsonReader, latestTurn, unfenced } from "./json-in-text.js";
 import { arms, choicesOf, type Schema } from "./outline.js";
 
+// The lookbehinds keep the time linear.
+const FINAL_STOPS = /(?<![.!])[.!]+$/;
+const QUOTES = /^["'`]+|(?<!["'`])["'`]+$/g;
+
 /** A string as it is, and any other value as JSON followed by `end`. */
 export function textPart({ data }: Part, end = ""): Part {
   return { text: typeof data === "string" ? data : JSON.stringify(data) + end };
@@ -47,9 +51,7 @@ export function readText(text: string, schema: Schema): Json {
 /** The one choice, truth value or null that a word names, in any case. */
 function named(text: string, choices: Json[], types: unknown[]): Json | undefined {
   if (choices.includes(text)) return text;
-  const word = withoutEnd(withoutEnd(text, ".!"), "\"'`")
-    .replace(/^["'`]+/, "")
-    .toLowerCase();
+  const word = text.replace(FINAL_STOPS, "").replace(QUOTES, "").toLowerCase();
   const found = choices.filter((each) => typeof each === "string" && each.toLowerCase() === word);
   if (found.length > 0 || types.includes("string"))
     return found.length === 1 ? found[0] : undefined;
@@ -62,13 +64,6 @@ function named(text: string, choices: Json[], types: unknown[]): Json | undefine
   return spellings.find(
     ([value, words, type]) => words.includes(word) && isAllowed(value, type),
   )?.[0];
-}
-
-/** The text without these characters at its end. A pattern for that takes quadratic time. */
-function withoutEnd(text: string, characters: string): string {
-  let end = text.length;
-  while (end > 0 && characters.includes(text.charAt(end - 1))) end--;
-  return text.slice(0, end);
 }
 
 /** The types that a value may have, other than a string, which is never unquoted. */

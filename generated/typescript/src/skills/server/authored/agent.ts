@@ -5,7 +5,8 @@
 import { fail, type Json, type JsonObject, object, parser } from "../../../core/parser.js";
 import { SetupError } from "../../../core/settings.js";
 import { type AgentOptions, Agent as PlainAgent } from "../../../engine/agent.js";
-import type { Admit, DeferredTask, Handler } from "../../../engine/index.js";
+import type { Handlers } from "../../../engine/context.js";
+import type { DeferredTask } from "../../../engine/index.js";
 import type { AgentCard } from "../../../types.js";
 import type { Skill } from "../../skill.js";
 import type { SkillAgentOptions, SkillHandler } from "../agent.js";
@@ -73,14 +74,10 @@ export class Agent extends PlainAgent {
    * @param card The agent's card, or only its name. Agents in one database are told apart by name.
    * @param handler Handles every message. Or `{ admit }`, to choose a handler for each.
    */
+  constructor(card: string | AgentCard, handler: Handlers, options?: AgentOptions);
   constructor(
     card: string | AgentCard,
-    handler: Handler | { admit: Admit },
-    options?: AgentOptions,
-  );
-  constructor(
-    card: string | AgentCard,
-    given: Handler | { admit: Admit } | AuthoredAgentOptions,
+    given: Handlers | AuthoredAgentOptions,
     options?: AgentOptions,
   ) {
     const isPlain = typeof given === "function" || "admit" in given;
