@@ -23,8 +23,6 @@ import type { Entry, Head } from "./store/base.js";
 import { checkHistoryLength } from "./tasks.js";
 import { Turn } from "./turn.js";
 
-type Events = AsyncGenerator<Encoded<types.StreamResponse>>;
-
 /** The service behind an `Agent`. */
 export class Engine implements Service, Lifecycle {
   /** For a server that would parse the stored JSON only to write it again. */
@@ -85,7 +83,7 @@ export class Engine implements Service, Lifecycle {
   }
 
   async *sendStreamingMessage(request: types.SendMessageRequest, call: CallContext) {
-    for await (const event of this.#sendStreaming(request, call)) yield event.decode();
+    for await (const event of await this.#sendStreaming(request, call)) yield event.decode();
   }
 
   async getTask(request: types.GetTaskRequest, call: CallContext) {
@@ -101,7 +99,7 @@ export class Engine implements Service, Lifecycle {
   }
 
   async *subscribeToTask(request: types.SubscribeToTaskRequest, call: CallContext) {
-    for await (const event of this.#subscribe(request, call)) yield event.decode();
+    for await (const event of await this.#subscribe(request, call)) yield event.decode();
   }
 
   async createTaskPushNotificationConfig(
@@ -141,38 +139,31 @@ export class Engine implements Service, Lifecycle {
     return this.settings.extendedCard;
   }
 
-  async #send(
-    request: types.SendMessageRequest,
-    call: CallContext,
-  ): Promise<Encoded<types.SendMessageResponse>> {
+  async #send(request: types.SendMessageRequest, call: CallContext) {
     const blocking = !request.configuration?.returnImmediately;
     const taken = await this.#replica.intake.take(request, call, blocking);
     const [head, log] = await this.#stateAfter(taken, blocking);
-    return new Encoded(answerJson(head, log, request.configuration?.historyLength));
+    const json = answerJson(head, log, request.configuration?.historyLength);
+    return new Encoded<types.SendMessageResponse>(json);
   }
 
-  async *#sendStreaming(request: types.SendMessageRequest, call: CallContext): Events {
+  async #sendStreaming(request: types.SendMessageRequest, call: CallContext) {
     const taken = await this.#replica.intake.take(request, call, false);
     const [head, log] = await this.#stateAfter(taken, false);
-    yield new Encoded(answerJson(head, log, request.configuration?.historyLength));
-    if (head.state === TaskState.Working) yield* this.#replica.tasks.events(head, call);
+    const first = answerJson(head, log, request.configuration?.historyLength);
+    const followed = head.state === TaskState.Working ? head : undefined;
+    return this.#replica.tasks.events(first, followed, call);
   }
 
-  async #get(
-    { id, historyLength }: types.GetTaskRequest,
-    call: CallContext,
-  ): Promise<Encoded<types.Task>> {
+  async #get({ id, historyLength }: types.GetTaskRequest, call: CallContext) {
     const { tasks } = this.#replica;
     checkHistoryLength("historyLength", historyLength);
     const head = await tasks.find(id, call);
     const load = () => tasks.load(head, historyLength);
-    return new Encoded(await withLoadReserved(call.budget, head.version, load));
+    return new Encoded<types.Task>(await withLoadReserved(call.budget, head.version, load));
   }
 
-  async #list(
-    request: types.ListTasksRequest,
-    call: CallContext,
-  ): Promise<Encoded<types.ListTasksResponse>> {
+  async #list(request: types.ListTasksRequest, call: CallContext) {
     if (call.caller || this.settings.anonymousListing)
       return this.#replica.tasks.page(request, call);
     throw new UnsupportedOperationError(table.NO_ANONYMOUS_LISTING);
@@ -189,11 +180,11 @@ export class Engine implements Service, Lifecycle {
     return new Encoded(await tasks.load(head));
   }
 
-  async *#subscribe({ id }: types.SubscribeToTaskRequest, call: CallContext): Events {
+  async #subscribe({ id }: types.SubscribeToTaskRequest, call: CallContext) {
     const head = await this.#replica.tasks.find(id, call);
     if (isTerminal(head.state)) throw new UnsupportedOperationError(table.NOTHING_TO_FOLLOW);
-    yield new Encoded(concat('{"task":', await this.#replica.tasks.load(head), "}"));
-    yield* this.#replica.tasks.events(head, call);
+    const first = concat('{"task":', await this.#replica.tasks.load(head), "}");
+    return this.#replica.tasks.events(first, head, call);
   }
 
   /** The head and the log that a sender is answered with. */

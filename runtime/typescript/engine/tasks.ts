@@ -65,11 +65,10 @@ export class Tasks {
     return head;
   }
 
-  /** Every event after a head, up to the end of a turn. */
-  async *events(
-    head: Head,
-    { signal, budget }: CallContext,
-  ): AsyncGenerator<Encoded<StreamResponse>> {
+  /** A first event, and then every one after `head`, if that is given, up to the end of a turn. */
+  async *events(first: Text, head: Head | undefined, { signal, budget }: CallContext) {
+    yield new Encoded<StreamResponse>(first);
+    if (!head) return;
     const stallMs = this.limits.stallSeconds * 1000;
     const ids = eventIds(head);
     let position = head.version;
@@ -83,7 +82,7 @@ export class Tasks {
           if (!event) continue;
           follower.handOver(entry);
           const offered = performance.now();
-          yield new Encoded(event);
+          yield new Encoded<StreamResponse>(event);
           if (endsTurn(entry)) return;
           if (performance.now() - offered > stallMs) await this.#cutOffIfBehind(head.id, position);
         }

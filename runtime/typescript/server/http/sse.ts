@@ -2,12 +2,12 @@
 
 import type { Hold } from "../../core/budget.js";
 import { concat, type Text } from "../../core/rope.js";
-import { nextRound, Wakeup } from "../../core/timers.js";
+import { after, nextRound, type Timer } from "../../core/timers.js";
 import * as table from "../../tables/server.js";
 import { reserveAnswer } from "../memory.js";
 
 /** A comment, which keeps proxies from closing an idle stream. */
-export const KEEP_ALIVE = ": keep-alive\n\n";
+const KEEP_ALIVE = ": keep-alive\n\n";
 /** The headers of a stream. */
 export const STREAM_HEADERS = {
   "content-type": "text/event-stream",
@@ -20,68 +20,67 @@ export function errorFrame(json: string): string {
   return `event: error\ndata: ${json}\n\n`;
 }
 
-/**
- * Reads events on its own, so that all those that are ready go out in one write.
- * It reads at most one batch ahead: a slow caller slows the service's iterator.
- */
-export class EventPump {
-  /** Why the stream ended, if it failed. */
-  error: unknown;
-  #finished = false;
+/** Sends a stream's frames, all those that are ready in one write, and fills its silences. */
+export class Frames {
+  /** Whether the response has begun, which the first frame makes it do. */
+  hasBegun = false;
   #batch: Text = "";
-  #taken = 0;
-  readonly #news = new Wakeup();
-  readonly #room = new Wakeup();
+  #writingLength = 0;
+  #sending: Promise<void> | undefined;
+  #keepAliveAt = 0;
+  #timer: Timer;
 
   constructor(
-    private readonly events: AsyncIterator<unknown>,
-    encode: (event: unknown) => Text,
+    private readonly response: { begin(): void; write(frames: Text): Promise<void> },
     private readonly hold: Hold,
+    private readonly keepAliveSeconds: number,
   ) {
-    this.#read(encode).catch((error) => this.stop(error));
+    this.#timer = after(keepAliveSeconds, () => this.#keepAlive());
   }
 
-  /** Whether the last frame has been taken. */
-  get exhausted(): boolean {
-    return this.#finished && this.#batch === "";
+  /** Queues an event. Past one batch it gives a wait, so that a slow caller slows the service. */
+  addEvent(json: Text): Promise<void> | undefined {
+    const frame = concat("data: ", json, "\n\n");
+    reserveAnswer(this.hold, this.#writingLength + this.#batch.length + frame.length, false);
+    this.add(frame);
+    return this.#batch.length >= table.BATCH_BYTES ? this.#sending : undefined;
   }
 
-  /** The frames that are ready. Empty after about `seconds` with none, or at the end. */
-  async take(seconds: number): Promise<Text> {
-    if (this.#taken > 0) this.hold.resize(Math.floor(this.#batch.length / table.ANSWER_DIVISOR));
-    this.#taken = 0;
-    if (!this.#finished && this.#batch === "") {
-      const sinceMoment = (performance.now() / 1000) % (seconds / table.KEEP_ALIVE_MOMENTS);
-      await this.#news.wait(seconds - sinceMoment);
+  /** Queues a frame, whatever the budget says. */
+  add(frame: Text): void {
+    if (!this.hasBegun) this.response.begin();
+    this.hasBegun = true;
+    this.#keepAliveAt = performance.now() / 1000 + this.keepAliveSeconds;
+    this.#batch = concat(this.#batch, frame);
+    this.#sending ??= this.#sendAll();
+  }
+
+  /** Resolves when all that is queued has been written. */
+  async close(): Promise<void> {
+    clearTimeout(this.#timer);
+    await this.#sending;
+  }
+
+  async #sendAll(): Promise<void> {
+    while (this.#batch !== "") {
+      // One round of the event loop lets the service give all that is ready, and other calls run.
+      await nextRound();
+      const batch = this.#batch;
+      this.#batch = "";
+      this.#writingLength = batch.length;
+      await this.response.write(batch);
+      this.#writingLength = 0;
+      this.hold.resize(Math.floor(this.#batch.length / table.ANSWER_DIVISOR));
     }
-    // One round of the event loop lets the reader take all that is ready, and other calls run.
-    if (!this.#finished) await nextRound();
-    const batch = this.#batch;
-    this.#taken = batch.length;
-    this.#batch = "";
-    this.#room.wake();
-    return batch;
+    this.#sending = undefined;
   }
 
-  /** Ends the stream after the frames already read, and closes the service's iterator. */
-  stop(error?: unknown): void {
-    if (this.#finished) return;
-    this.#finished = true;
-    this.error = error;
-    this.events.return?.();
-    this.#news.wake();
-    this.#room.wake();
-  }
-
-  async #read(encode: (event: unknown) => Text): Promise<void> {
-    while (!this.#finished) {
-      const next = await this.events.next();
-      if (next.done || this.#finished) return this.stop();
-      const batch = concat(this.#batch, "data: ", encode(next.value), "\n\n");
-      reserveAnswer(this.hold, this.#taken + batch.length, false);
-      this.#batch = batch;
-      this.#news.wake();
-      if (this.#batch.length >= table.BATCH_BYTES) await this.#room.wait();
-    }
+  /** Idle streams wake together, at a few moments of each period. */
+  #keepAlive(): void {
+    const now = performance.now() / 1000;
+    const moment = this.keepAliveSeconds / table.KEEP_ALIVE_MOMENTS;
+    if (now + moment >= this.#keepAliveAt) this.add(KEEP_ALIVE);
+    const due = this.#keepAliveAt - (this.#keepAliveAt % moment);
+    this.#timer = after(due - now, () => this.#keepAlive());
   }
 }

@@ -3,15 +3,16 @@
 /** Carries one call from an HTTP request into the pipeline, and its answer back. */
 
 import type { Call } from "../../core/call.js";
-import { concat, type Text, writesOf } from "../../core/rope.js";
+import { type Text, writesOf } from "../../core/rope.js";
 import { milliseconds } from "../../core/timers.js";
 import * as table from "../../tables/server.js";
 import { reserveAnswer } from "../memory.js";
 import type { Pipeline } from "../pipeline.js";
+import type { OpenStream } from "../stream.js";
 import type { Binding } from "./binding.js";
 import { readJson } from "./body.js";
 import { type Exchange, type ResponseHeaders, uncached } from "./exchange.js";
-import { EventPump, errorFrame, KEEP_ALIVE, STREAM_HEADERS } from "./sse.js";
+import { errorFrame, Frames, STREAM_HEADERS } from "./sse.js";
 
 /** One call over HTTP. */
 export class HttpCall {
@@ -58,34 +59,33 @@ export class HttpCall {
     if (body.length <= table.PIECE_BYTES) return this.exchange.respond(status, headers, `${body}`);
     this.exchange.begin(status, headers, milliseconds(this.pipeline.limits.requestTimeoutSeconds));
     await this.#write(body);
-    this.exchange.end("");
+    this.exchange.end();
   }
 
   /** Sends a stream. An error before the first event is thrown, to be an ordinary response. */
-  async #stream(events: AsyncIterator<unknown>): Promise<void> {
+  async #stream(events: OpenStream): Promise<void> {
     const { pipeline, exchange, binding } = this;
-    const pump = new EventPump(events, binding.encode.bind(binding), this.#call.hold);
     const period = pipeline.limits.keepAliveSeconds || 1;
-    exchange.onDisconnect(() => pump.stop());
-    try {
-      let frames = await pump.take(period);
-      if (pump.error && !frames) throw pump.error;
+    const begin = () => {
       const headers = { ...STREAM_HEADERS, ...pipeline.responseHeaders(this.#call) };
       exchange.begin(200, headers, milliseconds(table.STALL_PERIODS * period));
-      while (!pump.exhausted) {
-        await this.#write(frames || KEEP_ALIVE);
-        frames = await pump.take(period);
+    };
+    const write = (text: Text) => this.#write(text).catch(() => exchange.abort());
+    const frames = new Frames({ begin, write }, this.#call.hold, period);
+    exchange.onDisconnect(() => events.close());
+    try {
+      for await (const event of events) {
+        const room = frames.addEvent(binding.encode(event));
+        if (room) await room;
       }
-      if (pump.error) {
-        const [, error] = binding.encodeError(pipeline.publicError(pump.error, this.#call));
-        frames = concat(frames, errorFrame(error));
-      }
-      const isLarge = frames.length > table.PIECE_BYTES;
-      if (isLarge) await this.#write(frames);
-      exchange.end(isLarge ? "" : `${frames}`);
+      if (!frames.hasBegun) begin();
+    } catch (cause) {
+      if (!frames.hasBegun) throw cause;
+      frames.add(errorFrame(binding.encodeError(pipeline.publicError(cause, this.#call))[1]));
     } finally {
-      pump.stop();
+      await frames.close();
     }
+    exchange.end();
   }
 
   /** Writes in pieces, and is cut off if it stalls while other calls need its share of the budget. */

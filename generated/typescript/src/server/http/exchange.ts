@@ -39,8 +39,8 @@ export interface Exchange {
   begin(status: number, headers: ResponseHeaders, stallMs: number): void;
   /** Sends a piece of the body, and waits while the caller is behind. */
   write(chunk: string): Promise<void>;
-  /** Sends the last piece of the body. */
-  end(chunk: string): void;
+  /** Ends the body. */
+  end(): void;
   /** Drops the caller in the middle of the body. */
   abort(): void;
   /** Calls `listener` if the caller goes away. */

@@ -72,8 +72,7 @@ export class FetchExchange implements Exchange {
     clearTimeout(timer);
   }
 
-  end(chunk: string): void {
-    if (chunk) this.#body?.enqueue(UTF8.encode(chunk));
+  end(): void {
     this.#body?.close();
     this.#body = undefined;
   }
@@ -85,7 +84,7 @@ export class FetchExchange implements Exchange {
   }
 
   abort(): void {
-    this.end("");
+    this.end();
     this.#onDisconnect?.();
     this.#onPull?.();
   }

@@ -66,7 +66,7 @@ export class NodeExchange implements Exchange {
   }
 
   respond(status: number, headers: ResponseHeaders, body?: string): void {
-    if (this.response.headersSent) return void this.response.destroy();
+    if (this.response.headersSent) return void this.abort();
     // Node would copy a text to join it to the head, and measure it once more.
     const bytes = body === undefined ? undefined : Buffer.from(body);
     if (bytes) headers["content-length"] = `${bytes.length}`;
@@ -78,6 +78,7 @@ export class NodeExchange implements Exchange {
   }
 
   begin(status: number, headers: ResponseHeaders, stallMs: number): void {
+    if (this.response.headersSent) return void this.abort();
     this.response.writeHead(status, this.finishHeaders(headers));
     this.response.setTimeout(stallMs, () => this.abort());
   }
@@ -94,8 +95,8 @@ export class NodeExchange implements Exchange {
     });
   }
 
-  end(chunk: string): void {
-    this.response.end(chunk);
+  end(): void {
+    this.response.end();
   }
 
   abort(): void {
