@@ -1,5 +1,8 @@
 /** Reading an agent's settings, and refusing those that cannot work. */
 
+/** Whether this is Cloudflare's runtime. */
+export const IS_WORKERD = globalThis.navigator?.userAgent === "Cloudflare-Workers";
+
 /** An agent cannot start as it is set up. The message says all that its operator needs. */
 export class SetupError extends Error {
   override name = "SetupError";

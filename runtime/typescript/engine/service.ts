@@ -1,12 +1,7 @@
 /** The protocol's operations, on top of a handler and a store. */
 
 import { concat } from "../core/rope.js";
-import {
-  ExtendedAgentCardNotConfiguredError,
-  TaskNotCancelableError,
-  UnavailableError,
-  UnsupportedOperationError,
-} from "../errors.js";
+import * as errors from "../errors.js";
 import * as protocol from "../protocol.js";
 import { Encoded, type Shortcuts } from "../server/encoded.js";
 import type { CallContext, Lifecycle, Service } from "../server/index.js";
@@ -135,7 +130,7 @@ export class Engine implements Service, Lifecycle {
   }
 
   async getExtendedAgentCard(): Promise<types.AgentCard> {
-    if (!this.settings.extendedCard) throw new ExtendedAgentCardNotConfiguredError();
+    if (!this.settings.extendedCard) throw new errors.ExtendedAgentCardNotConfiguredError();
     return this.settings.extendedCard;
   }
 
@@ -166,7 +161,7 @@ export class Engine implements Service, Lifecycle {
   async #list(request: types.ListTasksRequest, call: CallContext) {
     if (call.caller || this.settings.anonymousListing)
       return this.#replica.tasks.page(request, call);
-    throw new UnsupportedOperationError(table.NO_ANONYMOUS_LISTING);
+    throw new errors.UnsupportedOperationError(table.NO_ANONYMOUS_LISTING);
   }
 
   async #cancel({ id }: types.CancelTaskRequest, call: CallContext): Promise<Encoded<types.Task>> {
@@ -176,13 +171,14 @@ export class Engine implements Service, Lifecycle {
       await cancels.cancel(head);
       head = await tasks.find(id, call);
     }
-    if (head.state !== TaskState.Canceled) throw new TaskNotCancelableError(table.NOT_CANCELABLE);
+    if (head.state !== TaskState.Canceled)
+      throw new errors.TaskNotCancelableError(table.NOT_CANCELABLE);
     return new Encoded(await tasks.load(head));
   }
 
   async #subscribe({ id }: types.SubscribeToTaskRequest, call: CallContext) {
     const head = await this.#replica.tasks.find(id, call);
-    if (isTerminal(head.state)) throw new UnsupportedOperationError(table.NOTHING_TO_FOLLOW);
+    if (isTerminal(head.state)) throw new errors.UnsupportedOperationError(table.NOTHING_TO_FOLLOW);
     const first = concat('{"task":', await this.#replica.tasks.load(head), "}");
     return this.#replica.tasks.events(first, head, call);
   }
@@ -198,9 +194,9 @@ export class Engine implements Service, Lifecycle {
       if (blocking) head = await this.#replica.tasks.settled(head);
       return [head, await this.#replica.tasks.readLog(head)];
     } catch (cause) {
-      if (!(cause instanceof UnavailableError)) throw cause;
+      if (!(cause instanceof errors.UnavailableError)) throw cause;
       // With a time to retry after, the error would promise that the message did not run.
-      throw new UnavailableError(table.unreadable(head.id), { cause });
+      throw new errors.UnavailableError(table.unreadable(head.id), { cause });
     }
   }
 }

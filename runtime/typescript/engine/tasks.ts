@@ -129,9 +129,8 @@ export class Tasks {
     }
     const last = heads.length > tasks.length && heads[tasks.length - 1];
     const paging = { nextPageToken: last ? writeToken(last) : "", pageSize, totalSize: total };
-    return new Encoded(
-      concat('{"tasks":[', join(tasks, ","), `],${JSON.stringify(paging).slice(1)}`),
-    );
+    const rest = JSON.stringify(paging).slice(1);
+    return new Encoded(concat('{"tasks":[', join(tasks, ","), "],", rest));
   }
 
   async #listed(head: Head, { includeArtifacts, historyLength }: ListTasksRequest): Promise<Text> {

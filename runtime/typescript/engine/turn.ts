@@ -3,10 +3,9 @@
  * docs/architecture.md draws its stages.
  */
 
-import { describe, type Logger } from "../core/logger.js";
+import { describe } from "../core/logger.js";
 import { after, type Timer } from "../core/timers.js";
 import { UnavailableError } from "../errors.js";
-import type { Limits } from "../limits.js";
 import type { CallContext } from "../server/index.js";
 import { reserveCall } from "../server/memory.js";
 import * as table from "../tables/engine.js";
@@ -20,6 +19,7 @@ import { deadlineAfter } from "./identity.js";
 import { lastValue } from "./log.js";
 import { Outcome, type Result } from "./outcome.js";
 import { Output } from "./output.js";
+import type { Settings } from "./settings.js";
 import type { Change, Entry, Head } from "./store/base.js";
 import { Writer } from "./writer.js";
 
@@ -32,12 +32,9 @@ enum Stage {
 }
 
 /** What a turn needs of the process that it runs in. */
-export interface Host {
+export interface Host extends Pick<Settings, "logger" | "limits" | "logsTurns"> {
   readonly committer: Committer;
-  readonly logger: Logger;
-  readonly limits: Limits;
   readonly conversations: Conversations;
-  readonly logsTurns: boolean;
   onEnd(taskId: string): void;
   /** Is given a question or a deferral that was not stored. */
   onLost(change: Change): void;

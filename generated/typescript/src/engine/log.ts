@@ -10,13 +10,7 @@
 import { TaskFold } from "../core/fold.js";
 import { concat, join, parse, stringify, type Text } from "../core/rope.js";
 import type { Json } from "../core/wire.js";
-import {
-  type Message,
-  type StreamResponse,
-  type Task,
-  TaskState,
-  type TaskStatus,
-} from "../types.js";
+import { type Message, type StreamResponse, type Task, TaskState } from "../types.js";
 import { now } from "./identity.js";
 import { agentMessage } from "./outcome.js";
 import type { Change, Entry, Head, Kind } from "./store/base.js";
@@ -68,7 +62,7 @@ export function ending(task: Head, state: TaskState, reason: string, base: numbe
 
 /** Whether an entry is a terminal or an interrupted status. */
 export function endsTurn(entry: Entry): boolean {
-  return entry.kind === "status" && statusOf(entry.body).state !== TaskState.Working;
+  return entry.kind === "status" && JSON.parse(entry.body).state !== TaskState.Working;
 }
 
 /** The JSON in the newest entry of a kind, if there is one. */
@@ -116,7 +110,7 @@ export function taskOf(head: Head, entries: readonly Entry[]): Task {
 /** What a sender is told first: the task, or the message that its handler gave instead. */
 export function answerJson(head: Head, entries: readonly Entry[], historyLength?: number): Text {
   if (head.listed) return concat('{"task":', taskJson(head, entries, historyLength), "}");
-  return JSON.stringify({ message: statusOf(head.status).message });
+  return JSON.stringify({ message: JSON.parse(head.status).message });
 }
 
 /** Applies entries to a fold, as the events and messages that they stand for. Gives its task. */
@@ -133,8 +127,4 @@ export function replay(fold: TaskFold, head: Head, entries: readonly Entry[]): T
 
 function bodyOf(entry: Entry): Text {
   return entry.rope ?? entry.body;
-}
-
-function statusOf(json: string): TaskStatus {
-  return JSON.parse(json);
 }

@@ -37,7 +37,7 @@ export class Replica {
   readonly #sweeper: Sweeper;
 
   constructor(private readonly settings: Settings) {
-    const { card, limits, logger } = settings;
+    const { card, limits } = settings;
     const store = settings.createStore();
     const id = this.#id;
     this.store = store;
@@ -55,10 +55,8 @@ export class Replica {
     this.tasks = new Tasks(keys, store, this.#feed, limits);
     this.configs = new Configs(card, store, this.#pusher, limits);
     const host: Host = {
+      ...settings,
       committer,
-      logger,
-      limits,
-      logsTurns: settings.logsTurns,
       conversations: new Conversations(store, keys),
       onEnd: (taskId) => this.running.remove(taskId),
       onLost: (change) => this.cancels.reportLost(change),

@@ -60,17 +60,11 @@ export class ReadyContext extends Context {
     const output = new Output(head, [], Number.POSITIVE_INFINITY);
     const listener = { reveal() {}, abandon() {} };
     const writer = new Writer(head, output, host, log, listener, call.budget.hold());
-    super(
-      writer,
-      { message },
-      call,
-      history.length > 0 ? taskOf(head, log.slice(0, -1)) : undefined,
-      state,
-      {
-        scope: ({ owner, contextId }) => (owner ? `${owner}:${contextId}` : contextId),
-        recall: async (_head, _call, limit) => conversation.slice(0, limit),
-      },
-    );
+    const task = history.length > 0 ? taskOf(head, log.slice(0, -1)) : undefined;
+    super(writer, { message }, call, task, state, {
+      scope: ({ owner, contextId }) => (owner ? `${owner}:${contextId}` : contextId),
+      recall: async (_head, _call, limit) => conversation.slice(0, limit),
+    });
     this.message = message;
     this.#writer = writer;
     this.#log = log;

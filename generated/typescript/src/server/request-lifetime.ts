@@ -6,15 +6,13 @@
  */
 
 import type { AsyncLocalStorage } from "node:async_hooks";
+import { IS_WORKERD } from "../core/settings.js";
 import { milliseconds } from "../core/timers.js";
 
 /** Cloudflare's `ctx`, or `{ waitUntil: after }` in Next.js. */
 export interface HostContext {
   waitUntil(work: Promise<unknown>): void;
 }
-
-/** Whether this is Cloudflare's runtime. */
-export const IS_WORKERD = globalThis.navigator?.userAgent === "Cloudflare-Workers";
 
 /** Stand-ins for timers, which die with the request that set them. Each request calls them all. */
 export const onEachRequest = new Set<() => void>();

@@ -5,13 +5,7 @@ import { isLegacyVersion } from "../../compat/versions.js";
 import { grpc } from "../../core/grpc-libraries.js";
 import { decodeStatus } from "../../core/grpc-status.js";
 import { decode, encode, methodOf } from "../../core/protobuf.js";
-import {
-  checkedParams,
-  InvalidAgentResponseError,
-  InvalidParamsError,
-  PayloadTooLargeError,
-  UnavailableError,
-} from "../../errors.js";
+import * as errors from "../../errors.js";
 import { DEFAULT_LIMITS } from "../../limits.js";
 import { EXTENSIONS_HEADER, PROTOCOL_VERSION, VERSION_HEADER } from "../../protocol.js";
 import { BINDING_NOT_IN_USE, USER_AGENT } from "../../tables/client.js";
@@ -59,7 +53,7 @@ class GrpcTransport implements Transport {
   async unary(call: ClientCall): Promise<unknown> {
     let answer: unknown;
     for await (answer of this.#answers(call));
-    if (answer === undefined) throw new InvalidAgentResponseError();
+    if (answer === undefined) throw new errors.InvalidAgentResponseError();
     return answer;
   }
 
@@ -130,7 +124,7 @@ class GrpcTransport implements Transport {
     const error = decodeStatus(code, details, status as Buffer | undefined);
     // A server's library refuses a large request as ours does a large answer, but gives its size.
     if (!error && details.includes(`max (${sentBytes} vs`))
-      return new PayloadTooLargeError(details);
+      return new errors.PayloadTooLargeError(details);
     if (!error) {
       const Kind = code === grpc.status.RESOURCE_EXHAUSTED ? ResponseTooLargeError : TransportError;
       return new Kind(table.failed(this.target, table.STATUSES[code] ?? code, details));
@@ -138,7 +132,7 @@ class GrpcTransport implements Transport {
     const seconds = `${metadata.get("retry-after")}`;
     if (!/^\d+$/.test(seconds)) return error;
     error.retryAfter = +seconds;
-    return markNotRun(error, error instanceof UnavailableError);
+    return markNotRun(error, error instanceof errors.UnavailableError);
   }
 }
 
@@ -151,10 +145,12 @@ function encodeCall(call: ClientCall, name: string): [Buffer, grpc.Metadata] {
     const headers = checkedHeaders({ ...call.trace, ...call.headers });
     for (const [header, value] of Object.entries(headers)) metadata.set(header, value);
     // Through its text, which leaves out the fields that are undefined.
-    const text = JSON.stringify(checkedParams(call.operation.request, call.request));
+    const text = JSON.stringify(errors.checkedParams(call.operation.request, call.request));
     return [encode(name, JSON.parse(text)), metadata];
   } catch (error) {
-    throw markNotRun(error instanceof RangeError ? new InvalidParamsError(error.message) : error);
+    throw markNotRun(
+      error instanceof RangeError ? new errors.InvalidParamsError(error.message) : error,
+    );
   }
 }
 
@@ -162,6 +158,6 @@ function decodeAnswer({ operation }: ClientCall, name: string, bytes: Buffer): u
   try {
     return operation.response.parse(decode(name, bytes));
   } catch (cause) {
-    throw new InvalidAgentResponseError((cause as Error).message, { cause });
+    throw new errors.InvalidAgentResponseError((cause as Error).message, { cause });
   }
 }

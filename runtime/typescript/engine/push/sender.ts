@@ -3,9 +3,9 @@
 import http from "node:http";
 import https from "node:https";
 import { isIP, type LookupFunction } from "node:net";
+import { IS_WORKERD } from "../../core/settings.js";
 import { after } from "../../core/timers.js";
 import { NOTIFICATION_TOKEN_HEADER } from "../../protocol.js";
-import { IS_WORKERD } from "../../server/request-lifetime.js";
 import { USER_AGENT } from "../../tables/client.js";
 import { IDLE_SECONDS, MAX_RESPONSE_BYTES } from "../../tables/push.js";
 import type { TaskPushNotificationConfig } from "../../types.js";

@@ -3,12 +3,11 @@
 import type { CallMetadata } from "../../core/call.js";
 import { encode, methodOf } from "../../core/protobuf.js";
 import { parse } from "../../core/rope.js";
-import { sleep } from "../../core/timers.js";
+import { nextRound, sleep } from "../../core/timers.js";
 import { InternalError, InvalidRequestError, VersionNotSupportedError } from "../../errors.js";
 import { type Operation, PROTOCOL_VERSION, VERSION_HEADER } from "../../protocol.js";
 import { unreadable } from "../../tables/grpc.js";
 import { RESERVE_DIVISOR, STALL_PERIODS, unsupportedVersion } from "../../tables/server.js";
-import { endOfRound } from "../batching.js";
 import { toText } from "../encoded.js";
 import { reserveAnswer } from "../memory.js";
 import type { Pipeline } from "../pipeline.js";
@@ -33,7 +32,7 @@ export async function answer(
     return data;
   };
   try {
-    await endOfRound();
+    await nextRound();
     await pipeline.admit(call);
     if (!VERSION.test(call.headers.get(VERSION_HEADER) ?? PROTOCOL_VERSION)) {
       throw new VersionNotSupportedError(unsupportedVersion(PROTOCOL_VERSION));

@@ -2,8 +2,8 @@
 
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { HeaderReader } from "../../core/call.js";
+import { nextRound } from "../../core/timers.js";
 import { VALUE_BYTES } from "../../tables/server.js";
-import { endOfRound } from "../batching.js";
 import { cutShort, type Exchange, type ResponseHeaders } from "./exchange.js";
 
 /** A request with what Express may have added to it. */
@@ -60,7 +60,7 @@ export class NodeExchange implements Exchange {
         }
       });
     });
-    await endOfRound();
+    await nextRound();
   }
 
   respond(status: number, headers: ResponseHeaders, body?: string): void {

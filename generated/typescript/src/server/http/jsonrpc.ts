@@ -11,13 +11,7 @@ import {
 } from "../../compat/index.js";
 import { concat, stringify, type Text } from "../../core/rope.js";
 import { isObject } from "../../core/wire.js";
-import {
-  type A2AError,
-  InvalidRequestError,
-  JSONParseError,
-  MethodNotFoundError,
-  VersionNotSupportedError,
-} from "../../errors.js";
+import * as errors from "../../errors.js";
 import type { Limits } from "../../limits.js";
 import { OPERATIONS, type Operation, PROTOCOL_VERSION } from "../../protocol.js";
 import * as table from "../../tables/server.js";
@@ -46,16 +40,17 @@ export class JsonRpc implements Binding {
   }
 
   decode(exchange: Exchange, body: unknown): Invocation {
-    if (body === undefined) throw new JSONParseError(table.notJson(table.EMPTY_BODY));
-    if (!isObject(body)) throw new InvalidRequestError(table.NOT_ONE_REQUEST);
+    if (body === undefined) throw new errors.JSONParseError(table.notJson(table.EMPTY_BODY));
+    if (!isObject(body)) throw new errors.InvalidRequestError(table.NOT_ONE_REQUEST);
     const { jsonrpc, id = null, method } = body;
     if (id !== null && typeof id !== "string" && typeof id !== "number") {
-      throw new InvalidRequestError(table.WRONG_ID);
+      throw new errors.InvalidRequestError(table.WRONG_ID);
     }
-    if (typeof id === "string" && !SHORT_ID.test(id)) throw new InvalidRequestError(table.LONG_ID);
+    if (typeof id === "string" && !SHORT_ID.test(id))
+      throw new errors.InvalidRequestError(table.LONG_ID);
     this.#id = JSON.stringify(id);
-    if (jsonrpc !== "2.0") throw new InvalidRequestError(table.WRONG_JSONRPC);
-    if (typeof method !== "string") throw new InvalidRequestError(table.WRONG_METHOD);
+    if (jsonrpc !== "2.0") throw new errors.InvalidRequestError(table.WRONG_JSONRPC);
+    if (typeof method !== "string") throw new errors.InvalidRequestError(table.WRONG_METHOD);
     const operation = this.#choose(method, requestedVersion(exchange, this.versions));
     const params = body.params ?? {};
     // The pipeline refuses the others, and upgrading too many parts would take long.
@@ -70,7 +65,7 @@ export class JsonRpc implements Binding {
     return concat(`{"jsonrpc":"2.0","id":${this.#id},"result":`, json, "}");
   }
 
-  encodeError(error: A2AError): [number, string] {
+  encodeError(error: errors.A2AError): [number, string] {
     const status = error.isTransport ? error.httpStatus : 200;
     const json = JSON.stringify(error.toJsonRpc());
     return [status, `{"jsonrpc":"2.0","id":${this.#id},"error":${json}}`];
@@ -79,12 +74,13 @@ export class JsonRpc implements Binding {
   #choose(method: string, version: string | undefined): Operation {
     const current = BY_NAME.get(method);
     if (current && version !== LEGACY_VERSION) return current;
-    if (current) throw new MethodNotFoundError(table.needsVersion(method, PROTOCOL_VERSION));
+    if (current) throw new errors.MethodNotFoundError(table.needsVersion(method, PROTOCOL_VERSION));
     const operation = legacyOperation(method);
-    if (!operation) throw new MethodNotFoundError(replacementFor(method));
+    if (!operation) throw new errors.MethodNotFoundError(replacementFor(method));
     const replaced = table.renamedMethod(PROTOCOL_VERSION, method, operation.name);
-    if (version === PROTOCOL_VERSION) throw new MethodNotFoundError(replaced);
-    if (!this.versions.includes(LEGACY_VERSION)) throw new VersionNotSupportedError(replaced);
+    if (version === PROTOCOL_VERSION) throw new errors.MethodNotFoundError(replaced);
+    if (!this.versions.includes(LEGACY_VERSION))
+      throw new errors.VersionNotSupportedError(replaced);
     this.version = LEGACY_VERSION;
     this.#legacyOperation = operation;
     return operation;

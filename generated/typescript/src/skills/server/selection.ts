@@ -5,7 +5,7 @@
 import { equal } from "../../core/equal.js";
 import { textOf } from "../../core/fold.js";
 import { isObject, type Json, type JsonObject, ParseError } from "../../core/parser.js";
-import { type InvalidParamsError, invalidParams } from "../../errors.js";
+import { invalid } from "../../engine/identity.js";
 import * as table from "../../tables/skills.js";
 import type { Message, Part } from "../../types.js";
 import { essence, labels } from "../media-types.js";
@@ -62,7 +62,7 @@ export class Selector {
       const candidates = this.#byEssence.get(essence(part.mediaType));
       const skill = candidates?.find(({ input }) => labels(input, part));
       if (!skill) continue;
-      if (found) throw secondInput(`message.parts[${index}]`);
+      if (found) throw invalid(`message.parts[${index}]`, table.SECOND_INPUT);
       found = { skillId: skill.id, part, field: `message.parts[${index}].data`, isLabelled: true };
     }
     return found;
@@ -100,7 +100,7 @@ export class Selector {
 /** Where a message has an input that nothing marks: in its plain data, or else in its text. */
 export function inputField({ parts }: Message): string {
   const [data, second] = parts.flatMap((part, index) => (isPlainData(part) ? [index] : []));
-  if (second !== undefined) throw secondInput(`message.parts[${second}]`);
+  if (second !== undefined) throw invalid(`message.parts[${second}]`, table.SECOND_INPUT);
   if (data !== undefined) return `message.parts[${data}].data`;
   const text = parts.findIndex((part) => part.text !== undefined);
   return `message.parts[${Math.max(text, 0)}].text`;
@@ -152,10 +152,6 @@ function isPlainData({ data, mediaType }: Part): boolean {
 /** The one call that they all make. */
 function only([first, ...others]: Selection[]): Selection | undefined {
   const other = others.find((it) => it.skillId !== first?.skillId || !equal(it.part, first.part));
-  if (other) throw secondInput(other.field ?? "");
+  if (other) throw invalid(other.field ?? "", table.SECOND_INPUT);
   return first;
-}
-
-function secondInput(field: string): InvalidParamsError {
-  return invalidParams([{ field, description: table.SECOND_INPUT }]);
 }
