@@ -136,7 +136,7 @@ export class Exchange {
 
   #receive(): Promise<Buffer | Error | undefined> {
     return new Promise((resolve) => {
-      const upload = new Upload(this.connection, this);
+      const upload = new Upload(this.connection, this.hold, this);
       this.#resume = (outcome) => {
         this.#resume = undefined;
         this.uploads.end(upload, outcome instanceof Buffer ? outcome.length : 0);

@@ -25,13 +25,6 @@ export interface Connection {
   lastWholeAt: number;
 }
 
-/** The call that a request is for. */
-interface Receiver {
-  readonly hold: Hold;
-  readonly call: { startRead(): void };
-  refuse(error: Error): void;
-}
-
 /** One request on its way in. */
 export class Upload {
   readonly began = Date.now();
@@ -42,8 +35,9 @@ export class Upload {
 
   constructor(
     readonly connection: Connection,
-    /** Undefined once the request is whole or refused. */
-    public receiver: Receiver | undefined,
+    readonly hold: Hold,
+    /** The call that it is for, until it is whole or refused. */
+    public receiver: { call: { startRead(): void }; refuse(error: Error): void } | undefined,
   ) {}
 }
 
@@ -66,9 +60,9 @@ export class Uploads {
     else if (this.#queued.push(upload) === 1 && !this.#turn) this.#nextTurn();
   }
 
-  /** After a huge request the turn goes on, since handling it takes more memory still. */
+  /** After a huge request the turn lasts until it is answered, which takes more memory still. */
   end(upload: Upload, size: number): void {
-    upload.receiver?.hold.release();
+    upload.hold.release();
     upload.receiver = undefined;
     upload.connection.lastWholeAt = upload.connection.socket.bytesRead;
     const isHuge = size > this.limits.maxBufferedBytes / RESERVE_DIVISOR;
@@ -107,7 +101,8 @@ export class Uploads {
       const { arrayBuffers } = process.memoryUsage();
       const isSlow = Math.abs(arrayBuffers - this.#bufferBytes) < PIECE_BYTES;
       this.#bufferBytes = arrayBuffers;
-      turn.slowSteps = isSlow ? turn.slowSteps + 1 : 0;
+      const isBeingAnswered = !turn.upload.receiver && turn.upload.hold.size > 0;
+      turn.slowSteps = isSlow && !isBeingAnswered ? turn.slowSteps + 1 : 0;
       if (++turn.steps >= MAX_STEPS || turn.slowSteps >= MAX_SLOW_STEPS) this.#nextTurn();
     } else if (this.#reading.length === 0) {
       clearInterval(this.#timer);
@@ -116,14 +111,16 @@ export class Uploads {
   }
 
   #charge(upload: Upload, size: number): void {
-    const { receiver, began, readFrom, watchAt } = upload;
+    const { hold, began, readFrom, watchAt } = upload;
+    // Charging an earlier one may have evicted it.
+    if (!upload.receiver) return;
     const { requestTimeoutSeconds: seconds, stallSeconds } = this.limits;
     if (Date.now() - began > seconds * 1000) {
       this.#refuse(upload, new InvalidRequestError(bodyTooLate(seconds)));
-    } else if (!receiver?.hold.resize(size)) this.#refuse(upload, noRoom());
+    } else if (!hold.resize(size)) this.#refuse(upload, noRoom());
     else if (size > watchAt && readFrom < Infinity) {
       upload.watchAt = size + PIECE_BYTES;
-      receiver.hold.watch(stallSeconds, () => this.#refuse(upload, noRoom()));
+      hold.watch(stallSeconds, () => this.#refuse(upload, noRoom()));
     }
   }
 
