@@ -83,11 +83,27 @@ export class Writer {
   }
 
   #text(text: string, encoding: BufferEncoding): void {
+    if (encoding === "utf8" && text.length <= 127 && this.#ascii(text)) return;
     const size = Buffer.byteLength(text, encoding);
     this.#varint(size);
     this.#reserve(size);
     if (this.#bytes.write(text, this.#at, encoding) !== size) throw new RangeError();
     this.#at += size;
+  }
+
+  /** Writes a short text if it is all ASCII, which costs less than two calls into Node. */
+  #ascii(text: string): boolean {
+    this.#reserve(text.length + 1);
+    const bytes = this.#bytes;
+    const start = this.#at + 1;
+    for (let index = 0; index < text.length; index++) {
+      const code = text.charCodeAt(index);
+      if (code > 127) return false;
+      bytes[start + index] = code;
+    }
+    bytes[this.#at] = text.length;
+    this.#at = start + text.length;
+    return true;
   }
 
   /** Fills in the byte that was left before `start`, and moves what follows if that takes more. */

@@ -17,7 +17,7 @@ const UNBOUNDED = { maxBodyBytes: Infinity, maxDepth: Infinity, maxValues: Infin
 const SERVICE = `${table.PACKAGE}.${table.SERVICE}`;
 
 /** The path of an operation's method, and the full names of its messages. */
-type Method = Record<"path" | "request" | "response", string>;
+export type Method = Record<"path" | "request" | "response", string>;
 
 export function methodOf({ name }: Pick<Operation, "name">): Method {
   const methods: protobuf.DescMethod[] = REGISTRY.getService(SERVICE)?.methods ?? [];

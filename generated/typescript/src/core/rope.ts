@@ -126,7 +126,7 @@ export function* writesOf(whole: Text): Generator<string> {
 }
 
 /** A string in slices that are cheap to copy. */
-export function* slicesOf(text: string): Generator<string> {
+function* slicesOf(text: string): Generator<string> {
   for (let start = 0; start < text.length; ) {
     let end = start + SLICE_LENGTH;
     if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++; // A surrogate pair stays whole.

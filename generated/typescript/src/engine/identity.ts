@@ -2,7 +2,7 @@
 
 /** Ids, owners and resend keys. Replicas in every language must derive the same ones. */
 
-import { slicesOf } from "../core/rope.js";
+import { stringify, writesOf } from "../core/rope.js";
 import { type A2AError, invalidParams } from "../errors.js";
 import type { CallContext } from "../server/index.js";
 import * as table from "../tables/engine.js";
@@ -115,8 +115,9 @@ export class Keys {
  */
 function writeCanonical(value: unknown, write: (piece: string) => void): void {
   if (typeof value === "number") write(canonicalNumber(value));
-  else if (typeof value === "string" && value.length > PIECE_LENGTH) writeLongString(value, write);
-  else if (typeof value !== "object" || value === null) write(JSON.stringify(value) ?? "");
+  else if (typeof value === "string" && value.length > PIECE_LENGTH) {
+    for (const piece of writesOf(stringify(value))) write(piece);
+  } else if (typeof value !== "object" || value === null) write(JSON.stringify(value) ?? "");
   else if (Array.isArray(value)) {
     write("[");
     value.forEach((item, index) => {
@@ -141,12 +142,6 @@ function canonicalNumber(value: number): string {
   if (Number.isInteger(value)) return `${Number.isSafeInteger(value) ? value : BigInt(value)}`;
   BITS.setFloat64(0, value);
   return `x${BITS.getBigUint64(0).toString(16).padStart(16, "0")}`;
-}
-
-function writeLongString(text: string, write: (piece: string) => void): void {
-  write('"');
-  for (const slice of slicesOf(text)) write(JSON.stringify(slice).slice(1, -1));
-  write('"');
 }
 
 function byCodePoint(a: string, b: string): number {

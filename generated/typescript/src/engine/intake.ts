@@ -13,7 +13,6 @@ import { entryOf, statusEntry, taskOf } from "./log.js";
 import { Policy } from "./policy.js";
 import type { Configs } from "./push/configs.js";
 import type { Running } from "./running.js";
-import type { Settings } from "./settings.js";
 import { type Change, type Head, sizeOf } from "./store/base.js";
 import { checkHistoryLength, type Tasks } from "./tasks.js";
 import { type Host, Turn } from "./turn.js";
@@ -26,13 +25,12 @@ export class Intake {
 
   constructor(
     private readonly replica: string,
-    private readonly settings: Settings,
     private readonly host: Host,
     private readonly running: Running,
     private readonly tasks: Tasks,
     private readonly configs: Configs,
   ) {
-    this.#policy = new Policy(settings.card, settings.extendedCard);
+    this.#policy = new Policy(host.card, host.extendedCard);
   }
 
   /** The message's turn, ended if `blocking` and otherwise visible. For a resend, its task. */
@@ -41,7 +39,7 @@ export class Intake {
     call: CallContext,
     blocking: boolean,
   ): Promise<Turn | Head> {
-    const { settings, host, running, tasks, configs } = this;
+    const { host, running, tasks, configs } = this;
     const { message, configuration } = request;
     const { taskId, contextId } = message;
     const webhook = configuration?.taskPushNotificationConfig;
@@ -65,7 +63,7 @@ export class Intake {
       const log = head ? await tasks.readLog(head) : [];
       const task = head && taskOf(head, log);
 
-      const admission = await settings.admit(message, task, call, request.metadata);
+      const admission = await host.admit(message, task, call, request.metadata);
       await this.#policy.authorize(call, admission.skills);
       this.#policy.checkMediaTypes(message, call.version);
       if (head && webhook && !running.refusal()) await configs.attach(head, webhook, call);
@@ -80,7 +78,7 @@ export class Intake {
       }
 
       const claim = this.#claim(head, owner, message, key);
-      const limit = settings.limits.maxTaskBytes;
+      const limit = host.limits.maxTaskBytes;
       if (claim.head.version > limit) throw invalid("message", table.noRoom(limit));
       const opened = log.concat(claim.entries);
       const turn = new Turn(host, claim, admission, call, task, opened, blocking);

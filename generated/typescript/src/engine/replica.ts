@@ -61,7 +61,7 @@ export class Replica {
       onEnd: (taskId) => this.running.remove(taskId),
       onLost: (change) => this.cancels.reportLost(change),
     };
-    this.intake = new Intake(id, settings, host, this.running, this.tasks, this.configs);
+    this.intake = new Intake(id, host, this.running, this.tasks, this.configs);
   }
 
   /** Opens the store, and takes over what dead replicas left in it. */

@@ -120,7 +120,7 @@ export class Engine implements Service, Lifecycle {
     call: CallContext,
   ): Promise<types.ListTaskPushNotificationConfigsResponse> {
     const head = await this.#replica.tasks.find(request.taskId, call);
-    return this.#replica.configs.page(head, request);
+    return this.#replica.configs.page(head, request.pageSize, request.pageToken);
   }
 
   async deleteTaskPushNotificationConfig(

@@ -34,7 +34,7 @@ enum Stage {
 }
 
 /** What a turn needs of the process that it runs in. */
-export interface Host extends Pick<Settings, "logger" | "limits" | "logsTurns"> {
+export interface Host extends Settings {
   readonly committer: Committer;
   readonly conversations: Conversations;
   onEnd(taskId: string): void;

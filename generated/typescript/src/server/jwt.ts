@@ -2,14 +2,7 @@
 
 /** Verifies bearer JWTs. */
 
-import {
-  type CryptoKey,
-  decodeProtectedHeader,
-  importSPKI,
-  type JWK,
-  type JWTPayload,
-  jwtVerify,
-} from "jose";
+import * as jose from "jose";
 import type { Logger } from "../core/logger.js";
 import { SetupError } from "../core/settings.js";
 import { A2AError } from "../errors.js";
@@ -37,7 +30,7 @@ export interface JwtOptions {
   provider?: "entra" | "cognito";
 }
 
-type Key = CryptoKey | JWK | Uint8Array;
+type Key = jose.CryptoKey | jose.JWK | Uint8Array;
 type KeySource = (alg: string, kid: string | undefined, logger: Logger) => Promise<Key[]>;
 
 /**
@@ -57,10 +50,10 @@ export function jwtVerifier(options: JwtOptions): Verifier {
   const checks = { issuer, algorithms, requiredClaims: ["exp"], clockTolerance: LEEWAY_SECONDS };
   return async ({ value: token }, logger) => {
     try {
-      const { alg = "none", kid } = decodeProtectedHeader(token);
+      const { alg = "none", kid } = jose.decodeProtectedHeader(token);
       if (!algorithms.includes(alg)) throw new RangeError("the algorithm is not allowed");
       const verdicts = (await keysFor(alg, kid, logger)).map((key) =>
-        jwtVerify(token, key, checks),
+        jose.jwtVerify(token, key, checks),
       );
       const { payload: claims } = await Promise.any(verdicts).catch(({ errors }) => {
         throw errors.at(-1) ?? new RangeError("no key has the token's kid");
@@ -103,24 +96,27 @@ function fixedKeys(text: string): KeySource {
     throw new SetupError("a JWT key is an RSA, EC or Ed25519 public key, as PEM, a JWK or a JWKS");
   }
   // Web Crypto binds a key to one algorithm as it imports it.
-  const imported = new Map<string, Promise<CryptoKey>>();
+  const imported = new Map<string, Promise<jose.CryptoKey>>();
   return async (alg) => {
-    const key = imported.get(alg) ?? importSPKI(text, alg);
+    const key = imported.get(alg) ?? jose.importSPKI(text, alg);
     imported.set(alg, key);
     return [await key];
   };
 }
 
-function named(keys: JWK[], kid: string | undefined): JWK[] {
+function named(keys: jose.JWK[], kid: string | undefined): jose.JWK[] {
   return keys.filter((key) => kid === undefined || key.kid === undefined || key.kid === kid);
 }
 
-function audiencesOf({ aud, token_use, client_id }: JWTPayload, isCognito: boolean): unknown[] {
+function audiencesOf(
+  { aud, token_use, client_id }: jose.JWTPayload,
+  isCognito: boolean,
+): unknown[] {
   // Cognito's access tokens have no audience, and name only the app that asked for them.
   return [aud ?? (isCognito && token_use === "access" ? client_id : [])].flat();
 }
 
-function scopesOf({ scope, scp, roles }: JWTPayload, isEntra: boolean): string[] {
+function scopesOf({ scope, scp, roles }: jose.JWTPayload, isEntra: boolean): string[] {
   // Entra ID gives an application roles where it gives a user scopes.
   const granted = scope ?? scp ?? (isEntra && roles);
   if (typeof granted === "string") return granted.split(" ").filter(Boolean);

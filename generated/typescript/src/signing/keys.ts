@@ -2,15 +2,7 @@
 
 /** The keys that sign cards, and those that are trusted to have. */
 
-import {
-  type CryptoKey,
-  decodeProtectedHeader,
-  FlattenedSign,
-  importJWK,
-  importPKCS8,
-  importSPKI,
-  type JWK,
-} from "jose";
+import * as jose from "jose";
 import { find, items } from "../compat/places.js";
 import { attempt, isObject } from "../core/wire.js";
 import type { AgentCard, AgentCardSignature } from "../types.js";
@@ -24,12 +16,12 @@ const MIN_RSA_BITS = 2048;
 
 /** A private key, and the id by which verifiers know it. */
 export class SigningKey {
-  readonly #key: CryptoKey;
+  readonly #key: jose.CryptoKey;
 
   private constructor(
     readonly algorithm: Algorithm,
     readonly kid: string,
-    key: CryptoKey,
+    key: jose.CryptoKey,
   ) {
     this.#key = key;
   }
@@ -40,14 +32,14 @@ export class SigningKey {
    * @throws {TypeError} It is not a P-256, Ed25519 or RSA private key.
    */
   static async fromPem(pem: string, kid: string): Promise<SigningKey> {
-    const found = await load((algorithm) => importPKCS8(firstBlock(pem), algorithm));
+    const found = await load((algorithm) => jose.importPKCS8(firstBlock(pem), algorithm));
     if (!found) throw invalid("an unencrypted private key in PKCS #8 PEM (BEGIN PRIVATE KEY)");
     return new SigningKey(found.algorithm, kid, found.key);
   }
 
   /** The detached JWS of a payload. */
   async sign(payload: string): Promise<Signature> {
-    const jws = await new FlattenedSign(new TextEncoder().encode(payload))
+    const jws = await new jose.FlattenedSign(new TextEncoder().encode(payload))
       .setProtectedHeader({ alg: this.algorithm, kid: this.kid, typ: "JOSE" })
       .sign(this.#key);
     return { protected: jws.protected ?? "", signature: jws.signature };
@@ -57,7 +49,7 @@ export class SigningKey {
 /** A public key with the one algorithm that it is used with. */
 interface TrustedKey {
   readonly algorithm: Algorithm;
-  readonly key: CryptoKey;
+  readonly key: jose.CryptoKey;
   readonly kid?: string;
 }
 
@@ -71,7 +63,7 @@ export class TrustStore {
    * @throws {TypeError} It is not a P-256, Ed25519 or RSA public key.
    */
   static async fromPem(pem: string, kid?: string): Promise<TrustStore> {
-    const found = await load((algorithm) => importSPKI(firstBlock(pem), algorithm));
+    const found = await load((algorithm) => jose.importSPKI(firstBlock(pem), algorithm));
     if (!found) throw invalid("a public key in PEM (BEGIN PUBLIC KEY)");
     return new TrustStore([{ ...found, kid }]);
   }
@@ -82,7 +74,7 @@ export class TrustStore {
    * @throws {TypeError} It has no such key.
    */
   static async fromJwks(jwks: unknown): Promise<TrustStore> {
-    const listed: JWK[] = items(find(jwks, "keys") ?? jwks).filter(isObject);
+    const listed: jose.JWK[] = items(find(jwks, "keys") ?? jwks).filter(isObject);
     const keys = (await Promise.all(listed.map(fromJwk))).filter((key) => key !== undefined);
     if (keys.length === 0) throw invalid("a JWKS with a key for signatures");
     return new TrustStore(keys);
@@ -95,24 +87,24 @@ export class TrustStore {
 
   /** The keys that a signature's protected header names. No header can change a key's algorithm. */
   keysFor(signature: Signature): TrustedKey[] {
-    const { alg, kid, crit } = attempt(() => decodeProtectedHeader(signature)) ?? {};
+    const { alg, kid, crit } = attempt(() => jose.decodeProtectedHeader(signature)) ?? {};
     // No JWS extension is supported, so one that is marked critical cannot be honored.
     if (typeof kid !== "string" || crit !== undefined) return [];
     return this.keys.filter((key) => (key.kid ?? kid) === kid && key.algorithm === alg);
   }
 }
 
-async function fromJwk(jwk: JWK): Promise<TrustedKey | undefined> {
+async function fromJwk(jwk: jose.JWK): Promise<TrustedKey | undefined> {
   const { kty, crv, x, y, n, e, kid, alg, use, key_ops: operations } = jwk;
   if ((use ?? "sig") !== "sig" || !items(operations ?? "verify").includes("verify")) return;
-  const found = await load((algorithm) => importJWK({ kty, crv, x, y, n, e }, algorithm));
+  const found = await load((algorithm) => jose.importJWK({ kty, crv, x, y, n, e }, algorithm));
   if (!found || (alg ?? found.algorithm) !== found.algorithm) return;
   return { ...found, kid };
 }
 
 /** A key with its algorithm, if it is of a supported type. */
 async function load(
-  importAs: (algorithm: Algorithm) => Promise<CryptoKey | Uint8Array>,
+  importAs: (algorithm: Algorithm) => Promise<jose.CryptoKey | Uint8Array>,
 ): Promise<TrustedKey | undefined> {
   for (const algorithm of ALGORITHMS) {
     const key = await importAs(algorithm).catch(() => undefined);

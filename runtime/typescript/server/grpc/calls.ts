@@ -1,7 +1,7 @@
 /** Carries one call from gRPC into the pipeline, and its answer back. */
 
 import type { CallMetadata } from "../../core/call.js";
-import { encode, methodOf } from "../../core/protobuf.js";
+import { encode, type Method } from "../../core/protobuf.js";
 import { parse } from "../../core/rope.js";
 import { nextRound, sleep } from "../../core/timers.js";
 import { InternalError, InvalidRequestError, VersionNotSupportedError } from "../../errors.js";
@@ -20,10 +20,10 @@ const VERSION = new RegExp(`^${PROTOCOL_VERSION.replace(".", "\\.")}(\\.\\d+)?$`
 export async function answer(
   pipeline: Pipeline,
   operation: Operation,
+  { request, response }: Method,
   baseUrl: string,
   exchange: Exchange,
 ): Promise<void> {
-  const { request, response } = methodOf(operation);
   const call = pipeline.open(metadataOf(exchange, baseUrl));
   const prepare = (result: unknown, repeatable = false) => {
     const data = bytesOf(response, result);
@@ -47,11 +47,9 @@ export async function answer(
       params = undefined;
       exchange.onOver = () => events.return();
       if (exchange.isOver) exchange.onOver();
+      const seconds = STALL_PERIODS * (pipeline.limits.keepAliveSeconds || 1);
       for await (const event of events) {
-        await exchange.write(
-          prepare(event),
-          STALL_PERIODS * (pipeline.limits.keepAliveSeconds || 1),
-        );
+        await exchange.write(prepare(event), seconds);
         exchange.hold.release();
       }
       exchange.end();

@@ -30,7 +30,8 @@ export class GrpcListener {
     // The standard methods take no credentials, so they must not draw on the callers' budget.
     const anonymous = new Budget(limits.maxBufferedBytes);
     for (const each of OPERATIONS) {
-      methods.set(methodOf(each).path, (exchange) => answer(pipeline, each, baseUrl(), exchange));
+      const method = methodOf(each);
+      methods.set(method.path, (exchange) => answer(pipeline, each, method, baseUrl(), exchange));
     }
     const intercept = ({ path }: { path: string }, call: grpc.ServerInterceptingCallInterface) => {
       const budget = standard.has(path) ? anonymous : pipeline.budget;

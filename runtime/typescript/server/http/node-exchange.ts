@@ -18,6 +18,8 @@ export class NodeExchange implements Exchange {
   readonly headers: HeaderReader;
   readonly host: string;
   readonly secure: boolean;
+  readonly peer: string;
+  readonly headBytes: number;
   finishHeaders = (headers: ResponseHeaders) => headers;
 
   constructor(
@@ -34,14 +36,8 @@ export class NodeExchange implements Exchange {
     this.headers = { get: (name) => joined(request.headers[name.toLowerCase()]) };
     this.host = request.headers.host ?? "";
     this.secure = "encrypted" in request.socket;
-  }
-
-  get peer(): string {
-    return this.request.ip ?? this.request.socket.remoteAddress ?? "";
-  }
-
-  get headBytes(): number {
-    return headBytes(this.request);
+    this.peer = request.ip ?? request.socket.remoteAddress ?? "";
+    this.headBytes = headBytes(request);
   }
 
   async readBody(take: (piece: Uint8Array) => void): Promise<void> {

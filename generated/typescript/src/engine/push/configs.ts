@@ -8,13 +8,11 @@ import { PushNotificationNotSupportedError, TaskNotFoundError } from "../../erro
 import type { Limits } from "../../limits.js";
 import type { CallContext } from "../../server/index.js";
 import * as table from "../../tables/push.js";
-import type {
-  AgentCard,
-  TaskPushNotificationConfig as Config,
-  ListTaskPushNotificationConfigsRequest,
-  ListTaskPushNotificationConfigsResponse,
+import {
+  type AgentCard,
+  type TaskPushNotificationConfig as Config,
+  TaskState,
 } from "../../types.js";
-import { TaskState } from "../../types.js";
 import { invalid, isStorable, newId, requireStorable } from "../identity.js";
 import type { Head, Store } from "../store/base.js";
 import type { Pusher } from "./delivery.js";
@@ -84,10 +82,7 @@ export class Configs {
   }
 
   /** A task's configs, the oldest first. A page's token is the count of those before it. */
-  async page(
-    head: Head,
-    { pageSize = 0, pageToken = "" }: ListTaskPushNotificationConfigsRequest,
-  ): Promise<ListTaskPushNotificationConfigsResponse> {
+  async page(head: Head, pageSize = 0, pageToken = "") {
     if (pageSize < 0) throw invalid("pageSize", table.NEGATIVE);
     if (!/^[0-9]{0,9}$/.test(pageToken)) {
       throw invalid("pageToken", "is not a token that this agent gave out");
@@ -95,7 +90,7 @@ export class Configs {
     const webhooks = await this.store.webhooks(head.id);
     const start = Number(pageToken);
     const stop = start + (pageSize || webhooks.length);
-    const configs = webhooks.slice(start, stop).map(({ config }) => JSON.parse(config));
+    const configs = webhooks.slice(start, stop).map(({ config }): Config => JSON.parse(config));
     return {
       configs: configs.length > 0 ? configs : undefined,
       nextPageToken: stop < webhooks.length ? `${stop}` : undefined,

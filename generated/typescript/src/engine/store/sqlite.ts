@@ -146,10 +146,7 @@ export class Sqlite implements Database {
 }
 
 /** Waits out another process's lock. The driver's own wait would stop the event loop. */
-async function whenFree<T>(
-  work: () => T | Promise<T>,
-  ms: number = table.SQLITE_BUSY_MS,
-): Promise<T> {
+async function whenFree<T>(work: () => T, ms: number = table.SQLITE_BUSY_MS): Promise<Awaited<T>> {
   const deadline = performance.now() + ms;
   for (let pause = 1; ; pause = Math.min(pause + 1, table.SQLITE_BUSY_PAUSE_MS)) {
     try {

@@ -2,13 +2,7 @@
 
 /** The JSON-RPC binding, in 1.0 and in 0.3. */
 
-import {
-  downgradeResponse,
-  LEGACY_VERSION,
-  legacyOperation,
-  replacementFor,
-  upgradeRequest,
-} from "../../compat/index.js";
+import * as compat from "../../compat/index.js";
 import { concat, stringify, type Text } from "../../core/rope.js";
 import { isObject } from "../../core/wire.js";
 import * as errors from "../../errors.js";
@@ -56,12 +50,14 @@ export class JsonRpc implements Binding {
     // The pipeline refuses the others, and upgrading too many parts would take long.
     const upgrades =
       this.#legacyOperation && isObject(params) && !overlongList(params, this.limits);
-    return { operation, params: upgrades ? upgradeRequest(method, params)[1] : params };
+    return { operation, params: upgrades ? compat.upgradeRequest(method, params)[1] : params };
   }
 
   encode(result: unknown): Text {
     const legacy = this.#legacyOperation;
-    const json = legacy ? stringify(downgradeResponse(legacy, toWire(result))) : toText(result);
+    const json = legacy
+      ? stringify(compat.downgradeResponse(legacy, toWire(result)))
+      : toText(result);
     return concat(`{"jsonrpc":"2.0","id":${this.#id},"result":`, json, "}");
   }
 
@@ -73,15 +69,15 @@ export class JsonRpc implements Binding {
 
   #choose(method: string, version: string | undefined): Operation {
     const current = BY_NAME.get(method);
-    if (current && version !== LEGACY_VERSION) return current;
+    if (current && version !== compat.LEGACY_VERSION) return current;
     if (current) throw new errors.MethodNotFoundError(table.needsVersion(method, PROTOCOL_VERSION));
-    const operation = legacyOperation(method);
-    if (!operation) throw new errors.MethodNotFoundError(replacementFor(method));
+    const operation = compat.legacyOperation(method);
+    if (!operation) throw new errors.MethodNotFoundError(compat.replacementFor(method));
     const replaced = table.renamedMethod(PROTOCOL_VERSION, method, operation.name);
     if (version === PROTOCOL_VERSION) throw new errors.MethodNotFoundError(replaced);
-    if (!this.versions.includes(LEGACY_VERSION))
+    if (!this.versions.includes(compat.LEGACY_VERSION))
       throw new errors.VersionNotSupportedError(replaced);
-    this.version = LEGACY_VERSION;
+    this.version = compat.LEGACY_VERSION;
     this.#legacyOperation = operation;
     return operation;
   }
