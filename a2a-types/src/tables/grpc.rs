@@ -46,12 +46,6 @@ table! {
     number ESCAPE_BYTES = 5;
     /// How often a request that is still arriving is looked at, where the library hides its size.
     number ARRIVAL_STEP_MS = 20;
-    /// For how many such steps it is taken to be small.
-    number FREE_STEPS = 5;
-    /// What each further step adds to its share of the budget.
-    number STEP_BYTES = { 256 << 10 };
-    /// The share stops growing at `max_body_bytes` divided by this.
-    number ARRIVAL_DIVISOR = 4;
     /// How long a client's connection may be silent before it is pinged. Servers allow five minutes.
     number PING_SECONDS = 360;
     /// The longest text in the `grpc-message` trailer. Peers refuse trailers over 8 KiB.

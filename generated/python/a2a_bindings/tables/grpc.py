@@ -97,15 +97,6 @@ ESCAPE_BYTES: Final = 5
 ARRIVAL_STEP_MS: Final = 20
 """How often a request that is still arriving is looked at, where the library hides its size."""
 
-FREE_STEPS: Final = 5
-"""For how many such steps it is taken to be small."""
-
-STEP_BYTES: Final = 262144
-"""What each further step adds to its share of the budget."""
-
-ARRIVAL_DIVISOR: Final = 4
-"""The share stops growing at `max_body_bytes` divided by this."""
-
 PING_SECONDS: Final = 360
 """How long a client's connection may be silent before it is pinged. Servers allow five minutes."""
 

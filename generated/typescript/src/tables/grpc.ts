@@ -96,15 +96,6 @@ export const ESCAPE_BYTES = 5;
 /** How often a request that is still arriving is looked at, where the library hides its size. */
 export const ARRIVAL_STEP_MS = 20;
 
-/** For how many such steps it is taken to be small. */
-export const FREE_STEPS = 5;
-
-/** What each further step adds to its share of the budget. */
-export const STEP_BYTES = 262144;
-
-/** The share stops growing at `max_body_bytes` divided by this. */
-export const ARRIVAL_DIVISOR = 4;
-
 /** How long a client's connection may be silent before it is pinged. Servers allow five minutes. */
 export const PING_SECONDS = 360;
 
