@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -64,6 +65,8 @@ def test_an_upload_counts_while_it_arrives(language):
     with scripted_agent(language, GRPC_PORT=0, limits=TIGHT | {"stall_seconds": 600}) as server:
         clients = [RawClient(server.url, binding) for binding in ("HTTP+JSON", "GRPC")]
         with paused(server, upload, upward=True):
+            # Python counts it once it is slow, and would refuse it if a probe had the room then.
+            time.sleep(1.5 * (language == "python"))
             for client in clients:
                 wait_until(lambda client=client: is_refused_for_room(client))
                 assert state(eventually(lambda client=client: client.send("small"))) == "COMPLETED"
