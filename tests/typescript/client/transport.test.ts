@@ -101,7 +101,54 @@ for (const [name, options] of Object.entries({
     await assert.rejects(events.next(), CallTimeoutError);
     assert.equal((await Promise.all(closings)).length, 3);
   });
+
+  test(`${name}, a stream that has ended unread can be aborted`, async (t) => {
+    for (const [endsAfter, pause] of [
+      [0, 0],
+      [10, 100],
+    ]) {
+      const answer: RequestListener = (_, response) => {
+        response.writeHead(200, EVENTS).write(frame(WORKING));
+        if (endsAfter) setTimeout(() => response.end(frame({ task: TASK })), endsAfter);
+        else response.end();
+      };
+      const [client, stop] = [await clientOf(t, answer, options), new AbortController()];
+      const events = client.subscribeToTask({ id: "t" }, { signal: stop.signal });
+      await events.next();
+      if (pause) await delay(pause);
+      stop.abort();
+      await delay(10);
+      await assert.rejects(events.next(), { name: "AbortError" });
+    }
+  });
 }
+
+test("a server that drops a reused connection is given a new one for each call", async (t) => {
+  const used = new Set<unknown>();
+  const client = await clientOf(t, ({ socket }, response) => {
+    if (used.has(socket)) socket.destroy();
+    else response.end(JSON.stringify(TASK));
+    used.add(socket);
+  });
+
+  await client.getTask({ id: "t" });
+  await assert.rejects(client.getTask({ id: "t" }), TransportError);
+  for (let calls = 0; calls < 4; calls++) assert.deepEqual(await client.getTask({ id: "t" }), TASK);
+});
+
+test("leaving a stream that has arrived whole keeps its connection", async (t) => {
+  const used = new Set<unknown>();
+  const client = await clientOf(t, ({ socket }, response) => {
+    used.add(socket);
+    response.writeHead(200, EVENTS).end(frame(WORKING));
+  });
+
+  for (let calls = 0; calls < 3; calls++) {
+    for await (const _ of client.subscribeToTask({ id: "t" })) break;
+    await delay(10);
+  }
+  assert.equal(used.size, 1);
+});
 
 test("a compressed answer is inflated, up to the limit", async (t) => {
   const client = await clientOf(

@@ -113,6 +113,8 @@ export class HttpResponse {
 
   /** The next bytes, or undefined at the end. Fails if they take longer than `idleMs`. */
   async next(idleMs = Infinity): Promise<Uint8Array | undefined> {
+    // Node's `fetch` may never settle a read that begins after the abort.
+    this.signal.throwIfAborted();
     let failure: Error | undefined;
     const giveUp = () => {
       failure = new CallTimeoutError(table.noAnswer(idleMs / 1000));

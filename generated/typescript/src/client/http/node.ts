@@ -11,6 +11,8 @@ import { CONNECT_TIMEOUT_MS, KEEP_ALIVE_MS } from "../../tables/client.js";
 import type { Fetch, FetchResponse } from "./exchange.js";
 import { globalFetch, overNetwork } from "./global-fetch.js";
 
+const NO_REUSE_MS = 60_000;
+
 /**
  * `nodeFetch` under Node itself. Elsewhere the global `fetch` is the native way, and where the
  * environment names a proxy it is what an application has set up for that.
@@ -32,14 +34,29 @@ export function nodeFetch(tls: AgentOptions = {}): Fetch {
   const [http, https] = [getBuiltinModule("node:http"), getBuiltinModule("node:https")];
   const pooling = { keepAlive: true, timeout: KEEP_ALIVE_MS };
   const [plain, secure] = [new http.Agent(pooling), new https.Agent({ ...pooling, ...tls })];
+  // Some servers close after each answer without saying so. For a while, those get no reuse.
+  const closingUntil = new Map<string, number>();
   return overNetwork(
     (url, { method, headers, body, signal }) =>
       new Promise((resolve, reject) => {
+        signal.throwIfAborted();
         const [module, agent] = url.protocol === "https:" ? [https, secure] : [http, plain];
         headers = { "accept-encoding": "gzip", ...headers };
-        const request = module.request(url, { method, headers, signal, agent });
-        // An answer that switches protocols closes the request with no error.
-        request.on("socket", limitConnecting).on("error", reject).on("close", reject);
+        if (Date.now() < (closingUntil.get(url.host) ?? 0)) headers.connection = "close";
+        const request = module.request(url, { method, headers, agent });
+        // Given the signal, Node may raise its error on a socket that has gone back to the pool.
+        const abort = () => request.destroy();
+        signal.addEventListener("abort", abort);
+        request.on("socket", limitConnecting).on("error", (error) => {
+          if (request.reusedSocket && !signal.aborted)
+            closingUntil.set(url.host, Date.now() + NO_REUSE_MS);
+          reject(error);
+        });
+        request.on("close", () => {
+          signal.removeEventListener("abort", abort);
+          // An answer that switches protocols closes the request with no error.
+          reject();
+        });
         request.on("response", (message) => resolve(toResponse(message))).end(body);
       }),
   );
@@ -58,7 +75,12 @@ function toResponse(message: IncomingMessage): FetchResponse {
   const get = (name: string) => message.headers[name]?.toString() ?? null;
   const body = /gzip|deflate/i.test(get("content-encoding") ?? "") ? inflated(message) : message;
   const chunks = body[Symbol.asyncIterator]();
-  const reader = { read: () => chunks.next(), cancel: async () => message.destroy() };
+  const cancel = async () => {
+    // What has arrived whole is read to its end, which keeps the connection.
+    if (!message.complete || body !== message) message.destroy();
+    else for await (const _ of chunks);
+  };
+  const reader = { read: () => chunks.next(), cancel };
   return { status: message.statusCode ?? 0, headers: { get }, body: { getReader: () => reader } };
 }
 
