@@ -144,13 +144,13 @@ def test_an_answer_counts_until_it_is_read(language):
         assert state(eventually(lambda: other.send(LARGE))) == "COMPLETED"
 
 
-def test_the_python_client_tells_a_request_too_large_from_an_answer():
+def test_the_python_client_tells_a_request_too_large_from_an_answer(language):
     async def send(url):
         async with Client.connect(url, binding="GRPC") as client:
             await client.send("x" * (2 * MIB))
 
     with (
-        scripted_agent("python", GRPC_PORT=0, limits={"max_body_bytes": MIB}) as server,
+        scripted_agent(language, GRPC_PORT=0, limits={"max_body_bytes": MIB}) as server,
         pytest.raises(PayloadTooLargeError, match=str(MIB)),
     ):
         asyncio.run(send(server.url))

@@ -62,7 +62,7 @@ class GrpcTransport:
         try:
             return _decode(call, await method(request, metadata=metadata))
         except AioRpcError as failure:
-            raise self._error(failure) from None
+            raise self._error(failure, len(request)) from None
 
     async def stream(self, call: ClientCall) -> AsyncGenerator[StreamResponse, None]:
         request, metadata = _encode(call)
@@ -77,7 +77,7 @@ class GrpcTransport:
                 async with asyncio.timeout(call.idle_timeout):
                     data = await events.read()
         except AioRpcError as failure:
-            raise self._error(failure) from None
+            raise self._error(failure, len(request)) from None
         except TimeoutError:
             raise CallTimeoutError(client_table.no_answer(call.idle_timeout)) from None
         finally:
@@ -104,14 +104,15 @@ class GrpcTransport:
         self._channel = None
         raise not_run(TransportError(table.failed(self._target, "UNAVAILABLE", "cannot connect")))
 
-    def _error(self, failure: AioRpcError) -> A2AError:
+    def _error(self, failure: AioRpcError, sent_bytes: int) -> A2AError:
         status, text = failure.code().name, failure.details() or ""
         trailers: dict[str, Any] = dict(failure.trailing_metadata() or ())
         error = decode_status(
             table.STATUSES.index(status), text, trailers.get(table.STATUS_TRAILER)
         )
         if error is None:
-            if status == "RESOURCE_EXHAUSTED" and text.startswith("SERVER: Received message"):
+            # A server's library refuses a large request as ours does a large answer.
+            if f"max ({sent_bytes} vs" in text and "CLIENT" not in text:
                 return not_run(PayloadTooLargeError(table.failed(self._target, status, text)))
             kind = ResponseTooLargeError if status == "RESOURCE_EXHAUSTED" else TransportError
             return kind(table.failed(self._target, status, text))
