@@ -182,7 +182,7 @@ def test_ctrl_c_cancels_the_task(scripted):
 
 def test_a_detached_task_is_rejoined_or_canceled_by_its_id(scripted):
     short = result(scripted, "--text", "chunks 3 50", "--detach")
-    endless = result(scripted, "--text", "sleep 600000", "--detach")
+    endless = call(scripted, "--text", "sleep 600000", "--detach", "--raw").stdout.strip()
 
     assert result(scripted, "--task", short) == "0 1 2 "
     assert call(scripted, "--task", endless, "--cancel").returncode == 0

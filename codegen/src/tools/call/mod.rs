@@ -193,7 +193,7 @@ async fn follow(
                 if let Some(id) = follower.task_id().filter(|_| !is_named) {
                     is_named = true;
                     if args.detach {
-                        print(terminal::json(&id.into()))?;
+                        print_value(args, id.into())?;
                         return Ok(Status::Fine);
                     }
                     let context = follower.context_id().unwrap_or_default();
@@ -245,9 +245,13 @@ fn show_result(args: &Args, output: Output, is_typed: bool) -> Result<()> {
         None if parts.len() <= 1 => parts.pop().unwrap_or_default(),
         None => parts.into(),
     };
-    match result {
+    print_value(args, result)
+}
+
+fn print_value(args: &Args, value: Value) -> Result<()> {
+    match value {
         Value::String(text) if args.raw => print(terminal::inert(&text)),
-        result => print(terminal::json(&result)),
+        value => print(terminal::json(&value)),
     }
 }
 
