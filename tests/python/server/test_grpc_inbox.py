@@ -1,4 +1,4 @@
-"""While a huge gRPC request is being handled, no further one is read."""
+"""Which gRPC requests are read, which wait, and which are refused."""
 
 import asyncio
 from types import SimpleNamespace
@@ -37,3 +37,22 @@ async def test_a_long_call_keeps_its_slot_only_for_the_stall_time():
     await read(inbox, BUDGET // 2)
 
     await asyncio.wait_for(read(inbox, 1), 10)
+
+
+async def test_a_slow_upload_is_not_refused_while_small_calls_get_past_it():
+    inbox, refusals = Inbox(Limits(), slots=2), []
+
+    async def abort(*status):
+        refusals.append(status)
+
+    async def keep_calling():
+        while not upload.done():
+            await read(inbox, 1)
+
+    data = encode(NAME, {"id": "slow"})
+    context = SimpleNamespace(read=lambda: asyncio.sleep(1, data), abort=abort)
+    upload = asyncio.create_task(inbox.read(context, NAME, Hold(Budget(BUDGET))))
+    await asyncio.gather(*(keep_calling() for _ in range(200)))
+
+    assert not refusals
+    assert await upload == {"id": "slow"}

@@ -61,6 +61,8 @@ class Inbox:
         self._reads: list[_Read] = []
         self._huge: asyncio.Task[None] | None = None
         self._waiting = 0
+        self._is_moving = False
+        """Whether a read has ended since the last check."""
         self._timer: asyncio.TimerHandle | None = None
         self._latest: tuple[asyncio.Task[Any] | None, float] = (None, 0)
         self._gathered = asyncio.Event()
@@ -84,6 +86,7 @@ class Inbox:
             data = await context.read()
         finally:
             self._reads.remove(read)
+            self._is_moving = True
             hold.release()
             self._free_slot(len(data) if isinstance(data, bytes) else 0, hold)
             if read.refusal:
@@ -123,6 +126,7 @@ class Inbox:
     def _check(self) -> None:
         limits, loop, now = self._limits, asyncio.get_running_loop(), monotonic()
         self._timer = loop.call_later(_CHECK_SECONDS, self._check) if self._reads else None
+        is_blocked, self._is_moving = self._waiting and not self._is_moving, False
         for read in self._reads:
             read.checks += 1
             # The first check may follow a pause of the event loop, which is not the caller's fault.
@@ -131,7 +135,7 @@ class Inbox:
             if now - read.since > limits.request_timeout_seconds:
                 reason = server_table.body_too_late(limits.request_timeout_seconds)
                 read.refuse(errors.InvalidRequestError(reason))
-            elif self._waiting and read is self._reads[-1]:
+            elif is_blocked and read is self._reads[-1]:
                 read.refuse()
             elif not (read.hold.size or read.refusal):
                 # Its size is unknown. This share keeps large HTTP uploads from coming on top.
