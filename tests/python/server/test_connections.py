@@ -8,6 +8,7 @@ from contextlib import suppress
 import pytest
 
 from support import scripted_agent
+from support.process import wait_until
 from support.raw import RawClient, message
 from support.tasks import state
 
@@ -81,3 +82,19 @@ def test_a_caller_that_reads_no_answer_is_cut_off(connection):
 
 def test_a_call_may_take_longer_than_its_headers(hasty):
     assert state(RawClient(hasty.url).send("sleep 1600")) == "COMPLETED"
+
+
+def test_a_stream_with_a_request_behind_it_ends_when_its_caller_leaves(language):
+    with scripted_agent(language, limits={"max_streams": 1, "keep_alive_seconds": 1}) as server:
+        client = RawClient(server.url, "HTTP+JSON")
+        immediately = {"returnImmediately": True}
+        task = client.call("SendMessage", message=message("defer"), configuration=immediately)
+        subscribe = f"GET /tasks/{task['task']['id']}:subscribe HTTP/1.1\r\nHost: localhost\r\n\r\n"
+
+        def is_subscribed():
+            with socket.create_connection(("127.0.0.1", server.port), timeout=30) as opened:
+                opened.sendall(subscribe.encode() + HEALTH)
+                return opened.recv(1 << 16).startswith(b"HTTP/1.1 200")
+
+        assert is_subscribed()
+        wait_until(is_subscribed, timeout=20)

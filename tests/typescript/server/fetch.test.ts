@@ -2,7 +2,8 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import type { AddressInfo } from "node:net";
+import { createServer } from "node:http";
+import { type AddressInfo, connect } from "node:net";
 import { test } from "node:test";
 import { TaskState } from "a2a-bindings";
 import { nodeHandler } from "a2a-bindings/node";
@@ -79,6 +80,33 @@ test("a large event arrives whole, and a reader that stalls is dropped", async (
   const text = await (await open("/tasks/t")).text();
   assert.equal(JSON.parse(text.slice("data: ".length)).task.id, id);
   await Promise.all([once(events, "dropped"), open("/tasks/idle")]);
+});
+
+test("pipelined streams are closed when their caller leaves", {
+  timeout: 5000,
+}, async (context) => {
+  const streams = 20;
+  const closings: Promise<unknown>[] = [];
+  const endless: Partial<Service> = {
+    async *subscribeToTask({ id }, call) {
+      closings.push(once(call.signal, "abort"));
+      yield { task: { id: id.repeat(100_000), status } };
+      await once(call.signal, "abort");
+    },
+  };
+  const server = new Server(endless, card);
+  const http = createServer(nodeHandler(server)).listen(0, "127.0.0.1");
+  context.after(() => http.close().closeAllConnections());
+  await once(http, "listening");
+  const socket = connect((http.address() as AddressInfo).port, "127.0.0.1");
+  socket.write("GET /tasks/t:subscribe HTTP/1.1\r\nhost: localhost\r\n\r\n".repeat(streams));
+  await once(socket, "data");
+  assert.equal(closings.length, streams);
+  socket.destroy();
+  await Promise.all(closings);
+  for (let turn = 0; turn < 100; turn++) await new Promise(setImmediate);
+  const { limit } = server.pipeline.budget;
+  assert.ok(server.pipeline.budget.hold().resize(limit), "their shares are free again");
 });
 
 test("requests start the service until it is up", async () => {

@@ -63,16 +63,20 @@ class Listener(uvicorn.Server):
 
     async def _handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         connection: _Connection = scope["state"]["connection"]
+        has_more_body = scope["method"] == "POST"
 
         async def receive_body() -> MutableMapping[str, Any]:
+            nonlocal has_more_body
             connection.unread = 0
+            if not has_more_body:
+                return await connection.unless_lost(receive)
             message = await receive()
-            if not message.get("more_body"):
+            if not (has_more_body := message.get("more_body", False)):
                 connection.end_body()
             return message
 
         connection.begin_request()
-        if scope["method"] != "POST":
+        if not has_more_body:
             connection.end_body()
         try:
             await self._router.handle(scope, receive_body, send, connection.arrived)
@@ -129,6 +133,7 @@ class _Connection(asyncio.Protocol):
         self._in_head, self._has_body = True, False
         self._head_bytes = self._lines = 0
         self._partial_line = b""
+        self._receiver: asyncio.Task[Any] | None = None
         self.unread = 0
         """The bytes received since the application last asked for any."""
         self.arrived = 0
@@ -145,9 +150,17 @@ class _Connection(asyncio.Protocol):
         if self._waiting:
             self._waiting.remove(self._transport)
 
+    async def unless_lost(self, receive: Receive) -> MutableMapping[str, Any]:
+        """Is cancelled if the caller leaves. Uvicorn tells only the last pipelined request."""
+        if self._transport.is_closing():
+            return {"type": "http.disconnect"}
+        self._receiver = asyncio.current_task()
+        return await receive()
+
     def end_request(self) -> None:
         self._is_busy, self._in_head, self._has_body = False, True, False
         self.unread = self._lines = 0
+        self._receiver = None
         self._weigh()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -160,6 +173,8 @@ class _Connection(asyncio.Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
         self._all_open.discard(self)
+        if self._receiver:
+            self._receiver.cancel()
         self.end_body()
         if self._waiting:
             self._waiting.note_closed(self._head_bytes)

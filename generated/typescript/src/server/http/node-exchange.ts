@@ -3,6 +3,7 @@
 /** An exchange over Node's own request and response, with no web objects in between. */
 
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { Socket } from "node:net";
 import type { HeaderReader } from "../../core/call.js";
 import { nextRound } from "../../core/timers.js";
 import { VALUE_BYTES } from "../../tables/server.js";
@@ -40,6 +41,7 @@ export class NodeExchange implements Exchange {
     this.secure = "encrypted" in request.socket;
     this.peer = request.ip ?? request.socket.remoteAddress ?? "";
     this.headBytes = headBytes(request);
+    if (!response.socket && request.socket instanceof Socket) closeWith(request.socket, response);
   }
 
   async readBody(take: (piece: Uint8Array) => void): Promise<void> {
@@ -108,6 +110,18 @@ export class NodeExchange implements Exchange {
 /** What a request's path and headers weigh. Adapters for serverless hosts give no raw headers. */
 export function headBytes({ url = "", rawHeaders = [] }: IncomingMessage): number {
   return rawHeaders.reduce((size, text) => size + text.length + VALUE_BYTES / 2, url.length);
+}
+
+/** Node never closes a pipelined response whose connection ends before its turn has come. */
+function closeWith(socket: Socket, response: ServerResponse): void {
+  const close = () => {
+    if (response.socket) return;
+    response.destroy();
+    response.emit("close");
+  };
+  if (socket.destroyed) return void close();
+  socket.setMaxListeners(0).once("close", close);
+  response.once("close", () => socket.off("close", close));
 }
 
 function joined(value: unknown): string | null {
