@@ -11,6 +11,7 @@ from ...errors import PushNotificationNotSupportedError, TaskNotFoundError
 from ...limits import Limits
 from ...server import CallContext
 from ...tables import push as table
+from ...tables.engine import UNKNOWN_TOKEN
 from ...types import (
     AgentCard,
     ListTaskPushNotificationConfigsRequest,
@@ -110,7 +111,7 @@ class Configs:
         if request.page_size < 0:
             raise invalid("pageSize", table.NEGATIVE)
         if not re.fullmatch("[0-9]{0,9}", request.page_token or ""):
-            raise invalid("pageToken", "is not a token that this agent gave out")
+            raise invalid("pageToken", UNKNOWN_TOKEN)
         webhooks = await self._store.webhooks(head.id)
         start = int(request.page_token or 0)
         stop = start + (request.page_size or len(webhooks))

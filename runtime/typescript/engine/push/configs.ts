@@ -5,6 +5,7 @@ import { Wakeup } from "../../core/timers.js";
 import { PushNotificationNotSupportedError, TaskNotFoundError } from "../../errors.js";
 import type { Limits } from "../../limits.js";
 import type { CallContext } from "../../server/index.js";
+import { UNKNOWN_TOKEN } from "../../tables/engine.js";
 import * as table from "../../tables/push.js";
 import {
   type AgentCard,
@@ -82,9 +83,7 @@ export class Configs {
   /** A task's configs, the oldest first. A page's token is the count of those before it. */
   async page(head: Head, pageSize = 0, pageToken = "") {
     if (pageSize < 0) throw invalid("pageSize", table.NEGATIVE);
-    if (!/^[0-9]{0,9}$/.test(pageToken)) {
-      throw invalid("pageToken", "is not a token that this agent gave out");
-    }
+    if (!/^[0-9]{0,9}$/.test(pageToken)) throw invalid("pageToken", UNKNOWN_TOKEN);
     const webhooks = await this.store.webhooks(head.id);
     const start = Number(pageToken);
     const stop = start + (pageSize || webhooks.length);
