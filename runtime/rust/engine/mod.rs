@@ -31,6 +31,7 @@ mod sweeper;
 mod tasks;
 mod testing;
 mod turn;
+mod warnings;
 mod worker;
 mod writer;
 

@@ -98,3 +98,21 @@ def test_a_stream_with_a_request_behind_it_ends_when_its_caller_leaves(language)
 
         assert is_subscribed()
         wait_until(is_subscribed, timeout=20)
+
+
+def test_a_stream_that_went_unread_does_not_end_as_if_it_were_complete(language):
+    with scripted_agent(language, limits={"max_streams": 1, "keep_alive_seconds": 1}) as server:
+        body = json.dumps({"message": message("flood 800 20000")})
+        head = "POST /message:stream HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json"
+        request = f"{head}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+
+        def has_room():
+            with socket.create_connection(("127.0.0.1", server.port), timeout=30) as other:
+                other.sendall(b"GET /tasks/none:subscribe HTTP/1.1\r\nHost: localhost\r\n\r\n")
+                return not other.recv(1 << 16).startswith(b"HTTP/1.1 503")
+
+        with socket.create_connection(("127.0.0.1", server.port), timeout=30) as stalled:
+            stalled.sendall(request)
+            assert stalled.recv(1024).startswith(b"HTTP/1.1 200")
+            wait_until(has_room, timeout=60)
+            assert not until_closed(stalled).endswith(b"\r\n0\r\n\r\n")
