@@ -4,8 +4,12 @@ import os
 
 import pytest
 
-from support import LANGUAGES, Postgres, WebhookReceiver, official_agent, scripted_agent
+from support import LANGUAGES, ROOT, Postgres, WebhookReceiver, official_agent, scripted_agent
 from support.pooler import PooledPostgres
+
+# Reading the libraries is most of mypy's time, so a worker's runs share what it has read.
+_WORKER = os.environ.get("PYTEST_XDIST_WORKER", "main")
+os.environ["MYPY_CACHE_DIR"] = str(ROOT / ".mypy_cache" / _WORKER)
 
 
 @pytest.fixture(scope="session", params=LANGUAGES)

@@ -59,8 +59,7 @@ def check(paths, folder):
         return [path for path in paths if path.name.endswith(suffixes)]
 
     if python := ending(".py"):
-        cache_dir = ROOT / ".mypy_cache" / folder.name
-        run("mypy", "--strict", f"--cache-dir={cache_dir}", *python, cwd=folder)
+        run("mypy", "--strict", *python, cwd=folder)
     if typescript := ending(".ts"):
         config = {
             "extends": str(GENERATED / "typescript/tsconfig.json"),

@@ -17,7 +17,7 @@ def test_a_typescript_caller_reaches_a_python_agent(tmp_path):
     shell(
         f"""
         {sys.executable} -m pip install --quiet --no-deps --target site {GENERATED}/python
-        PYTHONPATH=site mypy --strict --cache-dir={ROOT}/.mypy_cache/readme agent.py
+        PYTHONPATH=site mypy --strict agent.py
         """,
         tmp_path,
         PATH=WITH_TOOLS,

@@ -78,8 +78,7 @@ SUFFIXES = {"python": "py", "typescript": "ts", "rust": "rs"}
 def complaints(build, folder):
     """What the type checker says of a folder's source files, of which it must find no others."""
     if build.language == "python":
-        cache = f"--cache-dir={build.folder / 'mypy'}"
-        command = [sys.executable, "-m", "mypy", "--strict", cache, "."]
+        command = [sys.executable, "-m", "mypy", "--strict", "."]
         return run(*command, cwd=folder, check=False, MYPYPATH=str(build.folder / "stubs"))
     if build.language == "typescript":
         (folder / "package.json").write_text('{"type": "module"}')
@@ -117,7 +116,7 @@ def test_python_stubs_pass_the_linters(build_of):
     packages = [path.parent.name for path in stubs.glob("*/__init__.py")]
     first_party = f"lint.isort.known-first-party={['a2a_bindings', *packages]}"
 
-    run(sys.executable, "-m", "mypy", "--strict", "--cache-dir=../mypy", *packages, cwd=stubs)
+    run(sys.executable, "-m", "mypy", "--strict", *packages, cwd=stubs)
     run(sys.executable, "-c", f"import {', '.join(packages)}", cwd=stubs)
     ruff = ["ruff", "check", f"--config={ROOT / 'ruff.toml'}", f"--config={first_party}"]
     run(sys.executable, "-m", *ruff, "--ignore=E501,RUF022", cwd=stubs)

@@ -31,7 +31,8 @@ async def main():
         for each in vars(importlib.import_module(f"{PACKAGE}.client")).values()
         if isinstance(each, type) and SkillClient in each.__bases__
     )
-    methods = [name for name, each in vars(client).items() if callable(each)][::2]
+    methods = [name for name, each in vars(client).items() if callable(each) and name[0] != "_"]
+    methods = methods[::2]
     listed = page("state")["agent"]["skills"]
     assert len(skills) == len(methods) == sum(each["input"] is not None for each in listed)
 

@@ -6,6 +6,7 @@ import pytest
 
 from a2a_bindings import Agent, Client
 from a2a_bindings.engine.store.memory import MemoryStore
+from a2a_bindings.tables import engine as table
 
 TOKENS = 12
 
@@ -41,8 +42,10 @@ async def test_a_lone_turn_commits_each_token_as_it_comes(commits):
     assert [set(sizes) for sizes in commits.values()] == [{1}]
 
 
-async def test_many_turns_gather_all_but_their_first_token(commits):
-    tasks = await send_at_once(200)
+async def test_many_turns_gather_all_but_their_first_token(commits, monkeypatch):
+    # So that even a slow machine has more output than slots.
+    monkeypatch.setattr(table, "BATCHES_PER_SECOND", 50)
+    tasks = await send_at_once(10)
 
     assert {task.text for task in tasks} == {"a" * TOKENS}
     assert {sizes[0] for sizes in commits.values()} == {1}

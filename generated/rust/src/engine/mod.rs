@@ -33,6 +33,7 @@ mod sweeper;
 mod tasks;
 mod testing;
 mod turn;
+mod warnings;
 mod worker;
 mod writer;
 

@@ -99,9 +99,9 @@ export class TaskFold {
     const artifact = task.artifacts[position];
     if (artifact && update.append) {
       for (const part of chunk.parts) artifact.parts.push(part);
-      for (const [key, value] of Object.entries(chunk.metadata ?? {})) {
+      if (chunk.metadata) {
         artifact.metadata ??= {};
-        define(artifact.metadata, key, value);
+        for (const [key, it] of Object.entries(chunk.metadata)) define(artifact.metadata, key, it);
       }
     } else {
       this.#positions.set(chunk.artifactId, position);

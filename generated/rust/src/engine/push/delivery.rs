@@ -18,13 +18,13 @@ use tokio::time::sleep;
 use super::Guard;
 use super::joining::joined;
 use super::sender::{Payload, Sender};
-use super::warnings::Warnings;
 use crate::engine::background::Background;
 use crate::engine::failure::{Causes, internal};
 use crate::engine::feed::Feed;
 use crate::engine::identity::owner_key;
 use crate::engine::log::{Events, Replay, ends_turn};
 use crate::engine::store::{Entry, Head, Kind, Store, Webhook};
+use crate::engine::warnings::Warnings;
 use crate::telemetry::record_webhook_lag;
 
 const FIRST_DELAY: Duration = Duration::from_millis(table::FIRST_DELAY_MILLISECONDS);

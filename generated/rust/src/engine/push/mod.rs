@@ -9,7 +9,6 @@ mod joining;
 mod receiver;
 mod sender;
 mod slots;
-mod warnings;
 
 pub use configs::Configs;
 pub use delivery::Pusher;
