@@ -16,7 +16,7 @@ SECTIONS = [
     *("servers", "tokens", "databases", "answers", "stores", "idle", "clients"),
     *("grpc", "tools", "payloads", "streams", "codecs", "cli"),
 ]
-SECTION_SECONDS = 420
+SECTION_SECONDS = 900
 
 
 def read_options():

@@ -12,7 +12,7 @@ from .raw import Connection
 from .report import Row
 
 TOKENS, RAMP_SECONDS, LATE_MILLISECONDS = 300, 2, 100
-FIRST_TRIES = {"python": (600, 32), "typescript": (600, 32), "rust": (2000, 500)}
+FIRST_TRIES = {"python": (400, 48), "typescript": (400, 32), "rust": (1200, 500)}
 # The default memory bound admits little more than this.
 MOST_STREAMS = 5000
 PRECISION = 1.2

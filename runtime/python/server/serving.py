@@ -50,6 +50,7 @@ def serve(
     package.setLevel(package.level or min(logging.INFO, package.getEffectiveLevel()))
     if 0 < gc.get_threshold()[0] < _OBJECTS_PER_COLLECTION:
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        gc.freeze()  # Or a full collection stalls every stream while it walks the imports.
     try:
         loop_factory = _http_listener(server).config.get_loop_factory()
         listener = _bind(host, port)
