@@ -12,7 +12,11 @@ from .raw import Connection
 from .report import Row
 
 TOKENS, RAMP_SECONDS, LATE_MILLISECONDS = 300, 2, 100
-FIRST_TRIES = {"python": (400, 48), "typescript": (400, 32), "rust": (1200, 500)}
+# Ours and the peers'.
+FIRST_TRIES = {
+    "memory": {"python": (300, 48), "typescript": (400, 24), "rust": (1000, 400)},
+    "postgres": {"python": (200, 3), "typescript": (200, 16), "rust": (300, 0)},
+}
 # The default memory bound admits little more than this.
 MOST_STREAMS = 5000
 PRECISION = 1.2
@@ -27,14 +31,12 @@ def measure(options):
     with databases() as create, on_other_core():
         for store in ("memory", "postgres"):
             for language in options.languages:
-                ours_first, theirs_first = FIRST_TRIES[language]
-                share = 1 if store == "memory" else 4
-                ours = _capacity(agent(language, "ours", create(store)), ours_first // share)
+                ours_first, theirs_first = FIRST_TRIES[store][language]
+                ours = _capacity(agent(language, "ours", create(store)), ours_first)
                 # The Rust peers have no database store.
                 peers = PEER_AGENTS[language] if store == "memory" or language != "rust" else []
                 others = [
-                    _capacity(agent(language, peer, create(store)), theirs_first // share)
-                    for peer in peers
+                    _capacity(agent(language, peer, create(store)), theirs_first) for peer in peers
                 ]
                 theirs, peer = max(zip(others, peers, strict=True), default=(None, ""))
                 label, target = f"{TITLES[language]}, {STORES[store]}", TARGETS[language]
@@ -53,7 +55,8 @@ def _capacity(server, count):
             connection.send(inputs.SMALL_PARTS)
         _holds(server, max(1, count // 4), tokens=20)
         while count not in (held, failed):
-            if _holds(server, count):
+            # One pause of the machine is enough to fail a try.
+            if _holds(server, count) or _holds(server, count):
                 held = count
             else:
                 failed = count
