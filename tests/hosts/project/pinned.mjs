@@ -4,6 +4,6 @@ import { Guard } from "./node_modules/bindings/dist/engine/push/guard.js";
 import { Sender } from "./node_modules/bindings/dist/engine/push/sender.js";
 
 const [url, address] = process.argv.slice(2);
-const sender = new Sender(new Guard([address], async () => [address]), 10);
+const sender = new Sender(new Guard([address], { resolve: async () => [address] }), 10);
 console.log(await sender.post({ url }, { mediaType: "application/json", body: "{}" }));
 sender.close();
