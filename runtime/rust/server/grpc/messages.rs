@@ -13,7 +13,7 @@ use tonic::body::Body;
 use crate::core::errors::{internal, invalid_request};
 use crate::core::protobuf::{MessageType, Reader, Unreadable, write};
 use crate::server::Hold;
-use crate::server::memory::{reserve_answer, reserve_request};
+use crate::server::memory::{no_room, reserve_answer, reserve_request};
 use crate::server::pipeline::Answer;
 use crate::server::upload::{Upload, cut_short, in_time};
 
@@ -40,7 +40,9 @@ pub async fn read_request(
         Unreadable::TooManyValues => too_large(table::too_many_values(limits.max_values)),
     })?;
     reserve_request(hold, read.size, read.values(), limits)?;
-    Ok(read.json.into())
+    // A file is stored as base64, and so counts for as much as it does over HTTP.
+    let fits = hold.resize(hold.size().max(read.json.len() as u64));
+    fits.then(|| read.json.into()).ok_or_else(no_room)
 }
 
 /// An answer as a framed message, for which `hold` is made to stand.
