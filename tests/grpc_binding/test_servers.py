@@ -1,7 +1,9 @@
 """What the gRPC binding adds to a server. `tests/run grpc` runs the conformance suite on it."""
 
+import queue
 import random
 import socket
+import time
 
 import grpc
 import pytest
@@ -9,6 +11,7 @@ from a2a.client import ClientConfig, create_client
 from a2a.types import a2a_pb2
 from google.protobuf.descriptor_pool import DescriptorPool
 from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
@@ -97,6 +100,37 @@ def test_reflection_describes_the_services(open_agent):
 
     assert set(services[SERVICE.full_name].methods_by_name) == set(SERVICE.methods_by_name)
     assert "Check" in services["grpc.health.v1.Health"].methods_by_name
+
+
+def test_an_idle_reflection_stream_outlives_health_checks(open_agent):
+    requests = queue.SimpleQueue()
+    with grpc.insecure_channel(grpc_address(open_agent.url)) as channel:
+        reflect = reflection_pb2_grpc.ServerReflectionStub(channel).ServerReflectionInfo
+        answers = reflect(iter(requests.get, None), timeout=60)
+
+        def list_services():
+            requests.put(reflection_pb2.ServerReflectionRequest(list_services=""))
+            return [it.name for it in next(answers).list_services_response.service]
+
+        try:
+            assert SERVICE.full_name in list_services()
+            time.sleep(0.7)  # Python takes a read of over half a second for a slow upload.
+            check = health_pb2_grpc.HealthStub(channel).Check
+            assert check(health_pb2.HealthCheckRequest(), timeout=60).status == Health.SERVING
+            assert SERVICE.full_name in list_services()
+        finally:
+            requests.put(None)
+        assert list(answers) == []
+
+
+def test_python_refuses_a_large_request_that_needs_no_credentials():
+    with (
+        scripted_agent("python", GRPC_PORT=0) as server,
+        grpc.insecure_channel(grpc_address(server.url)) as channel,
+        pytest.raises(grpc.RpcError, match="65536"),
+    ):
+        request = health_pb2.HealthCheckRequest(service="x" * 70_000)
+        health_pb2_grpc.HealthStub(channel).Check(request, timeout=60)
 
 
 def test_health_and_draining(language):

@@ -1,6 +1,7 @@
 """gRPC's standard services: health and reflection."""
 
 import asyncio
+from dataclasses import replace
 from typing import Any
 
 import grpc
@@ -21,9 +22,11 @@ class StandardServices:
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._supervisor = pipeline.supervisor
-        # They take no credentials, so they must not draw on the callers' slots or budget.
-        self._inbox = Inbox(pipeline.limits, slots=1)
-        self._budget = Budget(pipeline.limits.max_buffered_bytes)
+        # They take no credentials, so they must not draw on the callers' slots or budget. An idle
+        # reflection stream is an open read, so it must not share a slot with health checks.
+        limits = replace(pipeline.limits, max_body_bytes=table.UNCOUNTED_BYTES)
+        self._inboxes = {service: Inbox(limits, slots=1) for service in (_HEALTH, _REFLECTION)}
+        self._budget = Budget(limits.max_buffered_bytes)
 
     async def check_health(self, _: object, context: Context) -> None:
         if not await self._is_known(context):
@@ -39,21 +42,21 @@ class StandardServices:
             await asyncio.sleep(table.WATCH_SECONDS)
 
     async def reflect(self, _: object, context: Context) -> None:
-        while (request := await self._read(context, f"{_REFLECTION}Request")) is not None:
+        while (request := await self._read(context, _REFLECTION)) is not None:
             answer = {"originalRequest": request, **_reflection(request)}
             await context.write(encode(f"{_REFLECTION}Response", answer))
 
     async def _is_known(self, context: Context) -> bool:
-        request = await self._read(context, f"{_HEALTH}Request") or {}
+        request = await self._read(context, _HEALTH) or {}
         return request.get("service") in (None, table.SERVICES[0])
 
     async def _health(self) -> str:
         return "SERVING" if await self._supervisor.healthy() else "NOT_SERVING"
 
-    async def _read(self, context: Context, name: str) -> Any:
+    async def _read(self, context: Context, service: str) -> Any:
         try:
             with Hold(self._budget) as hold:
-                return await self._inbox.read(context, name, hold)
+                return await self._inboxes[service].read(context, f"{service}Request", hold)
         except A2AError as error:
             await fail(context, error, {})
             error.__traceback__ = None  # It holds the request.

@@ -167,6 +167,7 @@ def make_room(size: int) -> None:
 
 
 def _decoded(name: str, data: bytes, hold: Hold, limits: Limits) -> Any:
+    reserve_request(hold, len(data), 0, limits)  # Measuring copies the strings.
     make_room(len(data))
     size, values = measure(name, data, limits.max_values)
     reserve_request(hold, size, values, limits)
