@@ -106,6 +106,24 @@ async def test_a_generator_is_closed_when_its_caller_leaves(script):
     assert service.happened == ["start", "drain"]
 
 
+async def test_a_stream_that_the_asgi_server_fails_to_send_gets_no_second_response(caplog):
+    service, sent = Recorder(), []
+    scope = {"type": "http", "method": "GET", "path": "/tasks/idle:subscribe"}
+    scope |= {"query_string": b"", "headers": [(b"host", b"localhost")]}
+
+    async def send(message):
+        sent.append(message["type"])
+        if message["type"] == "http.response.body":
+            raise RuntimeError("the handler is closed")
+
+    with pytest.raises(RuntimeError, match="the handler is closed"):
+        await Server(service, default_card("t"))(scope, asyncio.Event().wait, send)
+
+    await service.closed.wait()
+    assert sent == ["http.response.start", "http.response.body"]
+    assert "a call failed" not in caplog.text
+
+
 def test_one_trace_runs_from_the_client_to_the_handler():
     # In a process of its own, since a tracer provider cannot be unset.
     program = """

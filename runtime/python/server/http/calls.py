@@ -36,6 +36,8 @@ async def answer(pipeline: Pipeline, exchange: Exchange, binding: Binding, base_
             reserve_answer(hold, size, repeatable=operation.idempotent)
             headers = uncached(binding.media_type) | pipeline.response_headers(call)
         except Exception as cause:
+            if exchange.has_begun:  # The ASGI server failed, and will take no second response.
+                raise
             error = pipeline.public_error(cause, call)
             status, json = binding.encode_error(error)
             headers = uncached(binding.media_type) | pipeline.response_headers(call, error)

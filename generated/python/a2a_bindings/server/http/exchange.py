@@ -51,6 +51,8 @@ class Exchange:
         self.head_bytes = size + (len(pairs) + len(self.query)) * table.VALUE_BYTES
         """What the path and the headers take of the budget."""
         self.has_more_body = self.method == "POST"
+        self.has_begun = False
+        """Whether the head of the response has been sent."""
         self._common_headers = common
 
     def base_url(self) -> str:
@@ -84,6 +86,7 @@ class Exchange:
     def begin(self, status: int, headers: dict[str, str]) -> Awaitable[None]:
         """Sends the head of a response whose body follows by `write` or `end`."""
         raw = list(map(_encoded, (headers | self._common_headers(self)).items()))
+        self.has_begun = True
         return self._send({"type": "http.response.start", "status": status, "headers": raw})
 
     async def write(self, data: Pieces, seconds: float, watch: Watch | None = None) -> None:
