@@ -3,7 +3,7 @@
 import os
 import sys
 from contextlib import ExitStack, suppress
-from typing import Any
+from typing import Any, TypeAlias
 
 import grpc
 
@@ -14,6 +14,8 @@ from ..pipeline import Pipeline
 from .calls import Method
 from .messages import Inbox
 from .standard import StandardServices
+
+_Handler: TypeAlias = "grpc.RpcMethodHandler[Any, Any]"
 
 
 class GrpcListener:
@@ -31,10 +33,7 @@ class GrpcListener:
             ("grpc.keepalive_time_ms", round(1000 * (limits.keep_alive_seconds or 1))),
         ]
         with _starting_batch_threads():
-            self._server = grpc.aio.server(options=options)
-        for path, handler in _handlers(pipeline, base_url).items():
-            _, service, method = path.split("/")
-            self._server.add_registered_method_handlers(service, {method: handler})
+            self._server = grpc.aio.server(handlers=[_Routes(pipeline, base_url)], options=options)
         try:
             self.port = self._server.add_insecure_port(f"{host}:{port}")
         except RuntimeError:
@@ -60,18 +59,23 @@ def _starting_batch_threads() -> ExitStack:
     return undo
 
 
-def _handlers(pipeline: Pipeline, base_url: str) -> "dict[str, grpc.RpcMethodHandler[Any, Any]]":
-    """By path. Each takes its request as a stream, so that it chooses when to read it."""
-    limits, standard = pipeline.limits, StandardServices(pipeline)
-    inbox = Inbox(limits, slots=max(2, 2 * limits.max_buffered_bytes // limits.max_body_bytes))
-    stream, unary = grpc.stream_stream_rpc_method_handler, grpc.stream_unary_rpc_method_handler
-    handlers: dict[str, grpc.RpcMethodHandler[Any, Any]] = {
-        table.HEALTH_CHECK: stream(standard.check_health),
-        table.HEALTH_WATCH: stream(standard.watch_health),
-        **dict.fromkeys(table.REFLECTION, stream(standard.reflect)),
-    }
-    for operation in OPERATIONS:
-        answer = Method(pipeline, inbox, operation, base_url).answer
-        path = f"/{table.SERVICES[0]}/{operation.name}"
-        handlers[path] = stream(answer) if operation.streaming else unary(answer)
-    return handlers
+class _Routes(grpc.GenericRpcHandler):
+    """Finds a call's handler. With registered methods, grpcio would poll them all for each call."""
+
+    def __init__(self, pipeline: Pipeline, base_url: str) -> None:
+        limits, standard = pipeline.limits, StandardServices(pipeline)
+        inbox = Inbox(limits, slots=max(2, 2 * limits.max_buffered_bytes // limits.max_body_bytes))
+        # Each takes its request as a stream, so that it chooses when to read it.
+        stream, unary = grpc.stream_stream_rpc_method_handler, grpc.stream_unary_rpc_method_handler
+        self._handlers: dict[str, _Handler] = {
+            table.HEALTH_CHECK: stream(standard.check_health),
+            table.HEALTH_WATCH: stream(standard.watch_health),
+            **dict.fromkeys(table.REFLECTION, stream(standard.reflect)),
+        }
+        for operation in OPERATIONS:
+            answer = Method(pipeline, inbox, operation, base_url).answer
+            path = f"/{table.SERVICES[0]}/{operation.name}"
+            self._handlers[path] = stream(answer) if operation.streaming else unary(answer)
+
+    def service(self, handler_call_details: grpc.HandlerCallDetails) -> "_Handler | None":
+        return self._handlers.get(handler_call_details.method)
