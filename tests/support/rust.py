@@ -8,6 +8,9 @@ from functools import cache
 
 from .paths import BINARIES, ROOT
 
+# The targets that `tests/run build` has built, so this only lists them.
+BUILD = ["cargo", "build", "--workspace", "--lib", "--bins", "--tests", "--message-format=json"]
+
 
 def direct_dependencies():
     """`name@version` of our own crates' dependencies that are locked in several versions."""
@@ -19,10 +22,7 @@ def direct_dependencies():
 @cache
 def rust_flags():
     """What `rustc` needs to find every crate of the `tests/` workspace."""
-    workspace = ["--manifest-path=tests/Cargo.toml", "--workspace", "--all-targets"]
-    report = subprocess.check_output(
-        ["cargo", "build", *workspace, "--message-format=json"], cwd=ROOT
-    )
+    report = subprocess.check_output([*BUILD, "--manifest-path=tests/Cargo.toml"], cwd=ROOT)
     flags, libraries = [f"-Ldependency={BINARIES / 'deps'}"], {}
     direct = direct_dependencies()
     for line in map(json.loads, report.splitlines()):
@@ -37,9 +37,8 @@ def rust_flags():
 @cache
 def generator_flags():
     """What `rustc` needs to find the generator and the schemars and serde that it uses."""
-    command = ["cargo", "build", "--workspace", "--all-targets", "--message-format=json"]
     flags, externs = [f"-Ldependency={BINARIES / 'deps'}"], {}
-    for line in map(json.loads, subprocess.check_output(command, cwd=ROOT).splitlines()):
+    for line in map(json.loads, subprocess.check_output(BUILD, cwd=ROOT).splitlines()):
         flags += [f"-L{path}" for path in line.get("linked_paths", [])]
         # Build scripts have a serde of their own, which cannot derive.
         names = "a2a-codegen|schemars" + ("|serde" if "derive" in line.get("features", []) else "")
