@@ -1,15 +1,27 @@
 """Fixtures that any test may use."""
 
 import os
+import shutil
+import sysconfig
 
 import pytest
 
 from support import LANGUAGES, ROOT, Postgres, WebhookReceiver, official_agent, scripted_agent
 from support.pooler import PooledPostgres
 
-# Reading the libraries is most of mypy's time, so a worker's runs share what it has read.
-_WORKER = os.environ.get("PYTEST_XDIST_WORKER", "main")
-os.environ["MYPY_CACHE_DIR"] = str(ROOT / ".mypy_cache" / _WORKER)
+
+@pytest.fixture(scope="session", autouse=True)
+def mypy_cache():
+    """Reading the libraries is most of mypy's time, so a worker's runs share what it has read.
+
+    It starts from what `tests/run lint` has read. A run with options other than `--strict` would
+    discard it all.
+    """
+    linted = ROOT / ".mypy_cache" / sysconfig.get_python_version()
+    own = linted.with_name(os.environ.get("PYTEST_XDIST_WORKER", "main"))
+    if linted.exists() and not own.exists():
+        shutil.copytree(linted, own / linted.name)
+    os.environ["MYPY_CACHE_DIR"] = str(own)
 
 
 @pytest.fixture(scope="session", params=LANGUAGES)

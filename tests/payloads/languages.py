@@ -24,13 +24,7 @@ def call(*command, cwd, stdin=None, env=None):
 
 def build_python(folder, types):
     modules = {module for module, _ in types}
-    call(
-        "mypy",
-        "--strict",
-        f"--cache-dir={ROOT}/.mypy_cache/payloads",
-        *(f"--package={it}" for it in modules),
-        cwd=folder,
-    )
+    call("mypy", "--strict", *(f"--package={it}" for it in modules), cwd=folder)
     call("ruff", "check", f"--config={ROOT}/ruff.toml", "--ignore=E501", *modules, cwd=folder)
     return [sys.executable, shutil.copy(DRIVERS / "driver.py", folder)]
 

@@ -254,10 +254,12 @@ def check_what_type_checkers_see(languages):
     script = shutil.copy(HERE / "usage/use_types.py", languages.folder("python") / "usage.py")
     call(sys.executable, script, cwd=HERE)
     # Strict mypy refuses an `ignore` that has nothing to ignore.
-    code = "from conditions_agent import Growing\nold: int | None = Growing(legacy=1).legacy"
-    options = ["--enable-error-code=deprecated", f"--cache-dir={ROOT}/.mypy_cache/payloads"]
-    code += "  # type: ignore[deprecated]"
-    call("mypy", "--strict", *options, "-c", code, cwd=languages.folder("python"))
+    lines = [
+        '# mypy: enable-error-code="deprecated"',
+        "from conditions_agent import Growing",
+        "old: int | None = Growing(legacy=1).legacy  # type: ignore[deprecated]",
+    ]
+    call("mypy", "--strict", "-c", "\n".join(lines), cwd=languages.folder("python"))
 
 
 # One test, so that parallel workers do not each build the three packages.

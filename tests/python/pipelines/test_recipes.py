@@ -66,7 +66,7 @@ def test_python(tmp_path):
     project = Project(tmp_path, "python")
     project.run("a2a-codegen", "generate")
     project.env["MYPYPATH"] = "generated"
-    mypy = ["mypy", "--strict", "--follow-imports=silent", "main.py"]
+    mypy = ["mypy", "--strict", "main.py"]
 
     project.run(*mypy)
     project.run("pytest", "test_generated.py")
