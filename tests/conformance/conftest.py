@@ -1,13 +1,15 @@
 """The matrix of languages, stores and bindings. Agents with equal settings are shared."""
 
 import json
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from support import scripted_agent
 from support.raw import BINDINGS, OVER_GRPC, RawClient
 from support.tasks import RunLog
+
+GUARDED = {"API_KEYS": "ann:key-a,bo:key-b"}
 
 
 @pytest.fixture(params=["GRPC"] if OVER_GRPC else BINDINGS)
@@ -44,9 +46,9 @@ def new_database(tmp_path_factory, postgres):
     return create
 
 
-@pytest.fixture(scope="session")
-def shared_agent(runs, new_database):
-    """Returns a running agent with the given settings, starting it on first use."""
+@contextmanager
+def agent_pool(runs, new_database):
+    """Gives a function that returns a running agent with the given settings, started once."""
     started = {}
     with ExitStack() as stack:
 
@@ -56,6 +58,24 @@ def shared_agent(runs, new_database):
                 settings |= {"DATABASE_URL": new_database(store), "RUN_LOG": runs.path}
                 started[key] = stack.enter_context(scripted_agent(language, **settings))
             return started[key]
+
+        yield get
+
+
+@pytest.fixture(scope="session")
+def common_agent(runs, new_database):
+    with agent_pool(runs, new_database) as get:
+        yield get
+
+
+@pytest.fixture(scope="module")
+def shared_agent(common_agent, runs, new_database):
+    """Returns a running agent. One with rare settings ends with its module, as idle ones poll."""
+    with agent_pool(runs, new_database) as rare_agent:
+
+        def get(*arguments, **settings):
+            pool = common_agent if settings in ({}, GUARDED) else rare_agent
+            return pool(*arguments, **settings)
 
         yield get
 
@@ -87,7 +107,7 @@ def client(server, binding):
 
 @pytest.fixture
 def guarded_server(shared_agent, language, store):
-    return shared_agent(language, store, API_KEYS="ann:key-a,bo:key-b")
+    return shared_agent(language, store, **GUARDED)
 
 
 @pytest.fixture
