@@ -69,7 +69,8 @@ def check(paths, folder):
         (folder / "tsconfig.check.json").write_text(json.dumps(config))
         run("tsc", "--project", "tsconfig.check.json", cwd=folder)
     for path in ending(".rs"):
-        rustc(path, "--emit=metadata")
+        if not path.with_suffix("").is_file():  # Otherwise it has been built and run.
+            rustc(path, "--emit=metadata")
     for path in ending(".a2a.yaml", ".a2a.json"):
         run(CLI, "lint", path, cwd=folder)
 

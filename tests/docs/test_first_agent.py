@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from many.builds import share_what_is_compiled
+from many.builds import LIGHT_INSTALL, share_what_is_compiled
 from scaffolds.projects import Project
 from support import ROOT
 
@@ -22,7 +22,7 @@ UNWRITTEN_METHOD = re.compile(r"(?ms)^ +async [a-z ]*profit\(.*?not implemented.
 @pytest.mark.timeout(900)
 def test_the_first_agent_answers(language, tmp_path):
     (tmp_path / "finance.a2a.yaml").write_text(BLOCKS["save=finance.a2a.yaml"])
-    Project(tmp_path, language).sh(BLOCKS[f"new={language}"], npm_config_ignore_scripts="true")
+    Project(tmp_path, language).sh(BLOCKS[f"new={language}"], **LIGHT_INSTALL)
     project, name = Project(tmp_path / "finance", language), HANDLERS[language]
     share_what_is_compiled(project.folder)
     handlers = project.folder / name

@@ -2,9 +2,14 @@
 
 import fcntl
 import shutil
+import sysconfig
 
 from scaffolds.projects import Project, new, share_compiled_crates
 from support import GENERATED, ROOT, Server, run_cli
+
+PACKAGES = sysconfig.get_path("purelib")
+# With these, npm builds nothing, and pip leaves out what the tests' own environment has.
+LIGHT_INSTALL = {"npm_config_ignore_scripts": "true", "PYTHONPATH": PACKAGES}
 
 
 def use_compiled_bindings(folder):
@@ -18,9 +23,12 @@ def use_compiled_bindings(folder):
 
 
 def share_what_is_compiled(folder):
-    """Completes a project that was installed with no native build."""
+    """Completes a project that was installed with `LIGHT_INSTALL`."""
     if (folder / "Cargo.toml").exists():
         use_compiled_bindings(folder)
+    elif (folder / ".venv").exists():
+        [site] = folder.glob(".venv/lib/*/site-packages")
+        (site / "borrowed.pth").write_text(PACKAGES)
     elif (driver := folder / "node_modules/better-sqlite3").exists():
         (driver / "build").symlink_to(ROOT / "node_modules/better-sqlite3/build")
 
@@ -62,11 +70,10 @@ class Built:
     def _make(self, template):
         folder, language = self.project.folder, self.project.language
         new(folder, language, "--template", template)
+        self.project.sh(self.project.setup(), **LIGHT_INSTALL)
+        share_what_is_compiled(folder)
         if language == "rust":
-            use_compiled_bindings(folder)
             self.project.sh("cargo build")
             shutil.copy(ROOT / "target/debug" / self.name, folder)
-        else:
-            self.project.install()
-        if language == "typescript":
+        elif language == "typescript":
             self.project.sh("npm run build")

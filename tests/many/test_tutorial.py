@@ -1,6 +1,6 @@
 """Follows `docs/tutorial.md`: its own files, commands and expected output.
 
-Only its two ports are changed, and what the checkout has compiled is not compiled again.
+Only its two ports are changed, and what the checkout has compiled or installed is used again.
 """
 
 import os
@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
-from many.builds import share_what_is_compiled
+from many.builds import LIGHT_INSTALL, share_what_is_compiled
 from scaffolds.projects import ENV, Project
 from support import ROOT, free_port, wait_until
 
@@ -93,7 +93,7 @@ class Tutorial:
             if kind == "save":
                 (self._folder / name).write_text(code)
             elif kind == "step":
-                Project(self._folder, None).sh(code, npm_config_ignore_scripts="true")
+                Project(self._folder, None).sh(code, **LIGHT_INSTALL)
             elif kind == "server":
                 share_what_is_compiled(self._folder / name)
                 self.start(name)

@@ -20,6 +20,7 @@ ENV = {
     "CARGO_PROFILE_DEV_DEBUG": "false",
     "CARGO_NET_OFFLINE": "true",
     "PIP_COMPILE": "false",
+    "npm_config_audit": "false",
     "PATH": os.pathsep.join(
         [str(CLI.parent), str(Path(sys.executable).parent), os.environ["PATH"]]
     ),
@@ -56,10 +57,13 @@ class Project:
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
 
+    def setup(self):
+        """All but the last of the README's first commands."""
+        return "\n".join(self.commands("Run")[0].splitlines()[:-1])
+
     def install(self):
-        """Runs all but the last of the README's first commands. Nothing native compiles twice."""
-        *setup, _ = self.commands("Run")[0].splitlines()
-        self.sh("\n".join(setup), npm_config_ignore_scripts="true")
+        """Runs the README's setup. Nothing native compiles twice."""
+        self.sh(self.setup(), npm_config_ignore_scripts="true")
         if self.language == "typescript":
             driver = Path("node_modules", "better-sqlite3")
             shutil.rmtree(self.folder / driver)
