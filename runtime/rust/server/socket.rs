@@ -1,4 +1,4 @@
-//! A connection that writes only after the other calls that are ready have run.
+//! A connection that writes only once the other calls that are ready have added their answers.
 //!
 //! Calls that arrived together are then answered together, and their peer is woken once.
 
@@ -12,7 +12,8 @@ pub struct Socket<S> {
     pub stream: S,
     /// If it says that it is, h2 sends each answer of over 256 bytes by itself.
     is_vectored: bool,
-    has_yielded: bool,
+    /// The size of the write that was put off. The libraries' buffers bound how far it can grow.
+    offered: usize,
 }
 
 impl<S> Socket<S> {
@@ -20,7 +21,7 @@ impl<S> Socket<S> {
         Self {
             stream,
             is_vectored,
-            has_yielded: false,
+            offered: 0,
         }
     }
 }
@@ -39,7 +40,8 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Socket<S> {
         context: &mut Context<'_>,
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        if !std::mem::replace(&mut self.has_yielded, true) {
+        let size = slices.iter().map(|it| it.len()).sum();
+        if size > std::mem::replace(&mut self.offered, size) {
             context.waker().wake_by_ref();
             return Poll::Pending;
         }
@@ -47,7 +49,7 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Socket<S> {
             [only] => Pin::new(&mut self.stream).poll_write(context, only),
             _ => Pin::new(&mut self.stream).poll_write_vectored(context, slices),
         });
-        self.has_yielded = false;
+        self.offered = 0;
         Poll::Ready(written)
     }
 

@@ -2,26 +2,20 @@
 
 //! Carries one call from gRPC into the pipeline, and its answer back.
 
-use std::convert::Infallible;
+use std::pin::pin;
 use std::sync::Arc;
 
 use a2a_types::tables::grpc::ANSWER_NOT_READ;
-use a2a_types::{Error, ErrorKind, Limits, Operation};
-use bytes::Bytes;
-use futures_util::{Stream, StreamExt, TryStreamExt, stream};
-use http::header::CONTENT_TYPE;
-use http::{HeaderMap, HeaderName, HeaderValue, Request, Response};
-use http_body_util::StreamBody;
-use hyper::body::Frame;
-use tokio::sync::mpsc;
-use tokio_util::task::AbortOnDropHandle;
+use a2a_types::{Error, ErrorKind, Operation};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use h2::RecvStream;
+use http::{HeaderMap, HeaderName, HeaderValue};
+use tokio::time::timeout;
 use tonic::Status;
-use tonic::body::Body;
-use tonic::metadata::{GRPC_CONTENT_TYPE, MetadataMap};
-use tonic::transport::server::TcpConnectInfo;
+use tonic::metadata::MetadataMap;
 
+use super::exchange::Responder;
 use super::messages::{counted, frame_answer, read_request};
-use crate::core::errors::internal;
 use crate::core::grpc_status::encode_status;
 use crate::server::memory::unread_timeout;
 use crate::server::pipeline::{Answers, Params, Pipeline, Reply};
@@ -30,137 +24,105 @@ use crate::server::{CallContext, CallMetadata, Hold};
 
 /// One frame of HTTP/2. The library keeps the pieces that it was given for as long as the caller stays.
 const PIECE_BYTES: usize = 16 << 10;
-/// Lets a few events share a write.
-const QUEUED_PIECES: usize = 4;
 
-/// Answers one call, whatever goes wrong.
+/// Answers one call, and gives the status to end it with.
 pub async fn answer(
     pipeline: &Pipeline,
     operation: &'static Operation,
-    base_url: &str,
-    request: Request<Body>,
-) -> Response<Body> {
-    let (head, body) = request.into_parts();
-    let connection = head.extensions.get::<TcpConnectInfo>();
-    let metadata = Arc::new(CallMetadata {
-        peer: connection.and_then(|it| Some(it.remote_addr()?.ip())),
-        headers: head.headers,
-        base_url: base_url.to_owned(),
-        extensions: head.extensions,
-        ..CallMetadata::default()
-    });
+    metadata: Arc<CallMetadata>,
+    body: RecvStream,
+    responder: &mut Responder,
+) -> Result<(), Status> {
     let call = pipeline.open(metadata);
-    match run(pipeline, operation, &call, body).await {
-        Ok(body) => {
-            let mut response = Response::new(body);
-            *response.headers_mut() = response_headers(&call, None);
-            (response.headers_mut()).insert(CONTENT_TYPE, GRPC_CONTENT_TYPE);
-            response
-        }
-        Err(error) => status(&call, &error).into_http(),
-    }
+    let outcome = run(pipeline, operation, &call, body, responder).await;
+    outcome.map_err(|error| {
+        let mut status = encode_status(&error);
+        let headers = HeaderMap::from_iter(response_headers(&call, Some(&error)));
+        *status.metadata_mut() = MetadataMap::from_headers(headers);
+        status
+    })
 }
 
 async fn run(
     pipeline: &Pipeline,
     operation: &'static Operation,
     call: &CallContext,
-    body: Body,
-) -> Result<Body, Error> {
+    body: RecvStream,
+    responder: &mut Responder,
+) -> Result<(), Error> {
+    let mut hold = call.budget().hold();
+    let (first, rest) = responder
+        .attend(pin!(first_message(
+            pipeline, operation, call, body, &mut hold
+        )))
+        .await??;
+    responder.begin(response_headers(call, None));
+    match first {
+        Some(frame) if !operation.streaming && frame.len() <= PIECE_BYTES => {
+            Ok(responder.send(counted(frame, hold))?)
+        }
+        first => {
+            let sending = in_pieces(pipeline, operation, first, rest, hold, responder);
+            Box::pin(sending).await
+        }
+    }
+}
+
+/// The first message of the answer, framed, and the events after it.
+async fn first_message(
+    pipeline: &Pipeline,
+    operation: &'static Operation,
+    call: &CallContext,
+    body: RecvStream,
+    hold: &mut Hold,
+) -> Result<(Option<Vec<u8>>, Answers), Error> {
     pipeline.admit(call).await?;
     requested_version(&call.0.metadata, false)?;
-    let (limits, mut hold) = (&pipeline.0.limits, call.budget().hold());
-    let json = read_request(operation, body, &mut hold, limits).await?;
-    call.swap_body(&mut hold);
+    // Boxed, which keeps the call under the 1 KiB that is quick to allocate.
+    let json = Box::pin(read_request(operation, body, hold, &pipeline.0.limits)).await?;
+    call.swap_body(hold);
     let reply = pipeline.run(operation, Params::Json(json), call).await?;
-    call.swap_body(&mut hold);
+    call.swap_body(hold);
     let (first, rest) = match reply {
         Reply::Unary(result) => (Some(result), stream::empty().boxed()),
         // Until the first event, the service may still activate an extension.
         Reply::Stream(mut events) => (events.try_next().await?, events),
     };
-    let first = first.map(|answer| frame_answer(operation, answer, &mut hold));
-    match first.transpose()? {
-        Some(frame) if !operation.streaming && frame.len() <= PIECE_BYTES => {
-            let frames = [Frame::data(counted(frame, hold)), success()];
-            Ok(body_of(stream::iter(frames)))
-        }
-        first => Ok(in_pieces(
-            operation,
-            call.clone(),
-            first,
-            rest,
-            hold,
-            limits,
-        )),
-    }
+    let first = first.map(|answer| frame_answer(operation, answer, hold));
+    Ok((first.transpose()?, rest))
 }
 
-/// Sends messages from a task that can give up on a caller who reads nothing, as on HTTP.
-fn in_pieces(
-    operation: &'static Operation,
-    call: CallContext,
+/// Sends messages as the caller reads them, and gives up on one who reads nothing, as on HTTP.
+async fn in_pieces(
+    pipeline: &Pipeline,
+    operation: &Operation,
     mut next: Option<Vec<u8>>,
     mut rest: Answers,
     mut hold: Hold,
-    limits: &Limits,
-) -> Body {
-    let (sender, mut pieces) = mpsc::channel(QUEUED_PIECES);
-    let (budget, stall_seconds) = (call.budget().clone(), limits.stall_seconds);
-    let timeout = unread_timeout(limits, operation.streaming);
-    let sending = AbortOnDropHandle::new(tokio::spawn(async move {
-        while let Some(frame) = next {
-            for piece in frame.chunks(PIECE_BYTES) {
-                let sending = sender.send_timeout(counted(piece.into(), budget.hold()), timeout);
-                let Some(Ok(())) = hold.watch(stall_seconds, sending).await else {
-                    return Err(Error::new(ErrorKind::Unavailable, ANSWER_NOT_READ));
-                };
-            }
-            drop(frame);
-            hold.resize(0);
-            let event = rest.try_next().await?;
-            next = (event.map(|it| frame_answer(operation, it, &mut hold))).transpose()?;
+    responder: &mut Responder,
+) -> Result<(), Error> {
+    let (limits, budget) = (&pipeline.0.limits, &pipeline.0.budget);
+    let patience = unread_timeout(limits, operation.streaming);
+    while let Some(frame) = next {
+        for piece in frame.chunks(PIECE_BYTES) {
+            let room = timeout(patience, responder.room());
+            let Some(Ok(room)) = hold.watch(limits.stall_seconds, room).await else {
+                return Err(Error::new(ErrorKind::Unavailable, ANSWER_NOT_READ));
+            };
+            room.and_then(|()| responder.send(counted(piece.into(), budget.hold())))?;
         }
-        Ok(())
-    }));
-    body_of(async_stream::stream! {
-        while let Some(piece) = pieces.recv().await {
-            yield Frame::data(piece);
-        }
-        yield match sending.await.map_err(internal).flatten() {
-            Ok(()) => success(),
-            Err(error) => failure(&status(&call, &error)),
-        };
-    })
+        drop(frame);
+        hold.resize(0);
+        let event = responder.attend(rest.try_next()).await??;
+        next = (event.map(|it| frame_answer(operation, it, &mut hold))).transpose()?;
+    }
+    Ok(())
 }
 
-fn body_of(frames: impl Stream<Item = Frame<Bytes>> + Send + 'static) -> Body {
-    Body::new(StreamBody::new(frames.map(Ok::<_, Infallible>)))
-}
-
-fn success() -> Frame<Bytes> {
-    let mut trailers = HeaderMap::new();
-    let name = const { HeaderName::from_static("grpc-status") };
-    trailers.insert(name, HeaderValue::from_static("0"));
-    Frame::trailers(trailers)
-}
-
-fn failure(status: &Status) -> Frame<Bytes> {
-    let mut trailers = HeaderMap::new();
-    _ = status.add_header(&mut trailers);
-    Frame::trailers(trailers)
-}
-
-fn status(call: &CallContext, error: &Error) -> Status {
-    let mut status = encode_status(error);
-    *status.metadata_mut() = MetadataMap::from_headers(response_headers(call, Some(error)));
-    status
-}
-
-fn response_headers(call: &CallContext, error: Option<&Error>) -> HeaderMap {
+fn response_headers(
+    call: &CallContext,
+    error: Option<&Error>,
+) -> impl Iterator<Item = (HeaderName, HeaderValue)> {
     let headers = Pipeline::response_headers(call, error).into_iter();
-    let header = |(name, value): (&str, String)| {
-        Some((HeaderName::try_from(name).ok()?, value.try_into().ok()?))
-    };
-    HeaderMap::from_iter(headers.filter_map(header))
+    headers.filter_map(|(name, value)| Some((name.try_into().ok()?, value.try_into().ok()?)))
 }

@@ -9,9 +9,9 @@ use std::pin::pin;
 use a2a_types::tables::server as table;
 use a2a_types::{Error, ErrorKind, Limits, Operation};
 use bytes::Bytes;
-use http_body_util::BodyExt;
-use tonic::body::Body;
+use h2::RecvStream;
 
+use super::exchange::pieces;
 use crate::core::errors::{internal, invalid_request};
 use crate::core::protobuf::{MessageType, Reader, Unreadable, write};
 use crate::server::Hold;
@@ -25,7 +25,7 @@ const PREFIX_BYTES: usize = 5;
 /// The request's one message, as JSON text.
 pub async fn read_request(
     operation: &Operation,
-    body: Body,
+    body: RecvStream,
     hold: &mut Hold,
     limits: &Limits,
 ) -> Result<Bytes, Error> {
@@ -66,6 +66,12 @@ pub fn frame_answer(
     Ok(frame)
 }
 
+/// A small message, framed.
+pub fn framed(message: &[u8]) -> Bytes {
+    let size = (message.len() as u32).to_be_bytes();
+    [&[0], &size[..], message].concat().into()
+}
+
 /// Bytes that keep a share of the budget until they have been sent.
 pub fn counted(bytes: Vec<u8>, mut hold: Hold) -> Bytes {
     hold.force(bytes.len() as u64 / table::ANSWER_DIVISOR);
@@ -84,8 +90,12 @@ impl AsRef<[u8]> for Counted {
 }
 
 /// The first message of a body, after the flag that says whether it is compressed.
-async fn receive(body: Body, hold: &mut Hold, limits: &Limits) -> Result<(u8, Vec<u8>), Error> {
-    let (pieces, bytes) = (body.into_data_stream(), Vec::new());
+async fn receive(
+    body: RecvStream,
+    hold: &mut Hold,
+    limits: &Limits,
+) -> Result<(u8, Vec<u8>), Error> {
+    let (pieces, bytes) = (pieces(body), Vec::new());
     let mut upload = Upload { pieces, bytes };
     upload.read_past(PREFIX_BYTES as u64 - 1).await?;
     let [flag, size @ ..] = *(upload.bytes.first_chunk::<PREFIX_BYTES>()).ok_or_else(cut_short)?;

@@ -3,6 +3,7 @@
 //! gRPC's standard services: health and reflection.
 
 use std::future::ready;
+use std::iter;
 use std::time::Duration;
 
 use a2a_types::tables::grpc as table;
@@ -10,41 +11,56 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt, stream};
+use h2::RecvStream;
+use http_body_util::StreamBody;
+use hyper::body::Frame;
 use prost_reflect::FileDescriptor;
 use serde_json::{Value, json};
-use tonic::{Code, Request, Response, Status, Streaming};
+use tonic::{Code, Status, Streaming};
 
-use crate::core::protobuf::{POOL, decode_value, encode};
+use super::exchange::{Responder, pieces};
+use super::messages::framed;
+use crate::core::protobuf::{BytesCodec, POOL, decode_value, encode};
 use crate::server::pipeline::Pipeline;
 
 /// Every method is served as a stream both ways, which on the wire is the same.
-type Incoming = Request<Streaming<Bytes>>;
-type Outgoing = Response<BoxStream<'static, Result<Bytes, Status>>>;
+type Incoming = Streaming<Bytes>;
+type Outgoing = BoxStream<'static, Result<Bytes, Status>>;
 
 /// Answers any call but one of the protocol's.
 pub async fn answer(
     pipeline: &Pipeline,
     path: &str,
-    request: Incoming,
-) -> Result<Outgoing, Status> {
-    match path {
-        table::HEALTH_CHECK => check_health(pipeline, request).await,
-        table::HEALTH_WATCH => watch_health(pipeline.clone(), request).await,
-        _ if table::REFLECTION.contains(&path) => Ok(reflect(request)),
-        _ => Err(Status::unimplemented("")),
+    body: RecvStream,
+    responder: &mut Responder,
+) -> Result<(), Status> {
+    let body = StreamBody::new(pieces(body).map_ok(Frame::data));
+    let most = Some(table::UNCOUNTED_BYTES as usize);
+    let requests = Streaming::new_request(BytesCodec, body, None, most);
+    let mut answers = match path {
+        table::HEALTH_CHECK => check_health(pipeline, requests).await?,
+        table::HEALTH_WATCH => watch_health(pipeline.clone(), requests).await?,
+        _ if table::REFLECTION.contains(&path) => reflect(requests),
+        _ => return Err(Status::unimplemented("")),
+    };
+    responder.begin(iter::empty());
+    while let Some(answer) = responder.attend(answers.try_next()).await?? {
+        responder.room().await?;
+        responder.send(framed(&answer))?;
     }
+    Ok(())
 }
 
 async fn check_health(pipeline: &Pipeline, request: Incoming) -> Result<Outgoing, Status> {
     match health(pipeline, is_known(request).await?).await {
         "SERVICE_UNKNOWN" => Err(Status::not_found("")),
-        status => Ok(Response::new(stream::iter([report(status)]).boxed())),
+        status => Ok(stream::iter([report(status)]).boxed()),
     }
 }
 
 async fn watch_health(pipeline: Pipeline, request: Incoming) -> Result<Outgoing, Status> {
     let is_known = is_known(request).await?;
-    Ok(Response::new(Box::pin(async_stream::stream! {
+    Ok(Box::pin(async_stream::stream! {
         let mut told = "";
         loop {
             let status = health(&pipeline, is_known).await;
@@ -53,7 +69,7 @@ async fn watch_health(pipeline: Pipeline, request: Incoming) -> Result<Outgoing,
             }
             tokio::time::sleep(Duration::from_secs(table::WATCH_SECONDS)).await;
         }
-    })))
+    }))
 }
 
 fn reflect(requests: Incoming) -> Outgoing {
@@ -63,13 +79,11 @@ fn reflect(requests: Incoming) -> Outgoing {
         answer["originalRequest"] = request;
         encode("grpc.reflection.v1.ServerReflectionResponse", &answer)
     };
-    let answers = (requests.into_inner())
-        .and_then(move |data| ready(answer(data).map_err(Status::invalid_argument)));
-    Response::new(answers.boxed())
+    (requests.and_then(move |data| ready(answer(data).map_err(Status::invalid_argument)))).boxed()
 }
 
-async fn is_known(request: Incoming) -> Result<bool, Status> {
-    let data = request.into_inner().message().await?.unwrap_or_default();
+async fn is_known(mut request: Incoming) -> Result<bool, Status> {
+    let data = request.message().await?.unwrap_or_default();
     let json = decode_value("grpc.health.v1.HealthCheckRequest", &data)
         .map_err(Status::invalid_argument)?;
     Ok(json["service"].is_null() || json["service"] == table::SERVICES[0])
