@@ -3,6 +3,7 @@
 mod base;
 mod compaction;
 mod memory;
+mod memory_index;
 mod memory_queues;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod packing;

@@ -15,6 +15,7 @@ use slab::Slab;
 use smallvec::SmallVec;
 
 use super::compaction::{is_kept, is_worth_compacting, may_compact, whole_artifacts};
+use super::memory_index::Index;
 use super::memory_queues::{Phase, Place, Queues, Slot};
 use super::{
     Base, Change, Changes, Entry, Head, Kind, Membership, Query, Store, Webhook, size_of_entries,
@@ -36,8 +37,8 @@ pub struct MemoryStore {
 struct Tables {
     limits: Limits,
     records: Slab<Record>,
-    by_id: foldhash::HashMap<Arc<str>, Slot>,
-    by_resend_key: foldhash::HashMap<Digest, Slot>,
+    by_id: Index,
+    by_resend_key: Index,
     /// Callers choose these keys, so they get the hasher that resists collisions.
     by_context: HashMap<Arc<str>, SmallVec<[Slot; 1]>>,
     /// Whether `by_context` is kept. Many agents are never asked for a context, so it waits until then.
@@ -112,21 +113,31 @@ impl Record {
 
 impl Tables {
     fn get(&self, task_id: &str) -> Option<&Record> {
-        Some(&self.records[*self.by_id.get(task_id)?])
+        Some(&self.records[self.slot(task_id)?])
+    }
+
+    fn slot(&self, task_id: &str) -> Option<Slot> {
+        (self.by_id).find(task_id, |slot| *self.records[slot].head.id == *task_id)
+    }
+
+    fn slot_of_resend(&self, key: Digest) -> Option<Slot> {
+        (self.by_resend_key).find(key, |slot| self.records[slot].resend_keys.contains(&key))
     }
 
     /// The slot of the task, unless the change does not apply.
     fn apply(&mut self, change: Change<'_>) -> Option<Slot> {
-        if (change.resend_key).is_some_and(|key| self.by_resend_key.contains_key(&key)) {
+        if (change.resend_key).is_some_and(|key| self.slot_of_resend(key).is_some()) {
             return None;
         }
-        let slot = match self.by_id.get(&change.head.id) {
-            Some(&slot) if self.records[slot].takes(change.base) => slot,
+        let slot = match self.slot(&change.head.id) {
+            Some(slot) if self.records[slot].takes(change.base) => {
+                self.records[slot].head.clone_from(change.head);
+                slot
+            }
             None if change.base == Base::New => self.insert(change.head),
             _ => return None,
         };
         let record = &mut self.records[slot];
-        record.head.clone_from(change.head);
         record.head.version = record.log.last().map_or(0, |(at, last)| at + last.size);
         for entry in change.entries {
             record.log.push((record.head.version, entry.clone()));
@@ -150,7 +161,7 @@ impl Tables {
             place: None,
             index_in_context: 0,
         });
-        self.by_id.insert(Arc::clone(&head.id), slot);
+        self.by_id.insert(&*head.id, slot);
         if self.indexes_contexts {
             self.join_context(slot);
         }
@@ -159,7 +170,7 @@ impl Tables {
 
     fn index_contexts(&mut self) {
         if !std::mem::replace(&mut self.indexes_contexts, true) {
-            for slot in Vec::from_iter(self.by_id.values().copied()) {
+            for slot in Vec::from_iter(self.records.iter().map(|(slot, _)| slot)) {
                 self.join_context(slot);
             }
         }
@@ -230,9 +241,9 @@ impl Tables {
         let record = self.records.remove(slot);
         self.queues.remove(record.place);
         for key in &record.resend_keys {
-            self.by_resend_key.remove(key);
+            self.by_resend_key.remove(key, slot);
         }
-        self.by_id.remove(&record.head.id);
+        self.by_id.remove(&*record.head.id, slot);
         if self.indexes_contexts {
             self.leave_context(record.head.context_id, record.index_in_context);
         }
@@ -257,7 +268,7 @@ impl Tables {
         task_id: &str,
         edit: impl FnOnce(&mut Vec<Webhook>) -> Option<T>,
     ) -> Option<T> {
-        let slot = *self.by_id.get(task_id)?;
+        let slot = self.slot(task_id)?;
         let record = &mut self.records[slot];
         let result = edit(&mut record.webhooks);
         record.requeue(slot, &mut self.queues);
@@ -321,7 +332,7 @@ impl Store for MemoryStore {
 
     async fn find_resend(&self, key: Digest) -> Result<Option<Head>, Error> {
         let tables = self.tables.lock();
-        Ok((tables.by_resend_key.get(&key)).map(|slot| tables.records[*slot].head.clone()))
+        Ok((tables.slot_of_resend(key)).map(|slot| tables.records[slot].head.clone()))
     }
 
     async fn read(
