@@ -6,13 +6,12 @@ use a2a_types::Limits;
 use a2a_types::tables::grpc as table;
 use base64::prelude::BASE64_STANDARD;
 use base64::write::EncoderWriter;
-use prost_reflect::Kind;
 use prost_reflect::prost_types::Timestamp;
 use serde::Serialize;
+use smallvec::SmallVec;
 
-use super::types::{Field, MessageType};
-use super::{DELIMITED, FIXED_32, FIXED_64, VARINT};
-use super::{LIST, MAX_SAFE_INTEGER, NULL, STRUCT, TIMESTAMP, VALUE};
+use super::types::{Field, Form, Kind, MessageType};
+use super::{DELIMITED, FIXED_32, FIXED_64, MAX_SAFE_INTEGER, VARINT};
 
 /// As deep as serde reads JSON. It also bounds the stack.
 const MAX_DEPTH: u64 = 128;
@@ -71,8 +70,8 @@ impl Reader {
         &mut self,
         message: &'static MessageType,
         pieces: impl Iterator<Item = &'a [u8]>,
-    ) -> Outcome<Vec<Occurrence<'a>>> {
-        let (mut fields, mut arm, mut arm_start) = (Vec::new(), 0, 0);
+    ) -> Outcome<SmallVec<[Occurrence<'a>; 4]>> {
+        let (mut fields, mut arm, mut arm_start) = (SmallVec::<[Occurrence; 4]>::new(), 0, 0);
         for mut data in pieces {
             while !data.is_empty() {
                 let key = varint(&mut data).filter(|key| (8..1 << 32).contains(key));
@@ -102,8 +101,10 @@ impl Reader {
             }
         }
         // Of a oneof, the last arm counts.
-        let mut positions = 0..;
-        fields.retain(|(field, _)| positions.next() >= Some(arm_start) || !field.is_arm);
+        if arm_start > 0 {
+            let mut positions = 0..;
+            fields.retain(|(field, _)| positions.next() >= Some(arm_start) || !field.is_arm);
+        }
         fields.sort_by_key(|(field, _)| field.number);
         Ok(fields)
     }
@@ -126,12 +127,12 @@ impl Reader {
     }
 
     fn message(&mut self, message: &'static MessageType, fields: &[Occurrence]) -> Outcome {
-        match (&*message.full_name, fields.first()) {
-            (STRUCT, _) => self.map(fields),
-            (LIST, _) => self.list(fields),
-            (VALUE, Some((field, _))) => self.value(field, fields),
-            (VALUE, None) => self.put(&()),
-            (TIMESTAMP, _) => {
+        match (message.form, fields.first()) {
+            (Form::Struct, _) => self.map(fields),
+            (Form::List, _) => self.list(fields),
+            (Form::Value, Some((field, _))) => self.value(field, fields),
+            (Form::Value, None) => self.put(&()),
+            (Form::Timestamp, _) => {
                 let [seconds, nanos] = [1, 2].map(|it| last(numbered(fields, it)).number as i64);
                 if !(0..1_000_000_000).contains(&nanos) {
                     return Err(Unreadable::Malformed);
@@ -139,12 +140,14 @@ impl Reader {
                 let nanos = nanos as i32;
                 self.put(&Timestamp { seconds, nanos }.to_string())
             }
-            _ => {
+            (Form::Object, _) => {
                 let groups = fields.chunk_by(|(one, _), (other, _)| one.number == other.number);
                 self.enclose(*b"{}", groups, |reader, group| {
                     let (field, _) = &group[0];
-                    reader.put(&field.json_name)?;
-                    reader.json.push(b':');
+                    // No field's name needs an escape.
+                    for piece in ["\"", &field.json_name, "\":"] {
+                        reader.json.extend_from_slice(piece.as_bytes());
+                    }
                     match field {
                         _ if field.is_map => reader.map(group),
                         _ if field.is_list => reader.list(group),
@@ -202,14 +205,14 @@ impl Reader {
                 }
                 it => self.put(&it),
             },
-            Kind::Enum(values) if values.full_name() == NULL => self.put(&()),
-            Kind::Enum(values) => match values.get_value(number as i32) {
-                Some(value) => self.put(value.name()),
+            Kind::Null => self.put(&()),
+            Kind::Enum(values) => match values.iter().find(|(it, _)| *it == number as i32) {
+                Some((_, name)) => self.put(name),
                 None => self.put(&(number as i32)),
             },
             Kind::Bool => self.put(&(number != 0)),
             Kind::Int32 => self.put(&(number as i32)),
-            _ => self.put(&(number as i64)),
+            Kind::Int64 => self.put(&(number as i64)),
         }
     }
 

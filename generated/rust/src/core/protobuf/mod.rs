@@ -19,10 +19,6 @@ pub use types::{MessageType, POOL};
 pub use writer::write;
 
 pub const STRUCT: &str = "google.protobuf.Struct";
-const VALUE: &str = "google.protobuf.Value";
-const LIST: &str = "google.protobuf.ListValue";
-const NULL: &str = "google.protobuf.NullValue";
-const TIMESTAMP: &str = "google.protobuf.Timestamp";
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
 // The wire types.

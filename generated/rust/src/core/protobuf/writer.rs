@@ -7,14 +7,12 @@ use std::borrow::Cow;
 use a2a_types::tables::grpc as table;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use memchr::memchr2;
-use prost_reflect::Kind;
 use prost_reflect::prost::Message;
 use prost_reflect::prost_types::Timestamp;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::types::{Field, MessageType};
-use super::{DELIMITED, FIXED_64, VARINT};
-use super::{LIST, MAX_SAFE_INTEGER, STRUCT, TIMESTAMP, VALUE};
+use super::types::{Field, Form, Kind, MessageType};
+use super::{DELIMITED, FIXED_64, MAX_SAFE_INTEGER, VARINT};
 
 /// Appends a message, given as valid JSON, to `bytes`. Fails for a value that would not cross exactly.
 pub fn write(message: &MessageType, json: &[u8], bytes: Vec<u8>) -> Result<Vec<u8>, String> {
@@ -39,9 +37,9 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn message(&mut self, message: &MessageType) -> Option<()> {
-        match &*message.full_name {
-            STRUCT | LIST => self.field(message.field(1)?),
-            VALUE => self.peek().and_then(|first| {
+        match message.form {
+            Form::Struct | Form::List => self.field(message.field(1)?),
+            Form::Value => self.peek().and_then(|first| {
                 self.value(message.field(match first {
                     b'n' => 1,
                     b'"' => 3,
@@ -51,13 +49,13 @@ impl<'a> Writer<'a> {
                     _ => 2,
                 })?)
             }),
-            TIMESTAMP => (self.string()?.parse::<Timestamp>().ok()?)
+            Form::Timestamp => (self.string()?.parse::<Timestamp>().ok()?)
                 .encode(&mut self.bytes)
                 .ok(),
-            _ => self.each(b'{', |writer| {
+            Form::Object => self.each(b'{', |writer| {
                 let name = writer.string()?;
                 let field = message.fields.iter().find(|it| it.json_name == name);
-                let takes_null = |it: &Field| it.message().is_some_and(|it| it.full_name == VALUE);
+                let takes_null = |it: &Field| it.message().is_some_and(|it| it.form == Form::Value);
                 let is_null = writer.peek()? == b'n';
                 match field.filter(|it| !is_null || takes_null(it)) {
                     Some(field) => writer.field(field),
@@ -103,7 +101,8 @@ impl<'a> Writer<'a> {
                 return Some(());
             }
             Kind::Enum(values) if is_text => {
-                values.get_value_by_name(&self.string()?)?.number().into()
+                let name = self.string()?;
+                values.iter().find(|(_, it)| *it == name)?.0.into()
             }
             _ if is_text => self.string()?.parse().ok()?,
             _ => match self.word() {
@@ -139,9 +138,13 @@ impl<'a> Writer<'a> {
         self.bytes.push(0);
         write(self)?;
         let end = self.bytes.len();
-        self.varint((end - start - 1) as u64);
-        self.bytes[start] = self.bytes.remove(end);
-        if let more @ 1.. = self.bytes.len() - end {
+        let size = end - start - 1;
+        if size < 128 {
+            self.bytes[start] = size as u8;
+        } else {
+            self.varint(size as u64);
+            self.bytes[start] = self.bytes.remove(end);
+            let more = self.bytes.len() - end;
             self.bytes[start + 1..].rotate_right(more);
         }
         Some(())
