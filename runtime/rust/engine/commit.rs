@@ -33,11 +33,13 @@ pub enum Outage {
 impl Committer {
     /// Whether the change was stored. False if another change to the task came first.
     pub async fn commit(&self, change: Change<'_>, outage: Outage) -> Result<bool, Error> {
-        let stored = match self.store.write(change).await {
-            Err(error) if is_in_doubt(&error) || outage == Outage::Wait && is_outage(&error) => {
-                Box::pin(self.retry(change, outage)).await?
-            }
-            written => written?,
+        let settled = match self.store.write(change).await {
+            Err(it) if is_in_doubt(&it) || outage == Outage::Wait && is_outage(&it) => None,
+            written => Some(written?),
+        };
+        let stored = match settled {
+            Some(stored) => stored,
+            None => Box::pin(self.retry(change, outage)).await?,
         };
         let Head { id, version, .. } = change.head;
         match change.base {

@@ -86,22 +86,9 @@ impl Pipeline {
     ) -> Result<Reply, Error> {
         let span = Span::server(operation.name, call.headers());
         let steps = async {
-            self.check(operation, call)?;
-            let request = ServiceRequest::decode(operation, params, call.version())?;
-            if let ServiceRequest::SendMessage(sent) | ServiceRequest::SendStreamingMessage(sent) =
-                &request
-            {
-                check_lists(sent, &self.0.limits)?;
-            }
-            if let Some(tenant) = request.tenant() {
-                _ = call.0.tenant.set(tenant.to_owned());
-            }
-            let sends = operation.request == SendMessageRequest::NAME;
-            let open = self.0.supervisor.admit(sends, operation.streaming).await?;
-            // The other calls are short, and a cancel must get through.
-            let is_long = sends || operation.streaming;
-            let hold = is_long.then(|| reserve_call(call)).transpose()?;
-            match span.instrument(self.invoke(request, call, 0)).await? {
+            self.0.supervisor.prepare().await;
+            let (replying, open, hold) = self.begin(operation, params, call)?;
+            match span.instrument(replying).await? {
                 Reply::Stream(events) => Ok(Reply::Stream(supervised(events, open, hold, &span))),
                 unary => Ok(unary),
             }
@@ -130,6 +117,31 @@ impl Pipeline {
             });
         }
         headers
+    }
+
+    /// The steps that never wait. They are apart, so that no future keeps room for the request.
+    fn begin<'a>(
+        &'a self,
+        operation: &Operation,
+        params: Params,
+        call: &'a CallContext,
+    ) -> Result<(Replying<'a>, OpenCall, Option<Hold>), Error> {
+        self.check(operation, call)?;
+        let request = ServiceRequest::decode(operation, params, call.version())?;
+        if let ServiceRequest::SendMessage(sent) | ServiceRequest::SendStreamingMessage(sent) =
+            &request
+        {
+            check_lists(sent, &self.0.limits)?;
+        }
+        if let Some(tenant) = request.tenant() {
+            _ = call.0.tenant.set(tenant.to_owned());
+        }
+        let sends = operation.request == SendMessageRequest::NAME;
+        let open = self.0.supervisor.admit(sends, operation.streaming)?;
+        // The other calls are short, and a cancel must get through.
+        let is_long = sends || operation.streaming;
+        let hold = is_long.then(|| reserve_call(call)).transpose()?;
+        Ok((self.invoke(request, call, 0), open, hold))
     }
 
     fn check(&self, operation: &Operation, call: &CallContext) -> Result<(), Error> {

@@ -50,6 +50,15 @@ pub enum Taken {
     Stored(Head),
 }
 
+impl Taken {
+    fn after(turn: &Turn, committed: Snapshot) -> Self {
+        match committed.head.status.state {
+            TaskState::Working => Self::Stored(turn.context.0.head.clone()),
+            _ => Self::Known(committed),
+        }
+    }
+}
+
 /// How an attempt to store a message went.
 #[allow(clippy::large_enum_variant)] // The large one is the usual one, and is taken apart at once.
 enum Claim {
@@ -88,36 +97,41 @@ impl Intake {
                 None => None,
             };
             if let Some(key) = key.filter(|_| may_be_resend)
-                && let Some(first) = self.committer.store.find_resend(key).await?
+                && let Some(first) = Box::pin(self.rejoin(key, &request)).await?
             {
-                if let Some(webhook) = request.webhook() {
-                    Box::pin(self.configs.attach_late(&first, webhook, call)).await?;
-                }
                 return Ok(Taken::Stored(first));
             }
-            match self.claim(&mut message, &request, head, owner, key).await? {
+            // This and the turn are boxed apart, since blocks under 1 KiB are quick to allocate.
+            match Box::pin(self.claim(&mut message, &request, head.as_ref(), owner, key)).await? {
                 Claim::Won(turn, handler, opening, hold) => break (turn, handler, opening, hold),
                 Claim::Busy(error) if may_be_resend => return Err(error),
                 // An agent that can start nothing new can still answer a resend.
                 Claim::Busy(_) | Claim::Lost => may_be_resend = true,
             }
         };
-        let opening = (!is_blocking).then(|| (turn.context.clone(), committed.clone()));
-        let running = async move {
-            (turn.run((handler, message, hold), &mut committed, is_blocking)).await;
-            match committed.head.status.state {
-                TaskState::Working => Taken::Stored(turn.context.0.head.clone()),
-                _ => Taken::Known(committed),
-            }
-        };
-        let Some((context, opening)) = opening else {
-            return Ok(running.await);
-        };
-        let running = tokio::spawn(running);
+        let work = (handler, message, hold);
+        if is_blocking {
+            Box::pin(turn.run(work, &mut committed, true)).await;
+            return Ok(Taken::after(&turn, committed));
+        }
+        let (context, opening) = (turn.context.clone(), committed.clone());
+        let running = tokio::spawn(async move {
+            turn.run(work, &mut committed, false).await;
+            Taken::after(&turn, committed)
+        });
         match context.0.writer.visible().await {
             true => Ok(Taken::Known(opening)),
             false => running.await.map_err(internal),
         }
+    }
+
+    /// The task that has taken this very message, if one has. It gets the resend's webhook.
+    async fn rejoin(&self, resend_key: Digest, request: &Request) -> Result<Option<Head>, Error> {
+        let first = self.committer.store.find_resend(resend_key).await?;
+        if let (Some(first), Some(webhook)) = (&first, request.webhook()) {
+            (self.configs.attach_late(first, webhook, &request.call)).await?;
+        }
+        Ok(first)
     }
 
     /// Commits the message before its handler runs, so that no resend can run it again.
@@ -127,12 +141,12 @@ impl Intake {
         &self,
         message: &mut Message,
         request: &Request,
-        head: Option<Head>,
+        head: Option<&Head>,
         owner: Digest,
         resend_key: Option<Digest>,
     ) -> Result<Claim, Error> {
         let (mut log, mut task) = (Vec::new(), None);
-        if let Some(head) = &head {
+        if let Some(head) = head {
             check_continuation(head, message)?;
             let before = self.tasks.load(head.clone()).await?;
             task = Some(Box::new(before.task()?));
@@ -146,7 +160,7 @@ impl Intake {
         (self.policy.authorize(call, admission.skills.as_deref())).await?;
         self.policy.check_media_types(message, call.version())?;
 
-        let mut opening = match &head {
+        let mut opening = match head {
             Some(head) => Head {
                 version: head.version,
                 ..begun(Some(&head.id), Some(&head.context_id), owner)
@@ -163,7 +177,7 @@ impl Intake {
             }
             Err(error) => return Ok(Claim::Busy(error)),
         };
-        if let Some(head) = &head {
+        if let Some(head) = head {
             self.attach_webhook(head, request).await?;
         }
         let given_ids = (
@@ -179,7 +193,7 @@ impl Intake {
             return Err(invalid("message", table::no_room(limits.max_task_bytes)));
         }
         let hold = reserve_call(call)?;
-        let base = head.as_ref().map_or(Base::New, |_| Base::Version(start));
+        let base = head.map_or(Base::New, |_| Base::Version(start));
         let mut change = Change::new(&opening, &log[earlier..], base);
         change.resend_key = resend_key;
         let mut is_won = self.committer.commit(change, Outage::Fail).await?;

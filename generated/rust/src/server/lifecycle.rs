@@ -64,10 +64,17 @@ impl Supervisor {
         tokio::spawn(start).await.map_err(|_| ErrorKind::Internal)?
     }
 
+    /// Starts the service for the first call to a server that its host did not start.
+    pub async fn prepare(&self) {
+        if !self.run.read().started.initialized() {
+            Box::pin(self.try_to_start()).await;
+        }
+    }
+
     /// Counts a call as open, or refuses it before any of it has run.
-    pub async fn admit(&self, sends: bool, streams: bool) -> Result<OpenCall, Error> {
+    pub fn admit(&self, sends: bool, streams: bool) -> Result<OpenCall, Error> {
         let (run, limit) = (self.current(), self.limits.max_streams);
-        if !run.started.initialized() && !self.try_to_start().await {
+        if !run.started.initialized() {
             return Err(refusal(table::NOT_READY));
         }
         run.open_sends.fetch_add(sends.into(), SeqCst);
