@@ -24,7 +24,7 @@ from .programs import (
 )
 from .report import Row
 
-CALLS_AT_ONCE, ROUNDS = 32, 7
+CALLS_AT_ONCE, ROUNDS = 32, 21
 WARM_UP_SECONDS, ROUND_SECONDS = 3, 0.5
 PEERS = {"python": "a2a-sdk", "typescript": "@a2a-js/sdk", "rust": "a2a-grpc"}
 TARGETS = {"python": 5, "typescript": 2, "rust": 2}

@@ -15,7 +15,7 @@ TOKENS, RAMP_SECONDS, LATE_MILLISECONDS = 300, 2, 100
 # Ours and the peers'.
 FIRST_TRIES = {
     "memory": {"python": (300, 48), "typescript": (400, 24), "rust": (1000, 400)},
-    "postgres": {"python": (200, 3), "typescript": (200, 16), "rust": (300, 0)},
+    "postgres": {"python": (200, 3), "typescript": (200, 16), "rust": (300, None)},
 }
 # The default memory bound admits little more than this.
 MOST_STREAMS = 5000
