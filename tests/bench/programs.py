@@ -36,6 +36,8 @@ ON_OTHER_CORE = ["taskset", "--cpu-list", str(_CORES[-1])]
 
 def command(language, program):
     """The command for `agent`, `peer_agent`, `client` or `codec`."""
+    if (language, program) == ("rust", "agent"):
+        return [RELEASE / "bench-agent"]
     return {
         "python": [sys.executable, HERE / "python" / f"{program}.py"],
         "typescript": ["node", HERE / "typescript" / f"{program.replace('_', '-')}.mjs"],

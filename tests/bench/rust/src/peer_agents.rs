@@ -1,89 +1,20 @@
-//! The echo agent, on our bindings and on each peer.
+//! The echo agent, on each peer.
 
 use std::env;
 use std::net::SocketAddr;
-use std::time::{Duration, SystemTime};
 
-use futures_util::stream::{self, BoxStream, StreamExt};
+use futures_util::StreamExt;
 
 use crate::Result;
+use crate::scripts::chunks;
 
 #[tokio::main]
 pub async fn serve(name: &str) -> Result {
     let address: SocketAddr = format!("{}:{}", env::var("HOST")?, env::var("PORT")?).parse()?;
     match name {
-        "ours" => ours::plain().await,
-        "typed" => ours::typed().await,
         "a2a-server-lf" => official::serve(address).await,
         "a2a-protocol-server" => community::serve(address).await,
         _ => Err(format!("no agent named {name}").into()),
-    }
-}
-
-/// The number after `script` in a text that begins with it.
-fn count(script: &str, text: Option<&str>) -> Option<u64> {
-    text?.strip_prefix(script)?.trim().parse().ok()
-}
-
-/// The chunks that `chunks COUNT` or `tokens COUNT START` asks for.
-fn chunks(text: Option<&str>) -> Option<BoxStream<'static, String>> {
-    if let Some(count) = count("chunks", text) {
-        return Some(stream::iter((0..count).map(|index| format!("{index} "))).boxed());
-    }
-    let (count, start) = text?.strip_prefix("tokens ")?.split_once(' ')?;
-    let (count, start): (u64, u64) = (count.parse().ok()?, start.parse().ok()?);
-    let times = (1..=count).map(move |index| start + 20 * index);
-    Some(stream::iter(times).then(token).boxed())
-}
-
-/// Stands for a model. A token is the time at which it is due, in milliseconds since 1970.
-async fn token(due: u64) -> String {
-    let time = SystemTime::UNIX_EPOCH + Duration::from_millis(due);
-    if let Ok(wait) = time.duration_since(SystemTime::now()) {
-        tokio::time::sleep(wait).await;
-    }
-    format!("{due} ")
-}
-
-mod ours {
-    use a2a_bindings::{Agent, Context, Message, Outcome, Stop, default_card};
-    use echo_a2a::echo::{self, EchoHandlers, Order, OrderContext};
-
-    use super::{Result, StreamExt, chunks, count};
-
-    async fn echo(message: Message, context: Context) -> Outcome {
-        let text = message.parts[0].as_text();
-        if let Some(mut chunks) = chunks(text) {
-            while let Some(chunk) = chunks.next().await {
-                context.chunk(chunk).await;
-            }
-            return Outcome::done();
-        } else if let Some(count) = count("whole", text) {
-            return Outcome::complete(Vec::from_iter((0..count).map(|index| format!("{index} "))));
-        } else if text == Some("ask") {
-            return Outcome::ask("Which?");
-        }
-        for index in 0..count("progress", text).unwrap_or(0) {
-            context.progress(format!("Step {index}")).await;
-        }
-        Outcome::complete(message.parts)
-    }
-
-    pub async fn plain() -> Result {
-        let agent = Agent::builder(default_card("echo")).anonymous_listing(true);
-        Ok(agent.handler(echo)?.serve().await?)
-    }
-
-    struct Orders;
-
-    impl EchoHandlers for Orders {
-        async fn order(&self, order: Order, _: OrderContext) -> std::result::Result<Order, Stop> {
-            Ok(order)
-        }
-    }
-
-    pub async fn typed() -> Result {
-        Ok(echo::agent(Orders).build()?.serve().await?)
     }
 }
 
