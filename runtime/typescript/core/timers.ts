@@ -7,8 +7,8 @@ const MAX_DELAY_MS = 2 ** 31 - 1;
 /** How often a shutdown looks at what it waits for. */
 export const POLL_SECONDS = 0.01;
 
-// Taken now, before a test can swap it for a timer that never fires.
-const soon = globalThis.setImmediate ?? setTimeout;
+/** Taken now, before a test can swap it for a timer that never fires. Browsers have none. */
+export const { setImmediate } = globalThis;
 let round: Promise<void> | undefined;
 
 export type Timer = ReturnType<typeof setTimeout>;
@@ -34,6 +34,7 @@ export function sleep(seconds: number): Promise<void> {
  * step's code stays in the processor's caches, and the answers leave in one burst.
  */
 export function nextRound(): Promise<unknown> {
+  const soon = setImmediate ?? setTimeout;
   // In workerd a timer dies with the request that set it, so none is shared.
   if (IS_WORKERD) return new Promise(soon);
   round ??= new Promise(soon).then(() => {

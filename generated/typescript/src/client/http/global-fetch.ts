@@ -2,12 +2,10 @@
 
 /** Requests over the host's own `fetch`. In a browser's bundle this stands in for `node.ts`. */
 
+import { setImmediate } from "../../core/timers.js";
 import { PAUSE_MS } from "../../tables/client.js";
 import { untraced } from "../../telemetry/index.js";
 import type { Fetch } from "./exchange.js";
-
-// Taken now, before a test can swap it for a timer that never fires.
-const { setImmediate } = globalThis;
 
 /**
  * Adds what the built-in ways to send share. First the event loop may notice the connections that

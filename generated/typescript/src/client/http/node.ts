@@ -7,11 +7,12 @@ import type { AgentOptions } from "node:https";
 import type { Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { env } from "../../core/settings.js";
+import { after } from "../../core/timers.js";
 import { CONNECT_TIMEOUT_MS, KEEP_ALIVE_MS } from "../../tables/client.js";
 import type { Fetch, FetchResponse } from "./exchange.js";
 import { globalFetch, overNetwork } from "./global-fetch.js";
 
-const NO_REUSE_MS = 60_000;
+const NO_REUSE_SECONDS = 60;
 
 /**
  * `nodeFetch` under Node itself. Elsewhere the global `fetch` is the native way, and where the
@@ -35,21 +36,24 @@ export function nodeFetch(tls: AgentOptions = {}): Fetch {
   const pooling = { keepAlive: true, timeout: KEEP_ALIVE_MS };
   const [plain, secure] = [new http.Agent(pooling), new https.Agent({ ...pooling, ...tls })];
   // Some servers close after each answer without saying so. For a while, those get no reuse.
-  const closingUntil = new Map<string, number>();
+  const closing = new Set<string>();
+  const avoidReuse = (host: string) => {
+    if (!closing.has(host)) after(NO_REUSE_SECONDS, () => closing.delete(host)).unref?.();
+    closing.add(host);
+  };
   return overNetwork(
     (url, { method, headers, body, signal }) =>
       new Promise((resolve, reject) => {
         signal.throwIfAborted();
         const [module, agent] = url.protocol === "https:" ? [https, secure] : [http, plain];
         headers = { "accept-encoding": "gzip", ...headers };
-        if (Date.now() < (closingUntil.get(url.host) ?? 0)) headers.connection = "close";
+        if (closing.has(url.host)) headers.connection = "close";
         const request = module.request(url, { method, headers, agent });
         // Given the signal, Node may raise its error on a socket that has gone back to the pool.
         const abort = () => request.destroy();
         signal.addEventListener("abort", abort);
         request.on("socket", limitConnecting).on("error", (error) => {
-          if (request.reusedSocket && !signal.aborted)
-            closingUntil.set(url.host, Date.now() + NO_REUSE_MS);
+          if (request.reusedSocket && !signal.aborted) avoidReuse(url.host);
           reject(error);
         });
         request.on("close", () => {
