@@ -8,6 +8,13 @@ import type { Server } from "./app.js";
 import { HttpListener } from "./http/listener.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+const V8_FLAGS = [
+  // Collect when the heap has doubled. V8 would wait for four times, past the bound on memory.
+  "--heap-growing-percent=100",
+  // V8 takes some objects of a busy HTTP/2 connection for long-lived, and makes the next ones in
+  // the old generation. There each keeps its finished call alive until a full collection.
+  "--no-allocation-site-pretenuring",
+];
 
 /** Makes a server known for as long as it listens. A `Registration` is one. */
 export interface Presence {
@@ -40,9 +47,8 @@ export interface Listener {
  */
 export async function serve(server: Server, options: ListenOptions = {}): Promise<Listener> {
   consoleLog.hasTurns = true;
-  // Collect when the heap has doubled. V8 would wait for four times, past the bound on memory.
   if (!process.versions.bun) {
-    process.getBuiltinModule?.("node:v8").setFlagsFromString("--heap-growing-percent=100");
+    for (const flag of V8_FLAGS) process.getBuiltinModule?.("node:v8").setFlagsFromString(flag);
   }
   const listener = await open(server, options, Boolean(env("GRPC_PORT"))).catch((error) => {
     if (!(error instanceof SetupError)) throw error;
