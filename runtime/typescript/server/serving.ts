@@ -8,13 +8,6 @@ import type { Server } from "./app.js";
 import { HttpListener } from "./http/listener.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
-const V8_FLAGS = [
-  // Collect when the heap has doubled. V8 would wait for four times, past the bound on memory.
-  "--heap-growing-percent=100",
-  // V8 takes some objects of a busy HTTP/2 connection for long-lived, and makes the next ones in
-  // the old generation. There each keeps its finished call alive until a full collection.
-  "--no-allocation-site-pretenuring",
-];
 
 /** Makes a server known for as long as it listens. A `Registration` is one. */
 export interface Presence {
@@ -47,9 +40,7 @@ export interface Listener {
  */
 export async function serve(server: Server, options: ListenOptions = {}): Promise<Listener> {
   consoleLog.hasTurns = true;
-  if (!process.versions.bun) {
-    for (const flag of V8_FLAGS) process.getBuiltinModule?.("node:v8").setFlagsFromString(flag);
-  }
+  tuneGarbageCollector();
   const listener = await open(server, options, Boolean(env("GRPC_PORT"))).catch((error) => {
     if (!(error instanceof SetupError)) throw error;
     server.logger.error(`cannot start: ${error.message}`);
@@ -75,6 +66,19 @@ export async function serve(server: Server, options: ListenOptions = {}): Promis
 /** Serves until `close` is called. Signals and a `SetupError` are left to the application. */
 export function listen(server: Server, options: ListenOptions = {}): Promise<Listener> {
   return open(server, options, false);
+}
+
+function tuneGarbageCollector(): void {
+  if (process.versions.bun || !process.getBuiltinModule) return;
+  const { setFlagsFromString: set } = process.getBuiltinModule("node:v8");
+  // Collect when the heap has doubled. V8 would wait for four times, past the bound on memory.
+  set("--heap-growing-percent=100");
+  // V8 takes some objects of a busy HTTP/2 connection for long-lived, and makes the next ones in
+  // the old generation. There each keeps its finished call alive until a full collection.
+  set("--no-allocation-site-pretenuring");
+  // On one core, the collector's threads would only wait for each other.
+  if (process.getBuiltinModule("node:os").availableParallelism() === 1)
+    set("--no-parallel-scavenge");
 }
 
 async function open(server: Server, options: ListenOptions, withGrpc: boolean): Promise<Listener> {
