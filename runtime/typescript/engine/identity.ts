@@ -1,6 +1,6 @@
 /** Ids, owners and resend keys. Replicas in every language must derive the same ones. */
 
-import { stringify, writesOf } from "../core/rope.js";
+import { quote, stringify, writesOf } from "../core/rope.js";
 import { type A2AError, invalidParams } from "../errors.js";
 import type { CallContext } from "../server/index.js";
 import * as table from "../tables/engine.js";
@@ -115,7 +115,8 @@ function writeCanonical(value: unknown, write: (piece: string) => void): void {
   if (typeof value === "number") write(canonicalNumber(value));
   else if (typeof value === "string" && value.length > PIECE_LENGTH) {
     for (const piece of writesOf(stringify(value))) write(piece);
-  } else if (typeof value !== "object" || value === null) write(JSON.stringify(value) ?? "");
+  } else if (typeof value === "string") write(quote(value));
+  else if (typeof value !== "object" || value === null) write(JSON.stringify(value) ?? "");
   else if (Array.isArray(value)) {
     write("[");
     value.forEach((item, index) => {
@@ -128,7 +129,7 @@ function writeCanonical(value: unknown, write: (piece: string) => void): void {
     for (const key of Object.keys(value).sort(byCodePoint)) {
       const member = (value as Record<string, unknown>)[key];
       if (member === undefined) continue;
-      write(`${before}${JSON.stringify(key)}:`);
+      write(`${before}${quote(key)}:`);
       writeCanonical(member, write);
       before = ",";
     }

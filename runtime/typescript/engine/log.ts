@@ -6,7 +6,7 @@
  */
 
 import { TaskFold } from "../core/fold.js";
-import { concat, join, parse, stringify, type Text } from "../core/rope.js";
+import { concat, join, parse, quote, stringify, type Text } from "../core/rope.js";
 import type { Json } from "../core/wire.js";
 import { type Message, type StreamResponse, type Task, TaskState } from "../types.js";
 import { now } from "./identity.js";
@@ -71,7 +71,7 @@ export function lastValue(log: readonly Entry[], kind: Kind): Json | undefined {
 
 /** The members that every event of a task starts with. */
 export function eventIds({ id, contextId }: Head): string {
-  return `"taskId":"${id}","contextId":${JSON.stringify(contextId)}`;
+  return `"taskId":"${id}","contextId":${quote(contextId)}`;
 }
 
 /** The `StreamResponse` that tells of an entry. Messages and private entries have none. */
@@ -90,7 +90,7 @@ export function taskJson(head: Head, entries: readonly Entry[], historyLength?: 
     if (entry.kind === "message") messages.push(bodyOf(entry));
     else if (entry.kind in FLAGS) outputs.push(entry);
   }
-  const contextId = JSON.stringify(head.contextId);
+  const contextId = quote(head.contextId);
   let json = concat(`{"id":"${head.id}","contextId":${contextId},"status":`, head.status);
   if (outputs.length > 1) {
     const { artifacts } = replay(new TaskFold(), head, outputs);

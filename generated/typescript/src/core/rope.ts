@@ -84,6 +84,11 @@ export function stringify(value: unknown): Text {
   );
 }
 
+/** A string's JSON. Most need no escape, and `JSON.stringify` is slow to start. */
+export function quote(text: string): string {
+  return NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`;
+}
+
 /** The value of JSON text. It shares a rope's long strings. */
 export function parse(json: Text): unknown {
   if (typeof json === "string") return JSON.parse(json);
