@@ -131,9 +131,16 @@ test("a server that drops a reused connection is given a new one for each call",
     used.add(socket);
   });
 
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+
   await client.getTask({ id: "t" });
   await assert.rejects(client.getTask({ id: "t" }), TransportError);
   for (let calls = 0; calls < 4; calls++) assert.deepEqual(await client.getTask({ id: "t" }), TASK);
+
+  // After a minute the host is forgotten.
+  t.mock.timers.tick(60_000);
+  await client.getTask({ id: "t" });
+  await assert.rejects(client.getTask({ id: "t" }), TransportError);
 });
 
 test("leaving a stream that has arrived whole keeps its connection", async (t) => {
