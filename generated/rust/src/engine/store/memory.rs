@@ -117,11 +117,14 @@ impl Tables {
     }
 
     fn slot(&self, task_id: &str) -> Option<Slot> {
-        (self.by_id).find(task_id, |slot| *self.records[slot].head.id == *task_id)
+        let has_id = |slot| (self.records.get(slot)).is_some_and(|it| *it.head.id == *task_id);
+        self.by_id.find(task_id, has_id)
     }
 
     fn slot_of_resend(&self, key: Digest) -> Option<Slot> {
-        (self.by_resend_key).find(key, |slot| self.records[slot].resend_keys.contains(&key))
+        let has_key =
+            |slot| (self.records.get(slot)).is_some_and(|it| it.resend_keys.contains(&key));
+        self.by_resend_key.find(key, has_key)
     }
 
     /// The slot of the task, unless the change does not apply.

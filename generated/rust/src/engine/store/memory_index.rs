@@ -9,10 +9,14 @@ use hashbrown::HashTable;
 
 use super::memory_queues::Slot;
 
+/// Entries are taken out this many at a time, so that their waits for memory overlap.
+const REMOVALS_AT_ONCE: usize = 64;
+
 /// An entry takes eight bytes, so the index of a full store fits in the processor's cache.
 #[derive(Default)]
 pub struct Index {
     entries: HashTable<Entry>,
+    removed: Vec<Entry>,
     hasher: RandomState,
 }
 
@@ -23,7 +27,7 @@ struct Entry {
 }
 
 impl Index {
-    /// `has_key` tells the key's record from others whose key has the same hash.
+    /// `has_key` is also asked about slots that have been emptied, or hold a key with the same hash.
     pub fn find(&self, key: impl Hash, has_key: impl Fn(Slot) -> bool) -> Option<Slot> {
         let sought = self.entry(key, 0);
         let is_match = |it: &Entry| it.hash == sought.hash && has_key(it.slot as Slot);
@@ -36,9 +40,14 @@ impl Index {
     }
 
     pub fn remove(&mut self, key: impl Hash, slot: Slot) {
-        let entry = self.entry(key, slot);
-        if let Ok(found) = (self.entries).find_entry(entry.wide_hash(), |it| *it == entry) {
-            found.remove();
+        self.removed.push(self.entry(key, slot));
+        if self.removed.len() < REMOVALS_AT_ONCE {
+            return;
+        }
+        for entry in self.removed.drain(..) {
+            if let Ok(found) = (self.entries).find_entry(entry.wide_hash(), |it| *it == entry) {
+                found.remove();
+            }
         }
     }
 
