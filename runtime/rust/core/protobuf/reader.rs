@@ -144,10 +144,7 @@ impl Reader {
                 let groups = fields.chunk_by(|(one, _), (other, _)| one.number == other.number);
                 self.enclose(*b"{}", groups, |reader, group| {
                     let (field, _) = &group[0];
-                    // No field's name needs an escape.
-                    for piece in ["\"", &field.json_name, "\":"] {
-                        reader.json.extend_from_slice(piece.as_bytes());
-                    }
+                    reader.json.extend_from_slice(field.label.as_bytes());
                     match field {
                         _ if field.is_map => reader.map(group),
                         _ if field.is_list => reader.list(group),

@@ -48,7 +48,8 @@ pub(super) enum Kind {
 
 pub(super) struct Field {
     pub number: u32,
-    pub json_name: String,
+    /// Its name as JSON writes it, with the quotes and the colon.
+    pub label: String,
     pub kind: Kind,
     pub is_list: bool,
     pub is_map: bool,
@@ -102,7 +103,7 @@ impl Field {
     fn of(field: FieldDescriptor) -> Self {
         Self {
             number: field.number(),
-            json_name: field.json_name().to_owned(),
+            label: format!(r#""{}":"#, field.json_name()),
             is_list: field.is_list(),
             is_map: field.is_map(),
             is_arm: (field.containing_oneof()).is_some_and(|it| it.fields().len() > 1),

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use a2a_types::tables::grpc as table;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use memchr::memchr2;
-use prost_reflect::prost::Message;
+use prost_reflect::prost::{Message, encode_length_delimiter, length_delimiter_len};
 use prost_reflect::prost_types::Timestamp;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
@@ -15,7 +15,7 @@ use super::{DELIMITED, FIXED_64, MAX_SAFE_INTEGER, VARINT};
 /// Appends a message, given as valid JSON, to `bytes`. Fails for a value that would not cross exactly.
 pub fn write(message: &MessageType, json: &[u8], bytes: Vec<u8>) -> Result<Vec<u8>, String> {
     let mut writer = Writer {
-        json: str::from_utf8(json).map_err(|_| message.fault())?,
+        json: simdutf8::basic::from_utf8(json).map_err(|_| message.fault())?,
         bytes,
         inexact: None,
     };
@@ -51,8 +51,7 @@ impl<'a> Writer<'a> {
                 .encode(&mut self.bytes)
                 .ok(),
             Form::Object => self.each(b'{', |writer| {
-                let name = writer.string()?;
-                let field = message.fields.iter().find(|it| it.json_name == name);
+                let field = writer.member(message)?;
                 let takes_null = |it: &Field| it.message().is_some_and(|it| it.form == Form::Value);
                 let is_null = writer.peek()? == b'n';
                 match field.filter(|it| !is_null || takes_null(it)) {
@@ -61,6 +60,20 @@ impl<'a> Writer<'a> {
                 }
             }),
         }
+    }
+
+    /// Reads a member's name, and gives its field if the message has one.
+    fn member<'m>(&mut self, message: &'m MessageType) -> Option<Option<&'m Field>> {
+        let initial = self.json.as_bytes().get(1);
+        for field in (message.fields.iter()).filter(|it| it.label.as_bytes().get(1) == initial) {
+            if let Some(rest) = self.json.strip_prefix(&field.label) {
+                self.json = rest;
+                return Some(Some(field));
+            }
+        }
+        // The name is unknown, or is written with an escape or a space.
+        let label = format!(r#""{}":"#, self.string()?);
+        Some(message.fields.iter().find(|it| it.label == label))
     }
 
     fn field(&mut self, field: &Field) -> Option<()> {
@@ -140,10 +153,10 @@ impl<'a> Writer<'a> {
         if size < 128 {
             self.bytes[start] = size as u8;
         } else {
-            self.varint(size as u64);
-            self.bytes[start] = self.bytes.remove(end);
-            let more = self.bytes.len() - end;
-            self.bytes[start + 1..].rotate_right(more);
+            let width = length_delimiter_len(size);
+            self.bytes.resize(end + width - 1, 0);
+            self.bytes.copy_within(start + 1..end, start + width);
+            encode_length_delimiter(size, &mut &mut self.bytes[start..]).ok()?;
         }
         Some(())
     }
