@@ -10,6 +10,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
+use smallvec::SmallVec;
 
 /// Enough for most messages, so that the buffer need not grow.
 const BUFFER_BYTES: usize = 512;
@@ -19,8 +20,8 @@ pub fn canonical(value: &impl Serialize) -> Vec<u8> {
     let text = RefCell::new(Vec::with_capacity(BUFFER_BYTES));
     let sorter = Sorter {
         text: &text,
-        objects: Vec::new(),
-        members: Vec::new(),
+        objects: SmallVec::new(),
+        members: SmallVec::new(),
     };
     (value.serialize(&mut Serializer::with_formatter(Shared(&text), sorter)))
         .expect("the protocol's values are JSON");
@@ -34,6 +35,10 @@ impl Write for Shared<'_> {
         self.0.borrow_mut().write(bytes)
     }
 
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.0.borrow_mut().write_all(bytes)
+    }
+
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
@@ -43,8 +48,8 @@ impl Write for Shared<'_> {
 struct Sorter<'a> {
     text: &'a RefCell<Vec<u8>>,
     /// For each open object, the index of its first member.
-    objects: Vec<usize>,
-    members: Vec<Member>,
+    objects: SmallVec<[usize; 4]>,
+    members: SmallVec<[Member; 8]>,
 }
 
 /// Offsets into the text.
