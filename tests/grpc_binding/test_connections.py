@@ -14,7 +14,7 @@ from support import scripted_agent
 from support.process import HOST
 from support.raw import RawClient, message
 from support.raw_grpc import SERVICE, grpc_address
-from support.tasks import wait_for_state
+from support.tasks import state, wait_for_state
 
 SEND = f"/{SERVICE.full_name}/SendMessage"
 DATA, HEADERS, RESET, SETTINGS = 0, 1, 3, 4
@@ -74,6 +74,27 @@ def test_the_server_ends_a_call_at_its_deadline(open_agent, method):
 
     assert time.monotonic() - began > 0.5
     assert count == 0 or method == "SendStreamingMessage"
+
+
+def test_cancelled_calls_do_not_end_the_others(open_agent):
+    client = RawClient(open_agent.url, "GRPC")
+    task = client.send("ask")
+    with grpc.insecure_channel(grpc_address(open_agent.url)) as channel:
+        send = channel.unary_unary(SEND, None, a2a_pb2.SendMessageResponse.FromString)
+        waiting = send.future(request("sleep 30000", taskId=task["id"]), timeout=60)
+        wait_for_state(client, task, "WORKING")
+        for _ in range(300):
+            send.future(request("hello"), timeout=60).cancel()
+        client.call("CancelTask", id=task["id"])
+
+        assert waiting.result().task.status.state == a2a_pb2.TASK_STATE_CANCELED
+
+
+def test_metadata_may_be_as_long_as_headers(open_agent):
+    client = RawClient(open_agent.url, "GRPC")
+    client.headers = {**client.headers, "x-long": "x" * 40_000}
+
+    assert state(client.send("hello")) == "COMPLETED"
 
 
 def test_compressed_calls(open_agent, language):

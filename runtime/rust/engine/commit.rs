@@ -33,6 +33,7 @@ pub enum Outage {
 impl Committer {
     /// Whether the change was stored. False if another change to the task came first.
     pub async fn commit(&self, change: Change<'_>, outage: Outage) -> Result<bool, Error> {
+        // In two steps, so that this future keeps no room for the error while it retries.
         let settled = match self.store.write(change).await {
             Err(it) if is_in_doubt(&it) || outage == Outage::Wait && is_outage(&it) => None,
             written => Some(written?),

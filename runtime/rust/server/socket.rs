@@ -41,6 +41,7 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Socket<S> {
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let size = slices.iter().map(|it| it.len()).sum();
+        // The write is put off for as long as it keeps growing.
         if size > std::mem::replace(&mut self.offered, size) {
             context.waker().wake_by_ref();
             return Poll::Pending;

@@ -78,6 +78,7 @@ async fn first_message(
     requested_version(&call.0.metadata, false)?;
     // Boxed, which keeps the call under the 1 KiB that is quick to allocate.
     let json = Box::pin(read_request(operation, body, hold, &pipeline.0.limits)).await?;
+    // The call has the body's share while the service has the call.
     call.swap_body(hold);
     let reply = pipeline.run(operation, Params::Json(json), call).await?;
     call.swap_body(hold);

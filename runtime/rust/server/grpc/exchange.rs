@@ -42,16 +42,16 @@ pub fn time_allowed(header: &str) -> Option<Duration> {
 }
 
 /// The caller has cancelled its call, or lost its connection.
-pub struct Left;
+pub struct CallerLeft;
 
-impl From<Left> for Error {
-    fn from(_: Left) -> Self {
+impl From<CallerLeft> for Error {
+    fn from(_: CallerLeft) -> Self {
         Self::new(ErrorKind::Unavailable, ANSWER_NOT_READ)
     }
 }
 
-impl From<Left> for Status {
-    fn from(_: Left) -> Self {
+impl From<CallerLeft> for Status {
+    fn from(_: CallerLeft) -> Self {
         Self::cancelled("")
     }
 }
@@ -59,7 +59,7 @@ impl From<Left> for Status {
 /// Sends a call's headers, messages and status.
 pub struct Responder {
     head: SendResponse<Bytes>,
-    /// There is one once the headers are sent.
+    /// There is one once the headers are sent, unless the caller had left by then.
     body: Option<SendStream<Bytes>>,
 }
 
@@ -72,7 +72,7 @@ impl Responder {
     pub async fn attend<T>(
         &mut self,
         mut step: impl Future<Output = T> + Unpin,
-    ) -> Result<T, Left> {
+    ) -> Result<T, CallerLeft> {
         poll_fn(|context| {
             if let Poll::Ready(done) = step.poll_unpin(context) {
                 return Poll::Ready(Ok(done));
@@ -81,7 +81,7 @@ impl Responder {
                 Some(body) => body.poll_reset(context),
                 None => self.head.poll_reset(context),
             };
-            reset.map(|_| Err(Left))
+            reset.map(|_| Err(CallerLeft))
         })
         .await
     }
@@ -97,20 +97,20 @@ impl Responder {
     }
 
     /// Waits until the caller has read enough of what was sent.
-    pub async fn room(&mut self) -> Result<(), Left> {
-        let body = self.body.as_mut().ok_or(Left)?;
+    pub async fn room(&mut self) -> Result<(), CallerLeft> {
+        let body = self.body.as_mut().ok_or(CallerLeft)?;
         body.reserve_capacity(1);
         while body.capacity() == 0 {
             let granted = poll_fn(|context| body.poll_capacity(context)).await;
-            granted.and_then(Result::ok).ok_or(Left)?;
+            granted.and_then(Result::ok).ok_or(CallerLeft)?;
         }
         Ok(())
     }
 
     /// Queues bytes, whether or not there is room.
-    pub fn send(&mut self, bytes: Bytes) -> Result<(), Left> {
-        let body = self.body.as_mut().ok_or(Left)?;
-        body.send_data(bytes, false).map_err(|_| Left)
+    pub fn send(&mut self, bytes: Bytes) -> Result<(), CallerLeft> {
+        let body = self.body.as_mut().ok_or(CallerLeft)?;
+        body.send_data(bytes, false).map_err(|_| CallerLeft)
     }
 
     /// Sends the status, after all that is queued.

@@ -2,6 +2,7 @@
 
 use std::future::ready;
 use std::iter;
+use std::pin::pin;
 use std::time::Duration;
 
 use a2a_types::tables::grpc as table;
@@ -36,10 +37,14 @@ pub async fn answer(
     let most = Some(table::UNCOUNTED_BYTES as usize);
     let requests = Streaming::new_request(BytesCodec, body, None, most);
     let mut answers = match path {
-        table::HEALTH_CHECK => check_health(pipeline, requests).await?,
+        table::HEALTH_CHECK => {
+            responder
+                .attend(pin!(check_health(pipeline, requests)))
+                .await??
+        }
         table::HEALTH_WATCH => watch_health(pipeline.clone(), requests).await?,
         _ if table::REFLECTION.contains(&path) => reflect(requests),
-        _ => return Err(Status::unimplemented("")),
+        _ => return Err(Status::unimplemented("There is no such method")),
     };
     responder.begin(iter::empty());
     while let Some(answer) = responder.attend(answers.try_next()).await?? {

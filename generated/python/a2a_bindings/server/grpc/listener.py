@@ -11,7 +11,7 @@ import grpc
 
 from ...protocol import OPERATIONS
 from ...tables import grpc as table
-from ...tables.server import FLUSH_SECONDS
+from ...tables.server import FLUSH_SECONDS, MAX_HEAD_BYTES
 from ..pipeline import Pipeline
 from .calls import Method
 from .messages import Inbox
@@ -32,6 +32,9 @@ class GrpcListener:
             ("grpc.http2.bdp_probe", 0),
             # Only since 1.84 does the library refuse a larger message before it has it all.
             ("grpc.max_receive_message_length", min(limits.max_body_bytes, 2**31 - 1)),
+            # Otherwise it refuses metadata over 8 KiB at random, such as a long token.
+            ("grpc.max_metadata_size", MAX_HEAD_BYTES),
+            ("grpc.absolute_max_metadata_size", MAX_HEAD_BYTES),
             ("grpc.keepalive_time_ms", round(1000 * (limits.keep_alive_seconds or 1))),
         ]
         with _starting_batch_threads():

@@ -27,11 +27,9 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::Router;
 use super::waiting::{Connection, Guard, Waiting};
-use crate::core::timers::wait_until;
+use crate::core::timers::{MAX_TIMEOUT_SECONDS, wait_until};
 use crate::server::socket::Socket;
 
-/// A year. The clock cannot tell a deadline that lies much further off.
-const MAX_TIMEOUT_SECONDS: u64 = 365 * 24 * 3600;
 /// A short answer waits for its turn here, so that its own memory is free for the next call.
 const WRITE_BUFFER_BYTES: usize = 1536;
 
