@@ -2,13 +2,12 @@
 
 import contextlib
 import socket
-import struct
 import uuid
 
 from a2a.types import a2a_pb2
 from google.protobuf.json_format import ParseDict
 
-from support import ROOT, Server, free_port
+from support import ROOT, Server, free_port, http2
 from support.process import HOST
 
 from . import inputs
@@ -33,19 +32,7 @@ _PEER_COMMANDS = {
     "rust": [RELEASE / "official-sdk", "agent"],
 }
 
-DATA, HEADERS, RESET, SETTINGS, PING, GO_AWAY, WINDOW_UPDATE = 0, 1, 3, 4, 6, 7, 8
-END_STREAM = ACK = 1
-END_HEADERS = 4
-_FRAME_HEAD = struct.Struct(">IBI")
-_REQUEST_HEADERS = {
-    ":method": "POST",
-    ":scheme": "http",
-    ":path": "/lf.a2a.v1.A2AService/SendMessage",
-    ":authority": HOST,
-    "content-type": "application/grpc",
-    "te": "trailers",
-    "a2a-version": "1.0",
-}
+_REQUEST_HEADERS = http2.grpc_headers("/lf.a2a.v1.A2AService/SendMessage") | {"a2a-version": "1.0"}
 _FIRST_DYNAMIC_INDEX = 62
 _PLACE_OF_ID = "#" * 36
 
@@ -88,8 +75,7 @@ def _load(connection, goes_on):
     in flight fit any flow-control window.
     """
     requests, running, answers, unread = _requests(), {}, [], b""
-    out = [b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", _frame(SETTINGS, 0, 0)]
-    out.append(_frame(WINDOW_UPDATE, 0, 0, (1 << 30).to_bytes(4)))
+    out = [http2.PREFACE, http2.frame(http2.WINDOW_UPDATE, 0, 0, (1 << 30).to_bytes(4))]
     while (wanted := CALLS_AT_ONCE * goes_on()) or running:
         while len(running) < wanted:
             stream, frames = next(requests)
@@ -99,15 +85,15 @@ def _load(connection, goes_on):
         out.clear()
         if not (received := connection.recv(1 << 20)):
             raise ConnectionError("the server closed the connection")
-        frames, unread = _split(unread + received)
+        frames, unread = http2.split(unread + received)
         for kind, flags, stream, payload in frames:
-            if kind == DATA:
+            if kind == http2.DATA:
                 running[stream] += payload
-            elif kind == HEADERS and flags & END_STREAM:
+            elif kind == http2.HEADERS and flags & http2.END_STREAM:
                 answers.append(running.pop(stream))
-            elif kind in (SETTINGS, PING) and not flags & ACK:
-                out.append(_frame(kind, ACK, 0, payload if kind == PING else b""))
-            elif kind == GO_AWAY or (kind == RESET and stream in running):
+            elif kind in (http2.SETTINGS, http2.PING) and not flags & http2.ACK:
+                out.append(http2.frame(kind, http2.ACK, 0, payload if kind == http2.PING else b""))
+            elif kind == http2.GO_AWAY or (kind == http2.RESET and stream in running):
                 raise ConnectionError(f"the server gave up: {payload}")
     return answers
 
@@ -116,32 +102,13 @@ def _requests():
     """Each call's stream and frames, with a new message id."""
     json = inputs.send(inputs.SMALL_PARTS, _PLACE_OF_ID)
     message = ParseDict(json, a2a_pb2.SendMessageRequest()).SerializeToString()
-    head, tail = (struct.pack(">BI", 0, len(message)) + message).split(_PLACE_OF_ID.encode())
+    head, tail = http2.grpc_message(message).split(_PLACE_OF_ID.encode())
     # In HPACK, the first call adds the headers to the table, and the others give their indexes.
-    headers = b"".join(
-        b"\x40%c%s%c%s" % (len(name), name.encode(), len(value), value.encode())
-        for name, value in _REQUEST_HEADERS.items()
-    )
+    headers = http2.header_block(_REQUEST_HEADERS)
     indexes = bytes(0x80 | _FIRST_DYNAMIC_INDEX + it for it in range(len(_REQUEST_HEADERS)))[::-1]
     prefix = str(uuid.uuid4())[:-12].encode()
     for stream in range(1, 1 << 31, 2):
         body = b"%s%s%012x%s" % (head, prefix, stream, tail)
-        frames = _frame(HEADERS, END_HEADERS, stream, headers)
-        yield stream, frames + _frame(DATA, END_STREAM, stream, body)
+        frames = http2.frame(http2.HEADERS, http2.END_HEADERS, stream, headers)
+        yield stream, frames + http2.frame(http2.DATA, http2.END_STREAM, stream, body)
         headers = indexes
-
-
-def _frame(kind, flags, stream, payload=b""):
-    return _FRAME_HEAD.pack(len(payload) << 8 | kind, flags, stream) + payload
-
-
-def _split(data):
-    """The whole frames at the start of `data`, and the rest."""
-    frames, start = [], 0
-    while (body := start + _FRAME_HEAD.size) <= len(data):
-        size_and_kind, flags, stream = _FRAME_HEAD.unpack_from(data, start)
-        if (end := body + (size_and_kind >> 8)) > len(data):
-            break
-        frames.append((size_and_kind & 0xFF, flags, stream, data[body:end]))
-        start = end
-    return frames, data[start:]

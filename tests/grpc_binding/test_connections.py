@@ -1,7 +1,6 @@
 """What a server does for a connection by itself, when the caller's library would not."""
 
 import socket
-import struct
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,16 +9,13 @@ import pytest
 from a2a.types import a2a_pb2
 from google.protobuf.json_format import ParseDict
 
-from support import scripted_agent
+from support import http2, scripted_agent
 from support.process import HOST
 from support.raw import RawClient, message
 from support.raw_grpc import SERVICE, grpc_address
 from support.tasks import state, wait_for_state
 
 SEND = f"/{SERVICE.full_name}/SendMessage"
-DATA, HEADERS, RESET, SETTINGS = 0, 1, 3, 4
-END_STREAM, END_HEADERS = 1, 4
-FRAME_HEAD = struct.Struct(">IBI")
 
 
 def request(text, **fields):
@@ -32,36 +28,25 @@ def connect(server):
     return socket.create_connection((HOST, port), timeout=20)
 
 
-def frame(kind, flags, stream, payload=b""):
-    return FRAME_HEAD.pack(len(payload) << 8 | kind, flags, stream) + payload
-
-
 def bare_call(path, data, timeout):
     """The bytes of a connection with one call, whose caller will never cancel it."""
-    headers = {":method": "POST", ":scheme": "http", ":path": path, ":authority": HOST}
-    headers |= {"content-type": "application/grpc", "te": "trailers", "grpc-timeout": timeout}
-    block = b"".join(
-        b"\0%c%s%c%s" % (len(name), name.encode(), len(value), value.encode())
-        for name, value in headers.items()
-    )
+    headers = http2.header_block(http2.grpc_headers(path) | {"grpc-timeout": timeout})
     return (
-        b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
-        + frame(SETTINGS, 0, 0)
-        + frame(HEADERS, END_HEADERS, 1, block)
-        + frame(DATA, END_STREAM, 1, struct.pack(">BI", 0, len(data)) + data)
+        http2.PREFACE
+        + http2.frame(http2.HEADERS, http2.END_HEADERS, 1, headers)
+        + http2.frame(http2.DATA, http2.END_STREAM, 1, http2.grpc_message(data))
     )
 
 
 def messages_until_the_end(connection):
-    count = 0
-    with connection.makefile("rb") as incoming:
-        while True:
-            size_and_kind, flags, _ = FRAME_HEAD.unpack(incoming.read(FRAME_HEAD.size))
-            incoming.read(size_and_kind >> 8)
-            kind = size_and_kind & 0xFF
-            count += kind == DATA
-            if kind == RESET or (kind == HEADERS and flags & END_STREAM):
+    count, unread = 0, b""
+    while received := connection.recv(1 << 16):
+        frames, unread = http2.split(unread + received)
+        for kind, flags, _, _ in frames:
+            count += kind == http2.DATA
+            if kind == http2.RESET or (kind == http2.HEADERS and flags & http2.END_STREAM):
                 return count
+    raise ConnectionError("the server closed the connection")
 
 
 @pytest.mark.parametrize("method", ["SendMessage", "SendStreamingMessage"])
@@ -109,7 +94,7 @@ def test_rust_closes_a_connection_that_never_speaks():
     limits = {"request_timeout_seconds": 1}
     with scripted_agent("rust", GRPC_PORT=0, limits=limits) as server, connect(server) as silent:
         while received := silent.recv(1024):
-            assert received[3] == SETTINGS
+            assert received[3] == http2.SETTINGS
 
 
 @pytest.mark.parametrize("threads", [1, 2])
